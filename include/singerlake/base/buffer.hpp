@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace singerlake {
+
+// Both throw std::bad_alloc, and their memory is released with std::free.
+void* allocate(std::size_t bytes);
+void* allocate_huge_pages(std::size_t bytes);
+
+// An array that is not zeroed, so pages that are never used cost neither time nor memory.
+template <typename T>
+class Buffer {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t size) : Buffer(allocate(size * sizeof(T)), size) {}
+  Buffer(Buffer&& other) noexcept
+      : items_(std::move(other.items_)), size_(std::exchange(other.size_, 0)) {}
+  Buffer& operator=(Buffer&& other) noexcept {
+    items_ = std::move(other.items_);
+    size_ = std::exchange(other.size_, 0);
+    return *this;
+  }
+  ~Buffer() = default;
+
+  // For megabytes that will all be written: one page fault instead of 512.
+  static Buffer on_huge_pages(std::size_t size) {
+    return Buffer(allocate_huge_pages(size * sizeof(T)), size);
+  }
+
+  T* data() { return items_.get(); }
+  const T* data() const { return items_.get(); }
+  std::size_t size() const { return size_; }
+
+ private:
+  struct Free {
+    void operator()(T* items) const { std::free(items); }
+  };
+
+  Buffer(void* memory, std::size_t size) : items_(static_cast<T*>(memory)), size_(size) {}
+
+  std::unique_ptr<T, Free> items_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace singerlake {
+
+enum class ErrorKind : std::uint8_t {
+  usage,          // A flag, a setting, or a file of settings is wrong.
+  bad_line,       // One line cannot be used; those around it may be sound.
+  damaged,        // A file cannot be decoded.
+  io,             // The system refused a read or a write.
+  output_closed,  // Nobody reads our output any more.
+  stopped,        // We were asked to stop.
+};
+
+// Where in the user's data something was found. Line 0 means the file as a whole.
+struct Place {
+  std::string file;
+  std::uint64_t line = 0;
+};
+
+// "orders.singer, line 3"
+std::string to_string(const Place& place);
+
+// The one exception that we throw. what() is complete: place, cause and way out.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+
+  ErrorKind kind() const { return kind_; }
+  bool is_about_content() const {
+    return kind_ == ErrorKind::bad_line || kind_ == ErrorKind::damaged;
+  }
+
+  // Low layers know the cause and callers know the place, so the place is added on the way up.
+  Error at(const Place& place) const;
+  Error with_remedy(std::string_view remedy) const;
+
+ private:
+  ErrorKind kind_;
+};
+
+// An I/O error that ends in the system's words for `error_number`.
+Error system_failure(std::string_view what_failed, int error_number);
+
+}  // namespace singerlake

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "singerlake/base/bytes.hpp"
+
+namespace singerlake {
+
+// Owns a file descriptor. -1 is none.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// Errors of a FileSource give the cause alone; the caller adds the file's name.
+class FileSource : public ByteSource {
+ public:
+  explicit FileSource(const std::string& path);
+
+  std::size_t read(std::span<char> into) override;
+  int descriptor() const { return file_.get(); }
+
+ private:
+  Descriptor file_;
+};
+
+// Writes to a descriptor that it does not own. A closed pipe is ErrorKind::output_closed,
+// provided that SIGPIPE is ignored or blocked.
+class DescriptorSink : public ByteSink {
+ public:
+  DescriptorSink(int descriptor, std::string name)
+      : descriptor_(descriptor), name_(std::move(name)) {}
+
+  void write(std::string_view bytes) override;
+
+ private:
+  int descriptor_;
+  std::string name_;
+};
+
+std::string read_whole_file(const std::string& path);
+
+}  // namespace singerlake

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace singerlake {
+
+// A moment in UTC, to the nanosecond. It has two fields because 64 bits of nanoseconds end in
+// the year 2262, and 9999-12-31 is a common way to write "never".
+struct Instant {
+  static constexpr std::int32_t last_nanosecond = 999'999'999;
+
+  std::int64_t seconds = 0;  // Since 1970.
+  std::int32_t nanoseconds = 0;
+
+  static Instant now();
+
+  friend auto operator<=>(const Instant&, const Instant&) = default;
+};
+
+// Whole seconds, both ends included: what a chunk's name says.
+struct SecondRange {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+
+  Instant earliest() const { return {first, 0}; }
+  Instant latest() const { return {last, Instant::last_nanosecond}; }
+  Instant clamp(Instant time) const { return std::clamp(time, earliest(), latest()); }
+
+  friend auto operator<=>(const SecondRange&, const SecondRange&) = default;
+};
+
+// [start, end), where either side may be open.
+struct Window {
+  std::optional<Instant> start;
+  std::optional<Instant> end;
+
+  bool starts_after(Instant time) const { return start && time < *start; }
+  bool ends_by(Instant time) const { return end && *end <= time; }
+  bool contains(Instant time) const { return !starts_after(time) && !ends_by(time); }
+  bool overlaps(Instant earliest, Instant latest) const {
+    return !starts_after(latest) && !ends_by(earliest);
+  }
+};
+
+// RFC 3339 in UTC, with a fraction of 0, 3, 6 or 9 digits: "2024-03-01T10:00:00.250Z".
+std::string to_string(Instant time);
+
+// "20240301T100000Z"
+std::string to_compact_string(std::int64_t seconds);
+
+}  // namespace singerlake

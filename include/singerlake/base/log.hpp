@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "singerlake/base/bytes.hpp"
+
+namespace singerlake {
+
+enum class LogLevel : std::uint8_t { debug, info, warning, error, critical };
+enum class LogFormat : std::uint8_t { text, json };
+
+struct LogOptions {
+  LogLevel level = LogLevel::info;
+  LogFormat format = LogFormat::text;
+};
+
+// Writes one line for each message, from any thread. Messages may quote a lake's text as it is:
+// the log escapes it. A log that cannot be written fails no run.
+class Log {
+ public:
+  Log(ByteSink& sink, std::string program) : sink_(sink), program_(std::move(program)) {}
+
+  // Call before other threads use the log.
+  void configure(LogOptions options) { options_ = options; }
+  bool shows(LogLevel level) const { return level >= options_.level; }
+  bool is_for_people() const { return options_.format == LogFormat::text && shows(LogLevel::info); }
+
+  void debug(std::string_view message) { write(LogLevel::debug, message); }
+  void info(std::string_view message) { write(LogLevel::info, message); }
+  void warn(std::string_view message) { write(LogLevel::warning, message); }
+  void critical(std::string_view message) { write(LogLevel::critical, message); }
+
+  // Keeps a line at the foot of a terminal, below the messages. An empty one removes it.
+  void set_status(std::string line);
+
+ private:
+  void write(LogLevel level, std::string_view message);
+  std::string as_json(LogLevel level, std::string_view message) const;
+  void send(const std::string& text);
+
+  ByteSink& sink_;
+  std::string program_;
+  LogOptions options_;
+  std::mutex mutex_;
+  std::string status_;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace singerlake {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
+bool is_all_digits(std::string_view text);
+std::optional<unsigned> hex_digit_value(char c);
+
+// These three know ASCII only, so that no locale changes a result.
+std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
+bool equals_ignoring_case(std::string_view a, std::string_view b);
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// "a, b, c", cut short with a count where there are too many to read.
+std::string list_for_people(std::span<const std::string> names);
+
+// "1 chunk", "12,000 chunks"
+std::string counted(std::uint64_t count, std::string_view noun);
+
+// The candidate that `word` most likely is a slip for. There must be at least one.
+std::string_view nearest_word(std::string_view word, std::span<const std::string> candidates);
+
+// The start of a text that may be too long to quote.
+std::string excerpt(std::string_view text);
+
+}  // namespace singerlake

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace singerlake {
+
+struct CodePoint {
+  char32_t value;
+  std::size_t length;  // In bytes.
+};
+
+constexpr bool is_surrogate(char32_t value) {
+  return value >= 0xD800 && value <= 0xDFFF;
+}
+
+// JSON can spell half a surrogate pair, which UTF-8 cannot. So that such a string survives
+// decoding, these two treat a surrogate as any other code point.
+std::optional<CodePoint> first_code_point(std::string_view text);
+void append_code_point(std::string& out, char32_t value);
+
+// Appends `text` as a JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
+void append_json_string(std::string& out, std::string_view text);
+
+// `text` with escapes for whatever could break a log line or steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace singerlake

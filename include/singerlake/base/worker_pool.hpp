@@ -1,0 +1,40 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace singerlake {
+
+// Threads that run tasks in the order given. A task is told which worker runs it, so that it can
+// use that worker's scratch memory without a lock. No task may wait for its own pool.
+class WorkerPool {
+ public:
+  explicit WorkerPool(std::size_t workers);
+  // Drops the tasks that have not begun, and waits for those that have.
+  ~WorkerPool() = default;
+
+  std::size_t size() const { return threads_.size(); }
+
+  // `task` must not throw.
+  void post(std::function<void(std::size_t worker)> task);
+
+  // Calls `body` for each index below `count`, and waits. If calls throw, the error of the lowest
+  // index is rethrown, so the outcome does not depend on timing.
+  void for_each_index(std::size_t count,
+                      const std::function<void(std::size_t index, std::size_t worker)>& body);
+
+ private:
+  void work(const std::stop_token& stop, std::size_t worker);
+
+  std::mutex mutex_;
+  std::condition_variable_any task_posted_;
+  std::deque<std::function<void(std::size_t)>> tasks_;
+  std::vector<std::jthread> threads_;  // Last, so that they end before what they use.
+};
+
+}  // namespace singerlake

@@ -1,0 +1,43 @@
+// Finds the parts of JSON text without copying or converting them. All text given to these
+// functions must already have been checked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace singerlake::json {
+
+constexpr bool is_space(char c) {
+  return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+constexpr std::string_view skip_space(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+// The value at the very front of `text`.
+std::string_view first_value(std::string_view text);
+
+// What a string, given with its quotes, stands for. The result may point into `scratch`.
+std::string_view unquote(std::string_view quoted, std::string& scratch);
+
+struct Part {
+  std::string_view quoted_key;  // Empty in an array.
+  std::string_view value;
+};
+
+// The members of an object, or the items of an array, one by one.
+class Parts {
+ public:
+  explicit Parts(std::string_view container);
+
+  std::optional<Part> next();
+
+ private:
+  std::string_view rest_;
+  bool has_keys_;
+};
+
+}  // namespace singerlake::json

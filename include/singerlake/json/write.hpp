@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "singerlake/json/value.hpp"
+
+namespace singerlake {
+
+enum class JsonStyle : std::uint8_t {
+  compact,
+  canonical,  // Compact with sorted keys, so equal values give equal text.
+  pretty,
+};
+
+std::string to_string(const Json& value, JsonStyle style = JsonStyle::compact);
+
+}  // namespace singerlake

@@ -1,0 +1,61 @@
+#include "singerlake/base/log.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/instant.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/unicode.hpp"
+
+namespace singerlake {
+namespace {
+
+constexpr const char* erase_line = "\r\x1b[K";
+
+std::string_view name_of(LogLevel level) {
+  constexpr std::array names{"debug", "info", "warning", "error", "critical"};
+  return names[static_cast<std::size_t>(level)];
+}
+
+}  // namespace
+
+void Log::write(LogLevel level, std::string_view message) {
+  if (!shows(level)) return;
+  const std::string line = options_.format == LogFormat::json
+                               ? as_json(level, message)
+                               : fmt::format("{} {} {}", to_string(Instant{Instant::now().seconds}),
+                                             to_upper(name_of(level)), printable(message));
+  const std::scoped_lock lock(mutex_);
+  send(fmt::format("{}{}\n{}", status_.empty() ? "" : erase_line, line, status_));
+}
+
+// The keys are those that Meltano needs to take a line as structured.
+std::string Log::as_json(LogLevel level, std::string_view message) const {
+  const Instant now = Instant::now();
+  std::string line = fmt::format(
+      R"({{"level":"{0}","pid":{1},"logger_name":"{2}","ts":{3}.{4:06},"thread_name":"main",)"
+      R"("app_name":"{2}","stream_name":null,"message":)",
+      name_of(level), ::getpid(), program_, now.seconds, now.nanoseconds / 1000);
+  // Runners find the fatal line by this word, whatever the format.
+  append_json_string(line, (level == LogLevel::critical ? "CRITICAL " : "") + printable(message));
+  return line + '}';
+}
+
+void Log::set_status(std::string line) {
+  const std::scoped_lock lock(mutex_);
+  if (line == status_) return;
+  status_ = std::move(line);
+  send(erase_line + status_);
+}
+
+void Log::send(const std::string& text) {
+  try {
+    sink_.write(text);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report it.
+  }
+}
+
+}  // namespace singerlake

@@ -1,0 +1,56 @@
+#include "singerlake/json/number.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "singerlake/base/text.hpp"
+
+namespace singerlake::json {
+namespace {
+
+// 0.<digits> times ten to the exponent, with no zero at either end of the digits.
+struct Magnitude {
+  std::int64_t exponent = std::numeric_limits<std::int64_t>::min();  // That of zero.
+  std::string digits;
+
+  friend auto operator<=>(const Magnitude&, const Magnitude&) = default;
+};
+
+std::int64_t written_exponent(std::string_view text) {
+  constexpr std::int64_t ceiling = 1'000'000'000'000'000;
+  std::int64_t value = 0;
+  for (const char c : text) {
+    if (is_digit(c)) value = std::min((value * 10) + (c - '0'), ceiling);
+  }
+  return text.find('-') == std::string_view::npos ? value : -value;
+}
+
+Magnitude magnitude_of(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  if (text == "Infinity") return {std::numeric_limits<std::int64_t>::max(), "1"};
+
+  std::string digits(text.substr(0, text.find_first_of("eE")));
+  const std::int64_t exponent = written_exponent(text.substr(digits.size()));
+  const auto whole_digits = static_cast<std::int64_t>(std::min(digits.find('.'), digits.size()));
+  std::erase(digits, '.');
+  const std::size_t first = digits.find_first_not_of('0');
+  if (first == std::string::npos) return {};
+  return {exponent + whole_digits - static_cast<std::int64_t>(first),
+          digits.substr(first, digits.find_last_not_of('0') + 1 - first)};
+}
+
+}  // namespace
+
+std::partial_ordering compare_numbers(std::string_view a, std::string_view b) {
+  if (a == "NaN" || b == "NaN") return std::partial_ordering::unordered;
+  const Magnitude left = magnitude_of(a);
+  const Magnitude right = magnitude_of(b);
+  const bool left_negative = a.starts_with('-') && !left.digits.empty();
+  const bool right_negative = b.starts_with('-') && !right.digits.empty();
+  if (left_negative != right_negative) return right_negative <=> left_negative;
+  return left_negative ? right <=> left : left <=> right;
+}
+
+}  // namespace singerlake::json

@@ -1,0 +1,72 @@
+#include "singerlake/json/write.hpp"
+
+#include <algorithm>
+
+#include "singerlake/base/unicode.hpp"
+
+namespace singerlake {
+namespace {
+
+class Writer {
+ public:
+  explicit Writer(JsonStyle style) : style_(style) {}
+
+  void write(const Json& value) {
+    if (value.is_object()) {
+      write_object(value);
+    } else if (value.is_array()) {
+      write_list('[', value.items(), ']', [this](const Json& item) { write(item); });
+    } else if (value.is_string()) {
+      append_json_string(out_, value.text());
+    } else {
+      out_ += value.is_null() ? "null" : value.text();
+    }
+  }
+
+  std::string take() { return std::move(out_); }
+
+ private:
+  void write_object(const Json& object) {
+    std::vector<const Json::Member*> members;
+    members.reserve(object.members().size());
+    for (const auto& member : object.members()) members.push_back(&member);
+    if (style_ == JsonStyle::canonical) std::ranges::sort(members, {}, &Json::Member::key);
+
+    write_list('{', members, '}', [this](const Json::Member* member) {
+      append_json_string(out_, member->key);
+      out_ += style_ == JsonStyle::pretty ? ": " : ":";
+      write(member->value);
+    });
+  }
+
+  void write_list(char opener, const auto& parts, char closer, const auto& write_part) {
+    out_ += opener;
+    ++depth_;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (i > 0) out_ += ',';
+      break_line();
+      write_part(parts[i]);
+    }
+    --depth_;
+    if (!parts.empty()) break_line();
+    out_ += closer;
+  }
+
+  void break_line() {
+    if (style_ == JsonStyle::pretty) out_.append("\n").append(2 * depth_, ' ');
+  }
+
+  JsonStyle style_;
+  std::string out_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string to_string(const Json& value, JsonStyle style) {
+  Writer writer(style);
+  writer.write(value);
+  return writer.take();
+}
+
+}  // namespace singerlake

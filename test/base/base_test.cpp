@@ -1,0 +1,101 @@
+#include <atomic>
+
+#include "singerlake/base/cores.hpp"
+#include "singerlake/base/log.hpp"
+#include "singerlake/base/percent.hpp"
+#include "singerlake/base/size.hpp"
+#include "singerlake/base/temp_file.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/unicode.hpp"
+#include "singerlake/base/worker_pool.hpp"
+
+#include "support/memory_store.hpp"
+#include "support/temp_folder.hpp"
+#include "support/testing.hpp"
+
+namespace singerlake::testing {
+
+TEST_CASE("sizes are bytes or have a unit", "[base]") {
+  CHECK(parse_size("4096") == 4096U);
+  CHECK(parse_size("64MiB") == 64U * 1024 * 1024);
+  CHECK(parse_size("1GB") == 1'000'000'000U);
+  CHECK(parse_size("1.5 kib") == 1536U);
+  for (const char* bad : {"", "-1", "MiB", "1e3", "12 apples", "99999999999TB"}) {
+    CHECK_FALSE(parse_size(bad));
+  }
+  CHECK(format_size(3 * mebibyte / 2) == "1.5 MiB");
+}
+
+TEST_CASE("text helpers", "[base]") {
+  CHECK(counted(1, "chunk") == "1 chunk");
+  CHECK(counted(1'234'567, "chunk") == "1,234,567 chunks");
+  CHECK(nearest_word("startdate", Strings{"end_date", "start_date", "streams"}) == "start_date");
+  CHECK(percent_decode("a%2Fb%20%zz%4") == "a/b %zz%4");
+  CHECK(excerpt(std::string(59, 'a') + "\xC3\xA9z") == std::string(59, 'a') + "...");
+}
+
+TEST_CASE("every code point survives encoding", "[base]") {
+  for (char32_t value = 0; value <= 0x10FFFF; value += value < 0x900 ? 1 : 251) {
+    std::string text;
+    append_code_point(text, value);
+    const auto point = first_code_point(text).value_or(CodePoint{});
+    REQUIRE((point.value == value && point.length == text.size()));
+  }
+  CHECK_FALSE(first_code_point("\xC0\x80"));
+  CHECK_FALSE(first_code_point("\xE2\x82"));
+}
+
+TEST_CASE("the log escapes what could forge a line or steer a terminal", "[base]") {
+  StringSink sink;
+  Log log(sink, "tap");
+  log.debug("hidden");
+  log.warn("a\nb\x1b[2J\xFF caf\xC3\xA9");
+  CHECK(sink.text.substr(20) == " WARNING a\\u000ab\\u001b[2J\\xff caf\xC3\xA9\n");
+}
+
+TEST_CASE("a status line stays below the messages", "[base]") {
+  StringSink sink;
+  Log log(sink, "tap");
+  log.set_status("42%");
+  log.info("hello");
+  CHECK(sink.text.starts_with("\r\x1b[K42%\r\x1b[K"));
+  CHECK(sink.text.ends_with("hello\n42%"));
+}
+
+TEST_CASE("the pool runs each index once, and reports the lowest failure", "[base]") {
+  WorkerPool pool(4);
+  std::atomic<std::size_t> sum = 0;
+  pool.for_each_index(1000, [&](std::size_t index, std::size_t /*worker*/) { sum += index; });
+  CHECK(sum == 499'500U);
+
+  const auto fail_from_ten = [](std::size_t index, std::size_t /*worker*/) {
+    if (index >= 10) throw Error(ErrorKind::io, std::to_string(index));
+  };
+  CHECK(error_of([&] { pool.for_each_index(1000, fail_from_ten); }) == "10");
+}
+
+TEST_CASE("the least cgroup quota on the way up counts", "[base]") {
+  const TempFolder mount;
+  CHECK_FALSE(cgroup_core_quota(mount.path(), "/a/b"));
+  mount.write("a/b/cpu.max", "max 100000\n");
+  mount.write("a/cpu.max", "250000 100000\n");
+  CHECK(cgroup_core_quota(mount.path(), "/a/b") == 3U);
+  mount.write("cpu.cfs_quota_us", "50000\n");
+  mount.write("cpu.cfs_period_us", "100000\n");
+  CHECK(cgroup_core_quota(mount.path(), "/a/b") == 1U);
+}
+
+TEST_CASE("the temporary file has no name, and reuses released space", "[base]") {
+  const TempFolder folder;
+  TempFile file(folder.path());
+  const auto kept = file.write("kept");
+  for (int i = 0; i < 100; ++i) file.release(file.write(std::string(1000, 'x')));
+  std::string text(4, ' ');
+  file.read(kept.offset, text);
+  CHECK(text == "kept");
+  CHECK(file.peak_size() < 2000);
+  CHECK(std::filesystem::is_empty(folder.path()));
+  CHECK_HOLDS(error_of([&] { TempFile(folder.path() + "/none").write("x"); }), "Set temp_dir");
+}
+
+}  // namespace singerlake::testing
