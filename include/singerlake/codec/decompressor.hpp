@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "singerlake/base/bytes.hpp"
+#include "singerlake/codec/codec.hpp"
+#include "singerlake/codec/decoder.hpp"
+#include "singerlake/codec/input_buffer.hpp"
+
+namespace singerlake {
+
+// The plain bytes of a file, whatever its first bytes say that it was compressed with. It reads
+// every member, and keeps its memory from file to file. For one thread.
+//
+// Bytes are handed out before their checksum is known: trust them once read() has returned 0.
+class Decompressor : public ByteSource {
+ public:
+  explicit Decompressor(CodePath path = CodePath::fastest) : path_(path) {}
+
+  // `file` must outlive the reading. Damage is thrown as ErrorKind::damaged, here and in read().
+  void start(ByteSource& file);
+  std::size_t read(std::span<char> into) override;
+
+  bool is_compressed() const { return compressed_; }
+
+ private:
+  void start_member(Codec codec);
+  void start_next_member();
+
+  CodePath path_;
+  InputBuffer input_;
+  std::array<std::unique_ptr<Decoder>, codec_count> decoders_;  // Each made when first needed.
+  Decoder* member_ = nullptr;
+  bool compressed_ = false;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,108 @@
+#include "singerlake/codec/bzip2/inverse_bwt.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace singerlake::bzip2 {
+namespace {
+
+constexpr std::uint32_t no_piece = ~0U;
+
+}  // namespace
+
+std::string_view InverseBwt::invert(const LastColumn& column, std::uint32_t origin) {
+  std::exclusive_scan(column.byte_counts.begin(), column.byte_counts.end(), first_row_.begin(), 0U);
+  phase_ = origin % segment_spacing;
+  walk(column);
+  return stitch(column.size, origin);
+}
+
+void InverseBwt::walk(const LastColumn& column) {
+  segment_count_ = (static_cast<std::uint32_t>(column.size) - phase_ - 1) / segment_spacing + 1;
+  pieces_.resize(segment_count_);
+  next_segment_ = 0;
+  round_begin_ = 0;
+  walking_ = std::min<std::size_t>(walker_count, segment_count_);
+  for (std::uint32_t walker = 0; walker < walking_; ++walker) {
+    start_segment(walker, (walker + 1) * lane_size);
+  }
+  while (walking_ > 0) walk_round(column.rows.data());
+}
+
+void InverseBwt::walk_round(const std::uint32_t* rows) {
+  const std::size_t walkers = walking_;
+  const std::uint32_t phase = phase_;
+  char* const lanes = lanes_.data();
+
+  std::uint32_t at = round_begin_ + lane_size;  // In the first lane.
+  for (bool all_busy = true; all_busy && at > round_begin_;) {
+    char* out = lanes + --at;
+#pragma GCC unroll 4
+    for (std::size_t walker = 0; walker < walkers; ++walker, out += lane_size) {
+      const std::uint32_t value = rows[row_of_[walker]];
+      const std::uint32_t row = first_row_[value & 0xFFU] + (value >> 8U);
+      __builtin_prefetch(rows + row);
+      *out = static_cast<char>(value);
+      row_of_[walker] = row;
+      if (row % segment_spacing == phase) [[unlikely]] {
+        all_busy &= finish_segment(walker, static_cast<std::uint32_t>(out - lanes));
+      }
+    }
+  }
+
+  // Walkers that still have a segment close ranks, and carry on in new pieces.
+  round_begin_ += static_cast<std::uint32_t>(walkers) * lane_size;
+  walking_ = 0;
+  for (std::uint32_t walker = 0; walker < walkers; ++walker) {
+    if (piece_of_[walker] == no_piece) continue;
+    const auto following = static_cast<std::uint32_t>(pieces_.size());
+    pieces_[piece_of_[walker]].begin = at + (walker * lane_size);
+    pieces_[piece_of_[walker]].next = following;
+    row_of_[walking_] = row_of_[walker];
+    piece_of_[walking_++] = following;
+    pieces_.push_back({.end = round_begin_ + (static_cast<std::uint32_t>(walking_) * lane_size)});
+  }
+}
+
+// Returns whether there was another segment for the walker.
+bool InverseBwt::finish_segment(std::size_t walker, std::uint32_t written_from) {
+  Piece& piece = pieces_[piece_of_[walker]];
+  piece.begin = written_from;
+  piece.next = row_of_[walker] / segment_spacing;
+  if (next_segment_ == segment_count_) {
+    piece_of_[walker] = no_piece;
+    return false;
+  }
+  start_segment(walker, written_from);
+  return true;
+}
+
+void InverseBwt::start_segment(std::size_t walker, std::uint32_t write_before) {
+  row_of_[walker] = (next_segment_ * segment_spacing) + phase_;
+  piece_of_[walker] = next_segment_;
+  pieces_[next_segment_++].end = write_before;
+}
+
+std::string_view InverseBwt::stitch(std::size_t size, std::uint32_t origin) {
+  char* const text = text_.data();
+  std::size_t missing = size;
+  const std::uint32_t first = origin / segment_spacing;
+  std::uint32_t index = first;
+  do {  // The rows form a permutation, whatever the input, so this comes back within `size`.
+    const Piece& piece = pieces_[index];
+    missing -= piece.end - piece.begin;
+    std::memcpy(text + missing, lanes_.data() + piece.begin, piece.end - piece.begin);
+    index = piece.next;
+  } while (index != first);
+
+  // A periodic text has several equal cycles, and we have followed only the origin's.
+  while (missing > 0) {
+    const std::size_t count = std::min(missing, size - missing);
+    missing -= count;
+    std::memcpy(text + missing, text + size - count, count);
+  }
+  return {text, size};
+}
+
+}  // namespace singerlake::bzip2

@@ -1,0 +1,99 @@
+// The framing of a bzip2 stream, and the way of each block through the decoding steps.
+#include <bit>
+
+#include "singerlake/codec/bzip2/checksum.hpp"
+#include "singerlake/codec/bzip2/inverse_bwt.hpp"
+#include "singerlake/codec/bzip2/last_column.hpp"
+#include "singerlake/codec/bzip2/randomised_block.hpp"
+#include "singerlake/codec/bzip2/run_expander.hpp"
+#include "singerlake/codec/decoder.hpp"
+
+namespace singerlake {
+namespace bzip2 {
+namespace {
+
+class StreamDecoder : public Decoder {
+ public:
+  explicit StreamDecoder(CodePath path) : path_(path) {}
+
+  void start(InputBuffer& input) override {
+    bits_ = BitReader(input);
+    const std::uint32_t level = (bits_.take(32) & 0xFFU) - '0';
+    if (level < 1 || level > 9) throw damaged("its header has no valid block size");
+    block_capacity_ = level * (largest_block / 9);
+    stream_checksum_ = block_checksum_ = declared_block_checksum_ = 0;
+    runs_ = {};
+    randomised_.reset();
+  }
+
+  std::size_t decode(InputBuffer& input, std::span<char> into) override {
+    do {
+      if (const std::size_t count = randomised_ ? randomised_->expand(into) : runs_.expand(into)) {
+        block_checksum_ = extend_checksum(block_checksum_, {into.data(), count}, path_);
+        return count;
+      }
+      if (block_checksum_ != declared_block_checksum_) throw damaged("a block fails its checksum");
+    } while (read_block(input));
+    return 0;
+  }
+
+ private:
+  // False at the end of the stream.
+  bool read_block(const InputBuffer& input) {
+    const std::uint64_t magic_front = bits_.take(24);
+    const std::uint64_t magic = (magic_front << 24U) | bits_.take(24);
+    const std::uint32_t checksum = bits_.take(32);
+    if (magic == end_magic) {
+      if (checksum != stream_checksum_) throw damaged("a stream fails its checksum");
+      bits_.finish();
+      return false;
+    }
+    if (magic != block_magic) throw damaged("a block does not start where it should");
+    declared_block_checksum_ = checksum;
+    block_checksum_ = 0;
+    stream_checksum_ = std::rotl(stream_checksum_, 1) ^ checksum;
+
+    randomised_.reset();
+    if (bits_.take(1) == 0) {
+      const std::uint32_t origin = read_transformed_text();
+      runs_ = RunExpander(inverse_.invert(column_, origin), path_);
+    } else {
+      const std::size_t first_bit = bits_.start_keeping();
+      read_transformed_text();  // Only this tells where the block ends.
+      randomised_ = std::make_unique<RandomisedBlock>(input.available(), first_bit,
+                                                      bits_.stop_keeping(), checksum);
+    }
+    return true;
+  }
+
+  // Fills column_, and returns the row of the unrotated text.
+  std::uint32_t read_transformed_text() {
+    const std::uint32_t origin = bits_.take(24);
+    coding_.read(bits_);
+    read_last_column(bits_, coding_, block_capacity_, path_, column_);
+    if (origin >= column_.size) throw damaged("a block's origin lies outside it");
+    return origin;
+  }
+
+  CodePath path_;
+  BitReader bits_;
+  std::size_t block_capacity_ = 0;
+  std::uint32_t stream_checksum_ = 0;
+  std::uint32_t block_checksum_ = 0;
+  std::uint32_t declared_block_checksum_ = 0;
+
+  BlockCoding coding_;
+  LastColumn column_;
+  InverseBwt inverse_;
+  RunExpander runs_;
+  std::unique_ptr<RandomisedBlock> randomised_;
+};
+
+}  // namespace
+}  // namespace bzip2
+
+std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path) {
+  return std::make_unique<bzip2::StreamDecoder>(path);
+}
+
+}  // namespace singerlake

@@ -1,0 +1,70 @@
+#include "singerlake/codec/decompressor.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace singerlake {
+namespace {
+
+std::unique_ptr<Decoder> make_decoder(Codec codec, CodePath path) {
+  if (codec == Codec::bzip2) return make_bzip2_decoder(path);
+  if (codec == Codec::zstd) return make_zstd_decoder();
+#ifdef SINGERLAKE_HAS_ISAL
+  if (path == CodePath::fastest) return make_isal_decoder();
+#endif
+  return make_zlib_decoder();
+}
+
+}  // namespace
+
+void Decompressor::start(ByteSource& file) {
+  member_ = nullptr;
+  compressed_ = false;
+  input_.start(file);
+  input_.ensure(longest_magic);
+  if (const auto format = foreign_format_of(input_.available())) {
+    throw Error(ErrorKind::damaged,
+                fmt::format("the file is {}, but only UTF-8 text is read, plain or compressed "
+                            "with bzip2, gzip or zstd",
+                            *format));
+  }
+  const Codec codec = codec_of(input_.available());
+  compressed_ = codec != Codec::none;
+  if (compressed_) start_member(codec);
+}
+
+std::size_t Decompressor::read(std::span<char> into) {
+  if (!compressed_) return input_.read(into);
+  while (member_ != nullptr) {
+    if (const std::size_t count = member_->decode(input_, into)) return count;
+    start_next_member();
+  }
+  return 0;
+}
+
+void Decompressor::start_member(Codec codec) {
+  auto& decoder = decoders_[static_cast<std::size_t>(codec)];
+  if (!decoder) decoder = make_decoder(codec, path_);
+  decoder->start(input_);
+  member_ = decoder.get();
+}
+
+void Decompressor::start_next_member() {
+  member_ = nullptr;
+  // Tapes and block devices pad a file with zeroes.
+  while (input_.ensure(1) && input_.available().front() == '\0') {
+    const std::string_view bytes = input_.available();
+    input_.consume(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+  }
+  input_.ensure(longest_magic);
+  if (input_.available().empty()) return;
+
+  const Codec codec = codec_of(input_.available());
+  if (codec == Codec::none) {
+    throw damaged_data("compressed", "it is followed by bytes that are not compressed");
+  }
+  start_member(codec);
+}
+
+}  // namespace singerlake
