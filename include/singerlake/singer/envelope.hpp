@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace singerlake {
+
+enum class MessageType : std::uint8_t { record, schema, activate_version, state, unknown };
+
+// What a Singer message says about itself. Strings are decoded.
+struct Envelope {
+  MessageType type = MessageType::unknown;
+  std::string_view type_name;  // As written.
+  bool type_is_upper_case = true;
+  std::string_view stream;
+  bool has_time_member = false;  // Even if it is null.
+  std::optional<std::string_view> time_extracted;
+  // The record's _sdc_extracted_at, looked up only where time_extracted is missing.
+  std::optional<std::string_view> extracted_at;
+  std::string_view table_version;  // JSON text, or empty.
+  bool has_non_finite_number = false;
+};
+
+}  // namespace singerlake

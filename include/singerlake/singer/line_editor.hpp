@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "singerlake/base/instant.hpp"
+
+namespace singerlake {
+
+// The ways in which a stored line may fall short of what every target can read.
+struct LineFaults {
+  bool lower_case_type = false;
+  bool unusual_time = false;  // time_extracted is there, but null or not canonical.
+  bool missing_time = false;
+
+  bool any() const { return lower_case_type || unusual_time || missing_time; }
+};
+
+// Changes checked lines by splicing, so that every other byte stays. For one thread.
+// A result is valid until the next call of the same function.
+class LineEditor {
+ public:
+  // `line` itself, where it has no fault.
+  std::string_view mend(std::string_view line, LineFaults faults, Instant time) {
+    return faults.any() ? splice(line, faults, time) : line;
+  }
+
+ private:
+  std::string_view splice(std::string_view line, LineFaults faults, Instant time);
+  const std::string& quoted(Instant time);
+
+  std::string edited_;
+  Instant last_time_;  // Most records share their time with the one before.
+  std::string last_time_quoted_;
+};
+
+// Appends `object` to `out`. For each member, `replace` may append a new value and return true.
+void splice_members(
+    std::string& out, std::string_view object,
+    const std::function<bool(std::string_view key, std::string_view value)>& replace);
+
+// Adds a member to the end of the JSON object that `object` holds.
+void append_member(std::string& object, std::string_view quoted_key, std::string_view value);
+
+}  // namespace singerlake

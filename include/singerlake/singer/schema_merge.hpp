@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "singerlake/json/value.hpp"
+
+namespace singerlake {
+
+// A property for which a target may now pick another kind of column.
+struct Widening {
+  std::string property;  // "address.zip", "tags[]"
+  std::string from;
+  std::string to;
+};
+
+// One JSON Schema for two versions. A record that is valid under either, and holds only what that
+// version declares, is valid under the result. Types join in a `type` array, because targets read
+// only the first branch of an anyOf.
+Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& widenings);
+
+}  // namespace singerlake

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "singerlake/json/value.hpp"
+
+namespace singerlake {
+
+// `root` with each local $ref replaced by what it points to, and without its definitions.
+//
+// A reference back into itself, or one met after the result has grown very large, gives only its
+// target's type. That accepts more, never less. Remote references stay, and are never fetched.
+Json inline_references(const Json& root);
+
+// Keywords that describe a value and do not constrain it.
+bool is_annotation(std::string_view keyword);
+
+}  // namespace singerlake

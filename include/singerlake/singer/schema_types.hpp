@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "singerlake/json/value.hpp"
+
+namespace singerlake {
+
+// The JSON types that a schema's `type` allows.
+class TypeSet {
+ public:
+  explicit TypeSet(const Json& schema);
+
+  bool is_any() const { return names_.empty(); }
+  bool is_only_null() const { return names_.size() == 1 && names_.front() == "null"; }
+  bool admits(std::string_view type) const { return is_any() || has(type); }
+
+  TypeSet joined_with(const TypeSet& other) const;
+  // Whether a target would pick the same kind of column for both.
+  bool same_apart_from_null(const TypeSet& other) const;
+
+  // A name, or an array of several. Not for a set that is_any().
+  Json to_json() const;
+  // "integer or string"
+  std::string describe() const;
+
+ private:
+  bool has(std::string_view type) const;
+  void add(std::string_view type);
+
+  std::vector<std::string> names_;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,58 @@
+#include "singerlake/singer/line_editor.hpp"
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/unicode.hpp"
+#include "singerlake/json/scan.hpp"
+
+namespace singerlake {
+
+void splice_members(std::string& out, std::string_view object,
+                    const std::function<bool(std::string_view, std::string_view)>& replace) {
+  const char* copied = object.data();
+  std::string scratch;
+  for (json::Parts parts(object); const auto part = parts.next();) {
+    out.append(copied, part->value.data());
+    const bool replaced = replace(json::unquote(part->quoted_key, scratch), part->value);
+    copied = part->value.data() + (replaced ? part->value.size() : 0);
+  }
+  out.append(copied, object.data() + object.size());
+}
+
+void append_member(std::string& object, std::string_view quoted_key, std::string_view value) {
+  const std::size_t closer = object.rfind('}');
+  const std::string tail = object.substr(closer);
+  const bool is_empty = object[object.find_last_not_of(" \t\r\n", closer - 1)] == '{';
+  object.resize(closer);
+  if (!is_empty) object += ',';
+  object.append(quoted_key).append(1, ':').append(value).append(tail);
+}
+
+std::string_view LineEditor::splice(std::string_view line, LineFaults faults, Instant time) {
+  edited_.clear();
+  if (faults.lower_case_type || faults.unusual_time) {
+    splice_members(edited_, line, [&](std::string_view key, std::string_view value) {
+      if (faults.unusual_time && key == "time_extracted") {
+        edited_ += quoted(time);
+        return true;
+      }
+      if (!faults.lower_case_type || key != "type" || !value.starts_with('"')) return false;
+      std::string scratch;
+      append_json_string(edited_, to_upper(json::unquote(value, scratch)));
+      return true;
+    });
+  } else {
+    edited_ += line;
+  }
+  if (faults.missing_time) append_member(edited_, R"("time_extracted")", quoted(time));
+  return edited_;
+}
+
+const std::string& LineEditor::quoted(Instant time) {
+  if (time != last_time_ || last_time_quoted_.empty()) {
+    last_time_ = time;
+    last_time_quoted_.assign(1, '"').append(to_string(time)).append(1, '"');
+  }
+  return last_time_quoted_;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,102 @@
+#include "singerlake/singer/message_parser.hpp"
+
+#include <array>
+#include <charconv>
+#include <new>
+
+#include <simdjson.h>
+
+#include "singerlake/base/size.hpp"
+#include "singerlake/json/check.hpp"
+#include "singerlake/singer/lenient_parser.hpp"
+
+namespace singerlake {
+namespace {
+
+static_assert(MessageParser::padding >= simdjson::SIMDJSON_PADDING);
+
+class RecordParser {
+ public:
+  RecordParser() {
+    if (parser_.allocate(longest_line, json::max_depth) != simdjson::SUCCESS) {
+      throw std::bad_alloc();
+    }
+  }
+
+  // False for anything but an ordinary, valid RECORD.
+  bool parse(std::string_view line, Envelope& envelope) {
+    simdjson::dom::object message;
+    if (line.size() > longest_line || !line.starts_with('{') ||
+        !read(parser_.parse(line.data(), line.size(), false), message)) {
+      return false;
+    }
+    envelope = {.type = MessageType::record};
+    std::optional<simdjson::dom::object> record;
+    bool has_stream = false;
+    for (const auto [key, value] : message) {
+      bool ordinary = true;
+      if (key == "type") {
+        ordinary = read(value, envelope.type_name);
+      } else if (key == "stream") {
+        ordinary = has_stream = read(value, envelope.stream);
+      } else if (key == "record") {
+        ordinary = read(value, record.emplace());
+      } else if (key == "time_extracted") {
+        envelope.has_time_member = true;
+        ordinary = read_time(value, envelope.time_extracted);
+      } else if (key == "version") {
+        ordinary = read_version(value, envelope.table_version);
+      }
+      if (!ordinary) return false;
+    }
+    if (envelope.type_name != "RECORD" || !has_stream || !record) return false;
+    return envelope.time_extracted || read_extracted_at(*record, envelope);
+  }
+
+ private:
+  // simdjson needs a dozen bytes of memory for each byte of the line.
+  static constexpr std::size_t longest_line = 256 * kibibyte;
+
+  static bool read(const auto& value, auto& into) { return value.get(into) == simdjson::SUCCESS; }
+
+  static bool read_time(simdjson::dom::element value, std::optional<std::string_view>& time) {
+    time.reset();
+    return value.is_null() || read(value, time.emplace());
+  }
+
+  static bool read_extracted_at(simdjson::dom::object record, Envelope& envelope) {
+    bool ordinary = true;
+    for (const auto [key, value] : record) {
+      if (key == "_sdc_extracted_at") ordinary = read_time(value, envelope.extracted_at);
+    }
+    return ordinary;
+  }
+
+  bool read_version(simdjson::dom::element value, std::string_view& text) {
+    text = {};
+    std::int64_t number = 0;
+    if (!read(value, number)) return value.is_null();
+    text = {digits_.data(), std::to_chars(digits_.begin(), digits_.end(), number).ptr};
+    return true;
+  }
+
+  simdjson::dom::parser parser_;
+  std::array<char, 24> digits_{};
+};
+
+}  // namespace
+
+struct MessageParser::Parsers {
+  RecordParser fast;
+  LenientParser lenient;
+};
+
+MessageParser::MessageParser() : parsers_(std::make_unique<Parsers>()) {}
+MessageParser::~MessageParser() = default;
+
+const Envelope& MessageParser::parse(std::string_view line) {
+  if (!parsers_->fast.parse(line, envelope_)) envelope_ = parsers_->lenient.parse(line);
+  return envelope_;
+}
+
+}  // namespace singerlake
