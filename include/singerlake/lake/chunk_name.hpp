@@ -1,0 +1,34 @@
+// The one place that knows how a chunk's file is named.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "singerlake/base/instant.hpp"
+#include "singerlake/base/time_zone.hpp"
+
+namespace singerlake {
+
+enum class FileRole : std::uint8_t {
+  chunk,
+  side_file,   // A manifest, a lock, a checksum or a half-written file.
+  stray_data,  // Looks like data, but is not named as a chunk.
+};
+
+FileRole role_of(std::string_view file_name);
+
+struct ChunkName {
+  std::string_view stream;  // Still percent-encoded. Empty unless a time follows it.
+  std::optional<SecondRange> range;
+  std::uint64_t sequence = 0;
+  bool is_flush_time = false;  // Twenty digits and nothing else, as alto names its files.
+};
+
+// Reads from the right, since stream names hold hyphens and digits. Any name gives a result.
+ChunkName parse_chunk_name(std::string_view file_name);
+
+// The first time in any file's name, ranged or not.
+std::optional<Instant> first_time_in_name(std::string_view file_name, const TimeZone& zone);
+
+}  // namespace singerlake

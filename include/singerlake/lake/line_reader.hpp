@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "singerlake/base/buffer.hpp"
+#include "singerlake/base/bytes.hpp"
+
+namespace singerlake {
+
+// Cuts bytes into lines, and keeps its memory from source to source. For one thread.
+// It hides what editors add: byte order marks, carriage returns and blank lines.
+class LineReader {
+ public:
+  explicit LineReader(std::size_t max_line_size) : max_line_size_(max_line_size) {}
+
+  // `source` must outlive the reading.
+  void start(ByteSource& source);
+
+  // The line is valid until the next call, and is followed by MessageParser::padding readable
+  // bytes. One that is too long is ErrorKind::bad_line; it is never held whole.
+  std::optional<std::string_view> next();
+
+  // Of the line last returned or failed, from 1.
+  std::uint64_t line_number() const { return line_number_; }
+
+ private:
+  std::optional<std::string_view> next_raw_line();
+  bool read_more();
+  void check_length(std::size_t length) const;
+
+  std::size_t max_line_size_;
+  ByteSource* source_ = nullptr;
+  Buffer<char> bytes_;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  std::size_t read_size_ = 0;
+  std::uint64_t line_number_ = 0;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "singerlake/base/log.hpp"
+#include "singerlake/lake/chunk.hpp"
+#include "singerlake/store/store.hpp"
+
+namespace singerlake {
+
+// The chunks of one tap, in no set order.
+struct Listing {
+  std::string tap_id;  // Empty where the layout names none.
+  std::vector<Shelf> shelves;
+  std::vector<Chunk> chunks;
+};
+
+// Lists a lake without opening a file, and warns of data that it passes over. `tap_id` may be
+// empty if there is only one tap. Throws ErrorKind::usage if there is no such tap, or no chunk.
+Listing list_lake(const Store& store, const std::string& tap_id, Log& log);
+
+}  // namespace singerlake

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "singerlake/codec/decompressor.hpp"
+#include "singerlake/lake/line_reader.hpp"
+#include "singerlake/singer/message_parser.hpp"
+
+namespace singerlake {
+
+// The checked messages of a file: decompress, cut into lines, parse. It holds a few megabytes of
+// scratch memory, so each worker keeps one and reuses it.
+class MessageReader {
+ public:
+  // Once `stop` is requested, reading throws ErrorKind::stopped.
+  MessageReader(std::size_t max_line_size, std::stop_token stop);
+
+  void start(std::unique_ptr<ByteSource> file);
+  void close() { file_.reset(); }
+
+  // Null at the end, by when all checksums have passed. Valid until the next call.
+  const Envelope* next() {
+    const auto line = lines_.next();
+    if (!line) return nullptr;
+    line_ = *line;
+    return &parser_.parse(line_);
+  }
+  std::string_view line() const { return line_; }
+  std::uint64_t line_number() const { return lines_.line_number(); }
+
+  // Reads on to the end of a compressed file, and throws if it is damaged. Damage often shows as
+  // a bad line first, and it is the damage that the user must hear of.
+  void check_rest();
+
+ private:
+  class StoppableSource : public ByteSource {
+   public:
+    explicit StoppableSource(std::stop_token stop) : stop_(std::move(stop)) {}
+    std::size_t read(std::span<char> into) override;
+
+    Decompressor decompressor;
+
+   private:
+    std::stop_token stop_;
+  };
+
+  std::unique_ptr<ByteSource> file_;
+  StoppableSource plain_;
+  LineReader lines_;
+  MessageParser parser_;
+  std::string_view line_;
+};
+
+}  // namespace singerlake

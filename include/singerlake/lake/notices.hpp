@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/log.hpp"
+
+namespace singerlake {
+
+// Oddities in a lake that stop no run.
+enum class Notice : std::uint8_t {
+  time_from_neighbour,
+  time_from_name,
+  time_from_modification,
+  outside_named_range,
+  non_finite_number,
+  unknown_type,
+  empty_file,
+};
+
+// Counts notices, so that a million alike become one warning that names the first.
+class Notices {
+ public:
+  void add(Notice notice, const std::string& file, std::uint64_t line,
+           std::string_view detail = {});
+  void add(const Notices& later);
+  void report(Log& log) const;
+
+ private:
+  struct Tally {
+    std::uint64_t count = 0;
+    Place first;
+    std::string detail;
+  };
+
+  std::map<Notice, Tally> tallies_;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "singerlake/store/store.hpp"
+
+namespace singerlake {
+
+// A folder, or one file, on this machine. Symbolic links are followed, each folder once.
+class LocalStore : public Store {
+ public:
+  // Throws ErrorKind::usage unless `path` is a folder or a regular file.
+  explicit LocalStore(const std::string& path);
+
+  std::string root() const override;
+  bool is_single_file() const override { return !single_file_.empty(); }
+  std::string location(std::string_view key) const override;
+
+  void list(const std::function<void(std::string_view)>& visit) const override;
+  FileFacts describe(const std::string& key) const override;
+  std::unique_ptr<ByteSource> open(const std::string& key,
+                                   const FileFacts& expected) const override;
+
+ private:
+  std::string prefix_;  // As the user wrote it. Empty, or ends in '/'.
+  std::string single_file_;
+};
+
+}  // namespace singerlake

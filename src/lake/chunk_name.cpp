@@ -1,0 +1,128 @@
+#include "singerlake/lake/chunk_name.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <string>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/time_parser.hpp"
+
+namespace singerlake {
+namespace {
+
+constexpr std::size_t stamp_length = 16;       // 20230117T180903Z
+constexpr std::size_t flush_time_length = 20;  // 20230117180903123456
+
+bool strip_suffix(std::string_view& name, std::string_view suffix) {
+  if (name.size() < suffix.size() ||
+      !equals_ignoring_case(name.substr(name.size() - suffix.size()), suffix)) {
+    return false;
+  }
+  name.remove_suffix(suffix.size());
+  return true;
+}
+
+bool strip_any_suffix(std::string_view& name, std::initializer_list<std::string_view> suffixes) {
+  return std::ranges::any_of(suffixes, [&](auto suffix) { return strip_suffix(name, suffix); });
+}
+
+bool strip_codec(std::string_view& name) {
+  return strip_any_suffix(name, {".bz2", ".gz", ".zst", ".bzip2", ".gzip", ".zstd"});
+}
+
+// Takes the part after the last hyphen off `stem`, and the hyphen with it.
+std::string_view take_last_part(std::string_view& stem) {
+  const std::size_t hyphen = stem.rfind('-');
+  const std::string_view part = stem.substr(hyphen + 1);
+  stem = stem.substr(0, hyphen == std::string_view::npos ? 0 : hyphen);
+  return part;
+}
+
+std::optional<Instant> parse_stamp(std::string_view text, const TimeZone& zone) {
+  if (text.size() < stamp_length - 1 || text.size() > stamp_length || text[8] != 'T') {
+    return std::nullopt;
+  }
+  const auto time = parse_time(text, zone);
+  return time ? std::optional(time->instant) : std::nullopt;
+}
+
+std::optional<ChunkName> parse_ranged(std::string_view stem) {
+  ChunkName name;
+  std::string_view last = take_last_part(stem);
+  if (is_all_digits(last)) {
+    const auto parsed = std::from_chars(last.data(), last.data() + last.size(), name.sequence);
+    if (parsed.ec != std::errc()) return std::nullopt;
+    last = take_last_part(stem);
+  }
+  const std::string_view first = take_last_part(stem);
+  if (!first.ends_with('Z') || !last.ends_with('Z')) return std::nullopt;
+  const TimeZone utc;
+  const auto from = parse_stamp(first, utc);
+  const auto to = parse_stamp(last, utc);
+  if (!from || !to) return std::nullopt;
+
+  name.stream = stem;
+  if (*from <= *to) name.range = SecondRange{from->seconds, to->seconds};
+  return name;
+}
+
+std::optional<Instant> time_at_front(std::string_view text, const TimeZone& zone) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  std::string spelled;
+  if (digits == flush_time_length || digits == 14) {
+    spelled.append(text.substr(0, 8)).append("T").append(text.substr(8, 6));
+    if (digits > 14) spelled.append(".").append(text.substr(14, 6));
+  } else if (digits == 8 || digits == 4) {
+    spelled = text.substr(0, text.find_first_not_of("0123456789-:TZ"));
+  }
+  if (digits == 8 && spelled.find('T') != 8) {
+    spelled = spelled.substr(0, 8) + "T0000";
+  }
+  // The longest reading wins, but a hyphen after the clock starts the next part, not an offset.
+  spelled.resize(std::min(spelled.find('-', 10), spelled.size()));
+  for (; spelled.size() >= 8; spelled.pop_back()) {
+    const auto time = parse_time(spelled, zone);
+    if (time && (text.starts_with("19") || text.starts_with("2"))) return time->instant;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+FileRole role_of(std::string_view file_name) {
+  const bool compressed = strip_codec(file_name);
+  if (strip_suffix(file_name, ".singer")) return FileRole::chunk;
+  if (strip_any_suffix(file_name, {".tmp", ".temp", ".part", ".partial", ".crdownload", ".filepart",
+                                   "~", ".lock", ".crc", ".md5", ".sha1", ".sha256", ".rejected",
+                                   ":Zone.Identifier"})) {
+    return FileRole::side_file;
+  }
+  const bool looks_like_data = compressed ||
+                               to_lower(file_name).find(".singer.") != std::string::npos ||
+                               strip_any_suffix(file_name, {".jsonl", ".ndjson", ".xz", ".zip"}) ||
+                               parse_ranged(file_name.substr(0, file_name.rfind('.')));
+  return looks_like_data ? FileRole::stray_data : FileRole::side_file;
+}
+
+ChunkName parse_chunk_name(std::string_view file_name) {
+  strip_codec(file_name);
+  strip_suffix(file_name, ".singer");
+  if (const auto ranged = parse_ranged(file_name)) return *ranged;
+  if (file_name.size() == flush_time_length && is_all_digits(file_name)) {
+    return {.is_flush_time = true};
+  }
+  if (parse_stamp(take_last_part(file_name), TimeZone())) return {.stream = file_name};
+  return {};
+}
+
+std::optional<Instant> first_time_in_name(std::string_view file_name, const TimeZone& zone) {
+  // A date within the stream's own name says nothing of the file.
+  for (std::size_t at = parse_chunk_name(file_name).stream.size(); at < file_name.size(); ++at) {
+    if (at > 0 && is_digit(file_name[at - 1])) continue;
+    if (const auto time = time_at_front(file_name.substr(at), zone)) return time;
+  }
+  return std::nullopt;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,177 @@
+#include "singerlake/lake/chunk_reader.hpp"
+
+#include <fmt/format.h>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/time_parser.hpp"
+#include "singerlake/lake/chunk_name.hpp"
+
+namespace singerlake {
+
+ChunkReader::ChunkReader(const ChunkFile& file, MessageReader& messages, Registry& registry,
+                         const TimeZone& zone)
+    : file_(file),
+      location_(file.store.location(file.chunk.key)),
+      messages_(messages),
+      registry_(registry),
+      zone_(zone) {}
+
+const SchemaMessage* ChunkReader::read_header() {
+  const SchemaMessage* header = nullptr;
+  naming_the_place([&] {
+    open();
+    const Envelope* envelope = nullptr;
+    while ((envelope = messages_.next()) != nullptr && envelope->type != MessageType::record) {
+      if (envelope->type != MessageType::schema) continue;
+      header = &registry_.schema(messages_.line(), *envelope);
+      return;
+    }
+  });
+  return header;
+}
+
+void ChunkReader::read_all(ChunkVisitor& visitor, Notices& notices) {
+  naming_the_place([&] {
+    open();
+    const Envelope* envelope = messages_.next();
+    if (envelope == nullptr) notices.add(Notice::empty_file, location_, 0);
+    for (; envelope != nullptr; envelope = messages_.next()) {
+      if (envelope->type == MessageType::record) {
+        take_record(envelope, visitor, notices);
+      } else if (envelope->type == MessageType::schema) {
+        StreamState& state = state_of(envelope->stream);
+        state.schema = &registry_.schema(messages_.line(), *envelope);
+        state.record_label = nullptr;
+        visitor.on_schema(*state.schema);
+      } else if (envelope->type == MessageType::activate_version) {
+        take_activation(*envelope, visitor);
+      } else if (envelope->type == MessageType::unknown) {
+        notices.add(Notice::unknown_type, location_, messages_.line_number(), envelope->type_name);
+      }
+    }
+  });
+  for (auto& [name, state] : streams_) {
+    if (!state.held.empty()) release_held(state, fallback_time().first, visitor);
+  }
+}
+
+std::pair<Instant, Notice> ChunkReader::fallback_time() const {
+  const auto named = first_time_in_name(file_.chunk.file_name(), zone_);
+  if (named) return {*named, Notice::time_from_name};
+  return {file_.facts.modified, Notice::time_from_modification};
+}
+
+void ChunkReader::naming_the_place(const std::function<void()>& reading) {
+  try {
+    try {
+      reading();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::bad_line) messages_.check_rest();
+      throw;
+    }
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::stopped) throw;
+    throw error.at({location_, is_open_ ? messages_.line_number() : 0});
+  }
+}
+
+void ChunkReader::open() {
+  is_open_ = false;
+  messages_.start(file_.store.open(file_.chunk.key, file_.facts));
+  is_open_ = true;
+}
+
+ChunkReader::StreamState& ChunkReader::state_of(std::string_view stream) {
+  if (last_stream_ == nullptr || last_stream_->stream->name != stream) {
+    auto known = streams_.find(stream);
+    if (known == streams_.end()) {
+      known = streams_.emplace(stream, StreamState{.stream = &registry_.stream(stream)}).first;
+    }
+    last_stream_ = &known->second;
+  }
+  return *last_stream_;
+}
+
+ChunkReader::StatedTime ChunkReader::stated_time(const Envelope& envelope) const {
+  StatedTime stated{.faults = {.lower_case_type = !envelope.type_is_upper_case,
+                               .unusual_time = envelope.has_time_member,
+                               .missing_time = !envelope.has_time_member}};
+  const auto text = envelope.time_extracted ? envelope.time_extracted : envelope.extracted_at;
+  if (!text) return stated;
+  const auto parsed = parse_time(*text, zone_);
+  if (!parsed) {
+    throw Error(ErrorKind::bad_line,
+                fmt::format(R"({} is "{}", not a time such as "2024-03-01T10:00:00Z")",
+                            envelope.time_extracted ? "time_extracted" : "_sdc_extracted_at",
+                            excerpt(*text)));
+  }
+  stated.time = parsed->instant;
+  if (envelope.time_extracted && parsed->is_canonical) stated.faults.unusual_time = false;
+  return stated;
+}
+
+// Reads ahead and then comes back, since holding the records until a time turns up could take
+// any amount of memory. Returns the envelope of the line that it started from.
+const Envelope& ChunkReader::find_time_for_leading_records() {
+  const std::uint64_t resume_at = messages_.line_number();
+  for (const Envelope* ahead = nullptr; !borrowed_time_ && (ahead = messages_.next()) != nullptr;) {
+    if (ahead->type == MessageType::record) borrowed_time_ = stated_time(*ahead).time;
+  }
+  if (!borrowed_time_) std::tie(borrowed_time_, borrowed_from_) = fallback_time();
+
+  open();
+  while (const Envelope* envelope = messages_.next()) {
+    if (messages_.line_number() == resume_at) return *envelope;
+  }
+  throw Error(ErrorKind::io, "the file changed while it was read");
+}
+
+void ChunkReader::take_record(const Envelope* envelope, ChunkVisitor& visitor, Notices& notices) {
+  StreamState& state = state_of(envelope->stream);
+  if (state.schema == nullptr) {
+    throw Error(ErrorKind::bad_line, fmt::format("a RECORD of '{}' comes before any SCHEMA of it",
+                                                 excerpt(envelope->stream)));
+  }
+  const StatedTime stated = stated_time(*envelope);
+  if (stated.time) {
+    borrowed_time_ = stated.time;
+  } else {
+    if (!borrowed_time_) envelope = &find_time_for_leading_records();
+    notices.add(borrowed_from_, location_, messages_.line_number());
+  }
+  const Instant time = borrowed_time_.value_or(Instant{});
+
+  if (!state.held.empty()) release_held(state, time, visitor);
+  state.greatest_time = std::max(state.greatest_time.value_or(time), time);
+  if (state.record_label == nullptr ||
+      state.record_label->table_version != envelope->table_version) {
+    state.record_label = &registry_.label(
+        {MessageType::record, state.stream, state.schema, std::string(envelope->table_version)});
+  }
+  visitor.on_message({state.record_label, time, messages_.line_number(), messages_.line(),
+                      stated.faults, envelope->has_non_finite_number});
+}
+
+void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {
+  StreamState& state = state_of(envelope.stream);
+  StatedTime stated = stated_time(envelope);
+  stated.faults.missing_time = false;  // Its place in the output says all that a target needs.
+  const auto time = stated.time ? stated.time : state.greatest_time;
+  if (time) state.greatest_time = std::max(state.greatest_time.value_or(*time), *time);
+
+  state.held.push_back({std::string(messages_.line()), messages_.line_number(),
+                        std::string(envelope.table_version), time, stated.faults});
+  if (time && state.schema != nullptr) release_held(state, *time, visitor);
+}
+
+void ChunkReader::release_held(StreamState& state, Instant time_if_none, ChunkVisitor& visitor) {
+  for (const HeldActivation& held : state.held) {
+    const Label& label =
+        registry_.label({MessageType::activate_version, state.stream, state.schema, held.version});
+    visitor.on_message(
+        {&label, held.time.value_or(time_if_none), held.line_number, held.line, held.faults});
+  }
+  state.held.clear();
+}
+
+}  // namespace singerlake

@@ -1,0 +1,74 @@
+#include "singerlake/lake/layout.hpp"
+
+#include <algorithm>
+
+#include "singerlake/base/percent.hpp"
+#include "singerlake/base/text.hpp"
+
+namespace singerlake {
+namespace {
+
+bool is_partition(std::string_view folder) {
+  return is_all_digits(folder) || folder.find('=') != std::string_view::npos;
+}
+
+// Whether `raw/<tap>/` comes right before folders[index].
+bool follows_raw_and_tap(const std::vector<std::string_view>& folders, std::size_t index) {
+  return index >= 2 && folders[index - 2] == "raw";
+}
+
+}  // namespace
+
+Layout::Layout(std::string_view root, std::string wanted_tap) : wanted_tap_(std::move(wanted_tap)) {
+  for (const std::string_view part : split(root, '/')) root_.emplace_back(part);
+}
+
+Placement Layout::place(std::string_view folder, const ChunkName& name) const {
+  Folders folders(root_.begin(), root_.end());
+  for (const std::string_view part : split(folder, '/')) {
+    if (!part.empty()) folders.push_back(part);
+  }
+  const std::size_t stream = find_stream_folder(folders, name);
+  const bool in_raw = follows_raw_and_tap(folders, stream);
+
+  Placement placement;
+  if (stream < folders.size()) placement.stream_folder = percent_decode(folders[stream]);
+  // Above the root, only `raw/<tap>/` counts: other names change when a lake is copied.
+  const std::size_t tap_end = in_raw ? stream : std::max(stream, root_.size());
+  for (std::size_t i = in_raw ? std::min(root_.size(), stream - 1) : root_.size(); i < tap_end;
+       ++i) {
+    if (folders[i] == "raw" && (i + 2 == stream || (i + 1 == stream && !in_raw))) continue;
+    placement.tap.append(placement.tap.empty() ? "" : "/").append(folders[i]);
+  }
+  for (std::size_t i = tap_end; i < folders.size(); ++i) {
+    placement.path_from_tap.append(folders[i]).append("/");
+  }
+  return placement;
+}
+
+// The index of the stream's folder, or folders.size() if the file lies where that would be.
+std::size_t Layout::find_stream_folder(const Folders& folders, const ChunkName& name) const {
+  const std::string named = percent_decode(name.stream);
+  for (std::size_t i = folders.size(); !named.empty() && i-- > 0;) {
+    const bool in_reach = i + 1 >= root_.size() || follows_raw_and_tap(folders, i);
+    if (in_reach && percent_decode(folders[i]) == named) return i;
+  }
+  // alto always has <stream>/<hash>/<file>, but a file may have been moved out of it.
+  if (name.is_flush_time && folders.size() > root_.size()) return folders.size() - 2;
+
+  // The root is the lake, its raw folder, a tap's folder or a stream's.
+  for (std::size_t above = 0; above <= 3 && above < root_.size(); ++above) {
+    const std::size_t raw = root_.size() - above;
+    if (raw + 2 <= folders.size() && folders[raw] == "raw") return raw + 2;
+  }
+  return guess_stream_folder(folders);
+}
+
+std::size_t Layout::guess_stream_folder(const Folders& folders) const {
+  const std::size_t top = root_.size();
+  if (top == folders.size() || is_partition(folders[top])) return top - 1;
+  const bool is_tap = folders[top].starts_with("tap-") || folders[top] == wanted_tap_;
+  return is_tap && top + 1 < folders.size() && !is_partition(folders[top + 1]) ? top + 1 : top;
+}
+
+}  // namespace singerlake

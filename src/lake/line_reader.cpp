@@ -1,0 +1,84 @@
+#include "singerlake/lake/line_reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/size.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/json/scan.hpp"
+#include "singerlake/singer/message_parser.hpp"
+
+namespace singerlake {
+namespace {
+
+// Small at first, for those who want only a header; then as much as stays in the L2 cache.
+constexpr std::size_t first_read_size = 4 * kibibyte;
+constexpr std::size_t full_read_size = 256 * kibibyte;
+constexpr std::size_t usual_capacity = (2 * full_read_size) + MessageParser::padding;
+
+}  // namespace
+
+void LineReader::start(ByteSource& source) {
+  if (bytes_.size() != usual_capacity) bytes_ = Buffer<char>(usual_capacity);
+  source_ = &source;
+  begin_ = end_ = 0;
+  read_size_ = first_read_size;
+  line_number_ = 0;
+}
+
+std::optional<std::string_view> LineReader::next() {
+  while (auto line = next_raw_line()) {
+    // Not only on the first line, since files get concatenated.
+    if (line->starts_with(byte_order_mark)) line->remove_prefix(byte_order_mark.size());
+    while (line->ends_with('\r')) line->remove_suffix(1);
+    check_length(line->size());
+    if (!json::skip_space(*line).empty()) return line;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> LineReader::next_raw_line() {
+  ++line_number_;
+  std::size_t searched = 0;
+  do {
+    const std::string_view held(bytes_.data() + begin_, end_ - begin_);
+    if (const std::size_t newline = held.find('\n', searched); newline != std::string_view::npos) {
+      begin_ += newline + 1;
+      return held.substr(0, newline);
+    }
+    searched = held.size();
+    check_length(searched - std::min(searched, byte_order_mark.size() + 1));
+  } while (read_more());
+
+  if (begin_ == end_) return std::nullopt;
+  const std::string_view last(bytes_.data() + begin_, end_ - begin_);
+  begin_ = end_;
+  return last;
+}
+
+bool LineReader::read_more() {
+  const std::size_t held = end_ - begin_;
+  if (const std::size_t needed = held + read_size_ + MessageParser::padding;
+      needed > bytes_.size()) {
+    Buffer<char> larger(2 * needed);
+    std::memcpy(larger.data(), bytes_.data() + begin_, held);
+    bytes_ = std::move(larger);
+  } else if (begin_ > 0) {
+    std::memmove(bytes_.data(), bytes_.data() + begin_, held);
+  }
+  begin_ = 0;
+  end_ = held;
+  end_ += source_->read({bytes_.data() + end_, read_size_});
+  std::memset(bytes_.data() + end_, 0, MessageParser::padding);
+  read_size_ = std::min(8 * read_size_, full_read_size);
+  return end_ > held;
+}
+
+void LineReader::check_length(std::size_t length) const {
+  if (length <= max_line_size_) return;
+  throw Error(ErrorKind::bad_line,
+              "the line is longer than max_line_size, which is " + format_size(max_line_size_));
+}
+
+}  // namespace singerlake

@@ -1,0 +1,135 @@
+#include "singerlake/lake/listing.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/percent.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/lake/layout.hpp"
+
+namespace singerlake {
+namespace {
+
+using Taps = std::map<std::string, Listing>;
+
+// Sorts keys into taps and shelves.
+class Scanner {
+ public:
+  Scanner(const Store& store, const std::string& tap_id)
+      : layout_(store.root(), tap_id), single_file_(store.is_single_file()) {}
+
+  void add(std::string_view key) {
+    const std::string_view folder = key.substr(0, key.rfind('/') + 1);
+    const std::string_view file_name = key.substr(folder.size());
+    const FileRole role = single_file_ ? FileRole::chunk : role_of(file_name);
+    if (role == FileRole::stray_data && !key.starts_with("rejected/")) strays.emplace_back(key);
+    if (role != FileRole::chunk) return;
+
+    const ChunkName name = parse_chunk_name(file_name);
+    const Home& home = home_of(folder, name);
+    home.tap->chunks.push_back({std::string(key), std::string(home.path_from_tap).append(file_name),
+                                home.shelf, name.range, name.sequence});
+  }
+
+  Taps taps;
+  std::vector<std::string> strays;
+
+ private:
+  struct Home {
+    std::string folder;
+    std::string file_prefix;
+    bool is_flush_time = false;
+
+    Listing* tap = nullptr;
+    std::size_t shelf = 0;
+    std::string path_from_tap;
+  };
+
+  // Neighbours in a listing mostly share a home, and working one out is the costly part.
+  const Home& home_of(std::string_view folder, const ChunkName& name) {
+    if (last_.tap != nullptr && last_.folder == folder && last_.file_prefix == name.stream &&
+        last_.is_flush_time == name.is_flush_time) {
+      return last_;
+    }
+    Placement placement = layout_.place(folder, name);
+    Shelf shelf{std::move(placement.stream_folder), percent_decode(name.stream)};
+    // Beside the root's own name, nothing says that such a file holds just one stream.
+    if (single_file_ || (folder.empty() && name.stream.empty() && !name.range)) shelf = {};
+
+    Listing& tap = taps[placement.tap];
+    const auto [known, is_new] = shelf_indexes_.try_emplace({&tap, shelf}, tap.shelves.size());
+    if (is_new) tap.shelves.push_back(shelf);
+    last_ = {std::string(folder), std::string(name.stream),          name.is_flush_time, &tap,
+             known->second,       std::move(placement.path_from_tap)};
+    return last_;
+  }
+
+  Layout layout_;
+  bool single_file_;
+  Home last_;
+  std::map<std::pair<const Listing*, Shelf>, std::size_t> shelf_indexes_;
+};
+
+void warn_of_passed_over(std::vector<std::string> keys, std::string_view reason, const Store& store,
+                         Log& log) {
+  if (keys.empty()) return;
+  std::ranges::sort(keys);
+  for (std::string& key : keys) key = store.location(key);
+  log.warn(fmt::format("passed over {} {}: {}", counted(keys.size(), "file"), reason,
+                       list_for_people(keys)));
+}
+
+// Once a lake has tap folders, a chunk outside all of them belongs to no tap.
+void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
+  const auto loose = taps.find("");
+  const auto lies_in_raw = [](const auto& tap) {
+    return !tap.first.empty() && tap.second.chunks.front().key.starts_with("raw/");
+  };
+  if (loose == taps.end() || std::ranges::none_of(taps, lies_in_raw)) return;
+  std::vector<std::string> keys;
+  for (const Chunk& chunk : loose->second.chunks) keys.push_back(chunk.key);
+  warn_of_passed_over(std::move(keys), "outside raw/<tap_id>/", store, log);
+  taps.erase(loose);
+}
+
+Taps::iterator choose_tap(Taps& taps, const std::string& tap_id, const Store& store) {
+  if (taps.size() == 1 && (tap_id.empty() || taps.contains(""))) return taps.begin();
+  const auto name_of = [](const auto& tap) {
+    return tap.first.empty() ? std::string(".") : percent_decode(tap.first);
+  };
+  if (!tap_id.empty()) {
+    const auto exact = std::ranges::find(taps, tap_id, name_of);
+    if (exact != taps.end()) return exact;
+    const auto ends_in_id = [&](const auto& tap) { return name_of(tap).ends_with('/' + tap_id); };
+    if (std::ranges::count_if(taps, ends_in_id) == 1) return std::ranges::find_if(taps, ends_in_id);
+  }
+  std::vector<std::string> names;
+  for (const auto& tap : taps) names.push_back(name_of(tap));
+  const std::string problem = tap_id.empty() ? "holds several taps" : "has no tap '" + tap_id + "'";
+  throw Error(ErrorKind::usage, fmt::format("the lake {} {}", store.location(""), problem))
+      .with_remedy("Set tap_id (--tap-id) to one of: " + list_for_people(names));
+}
+
+}  // namespace
+
+Listing list_lake(const Store& store, const std::string& tap_id, Log& log) {
+  Scanner scanner(store, tap_id);
+  store.list([&](std::string_view key) { scanner.add(key); });
+  warn_of_passed_over(std::move(scanner.strays), "not named *.singer[.bz2|.gz|.zst]", store, log);
+  if (scanner.taps.empty()) {
+    throw Error(ErrorKind::usage, fmt::format("the lake {} holds no chunk", store.location("")))
+        .with_remedy(
+            "Chunks are named *.singer, *.singer.bz2, *.singer.gz or *.singer.zst; to replay a "
+            "file with another name, set lake to that file");
+  }
+  drop_chunks_of_no_tap(scanner.taps, store, log);
+
+  const auto chosen = choose_tap(scanner.taps, tap_id, store);
+  chosen->second.tap_id = percent_decode(chosen->first.substr(chosen->first.rfind('/') + 1));
+  return std::move(chosen->second);
+}
+
+}  // namespace singerlake

@@ -1,0 +1,57 @@
+#include "singerlake/lake/notices.hpp"
+
+#include <fmt/format.h>
+
+#include "singerlake/base/text.hpp"
+
+namespace singerlake {
+namespace {
+
+std::string describe(Notice notice, std::uint64_t count) {
+  const std::string records = counted(count, "record");
+  switch (notice) {
+    case Notice::time_from_neighbour:
+      return records + " had no time, and took that of a neighbouring record";
+    case Notice::time_from_name:
+      return records + " had no time, and took the one in the file's name";
+    case Notice::time_from_modification:
+      return records + " had no time, and took the file's modification time";
+    case Notice::outside_named_range:
+      return records +
+             " lay outside the range in the chunk's name, and may be out of order; set "
+             "trust_file_names: false to go by real times";
+    case Notice::non_finite_number:
+      return records + " held NaN or Infinity, which is not JSON and which some targets refuse";
+    case Notice::unknown_type:
+      return "dropped " + counted(count, "message") + " of an unknown type";
+    case Notice::empty_file:
+      return counted(count, "chunk") + " held no message at all";
+  }
+  return {};
+}
+
+}  // namespace
+
+void Notices::add(Notice notice, const std::string& file, std::uint64_t line,
+                  std::string_view detail) {
+  Tally& tally = tallies_[notice];
+  if (tally.count++ > 0) return;
+  tally.first = {file, line};
+  tally.detail = excerpt(detail);
+}
+
+void Notices::add(const Notices& later) {
+  for (const auto& [notice, tally] : later.tallies_) {
+    const auto [own, is_new] = tallies_.try_emplace(notice, tally);
+    if (!is_new) own->second.count += tally.count;
+  }
+}
+
+void Notices::report(Log& log) const {
+  for (const auto& [notice, tally] : tallies_) {
+    log.warn(fmt::format("{} (first: {}{}{})", describe(notice, tally.count), tally.detail,
+                         tally.detail.empty() ? "" : " in ", to_string(tally.first)));
+  }
+}
+
+}  // namespace singerlake

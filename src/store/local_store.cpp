@@ -1,0 +1,148 @@
+#include "singerlake/store/local_store.hpp"
+
+#include <cerrno>
+#include <filesystem>
+#include <set>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/file.hpp"
+
+namespace singerlake {
+namespace {
+
+FileFacts facts_of(const struct stat& status) {
+  return {static_cast<std::uint64_t>(status.st_size),
+          {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
+}
+
+// Trusts the types in the folder's entries, so that a listing costs no stat for each file.
+class Walk {
+ public:
+  Walk(const Store& store, const std::function<void(std::string_view)>& visit)
+      : store_(store), visit_(visit) {}
+
+  void run() {
+    // Links come last, so that a folder with two names is listed under its real one.
+    for (folders_.insert(""); !folders_.empty() || !links_.empty();) {
+      auto& pending = folders_.empty() ? links_ : folders_;
+      list_folder(pending.extract(pending.begin()).value());
+    }
+  }
+
+ private:
+  struct CloseFolder {
+    void operator()(DIR* folder) const { ::closedir(folder); }
+  };
+
+  void list_folder(const std::string& prefix) {
+    const std::string path = store_.location(prefix);
+    const std::unique_ptr<DIR, CloseFolder> folder(::opendir(path.c_str()));
+    struct stat status{};
+    if (!folder || ::fstat(::dirfd(folder.get()), &status) != 0) throw cannot_list(path);
+    if (!visited_.emplace(status.st_dev, status.st_ino).second) return;
+
+    std::string key = prefix;
+    while (true) {
+      errno = 0;
+      const dirent* entry = ::readdir(folder.get());  // NOLINT(concurrency-mt-unsafe): own DIR.
+      if (entry == nullptr && errno != 0) throw cannot_list(path);
+      if (entry == nullptr) return;
+      const std::string_view name = entry->d_name;
+      if (name.starts_with('.') || name == "lost+found") continue;
+      key.replace(prefix.size(), std::string::npos, name);
+      sort_entry(key, entry->d_type);
+    }
+  }
+
+  void sort_entry(const std::string& key, unsigned char type) {
+    struct stat status{};
+    if (type == DT_UNKNOWN && ::lstat(store_.location(key).c_str(), &status) == 0) {
+      type = IFTODT(status.st_mode);
+    }
+    if (type == DT_DIR) {
+      folders_.insert(key + '/');
+    } else if (type == DT_LNK && ::stat(store_.location(key).c_str(), &status) == 0 &&
+               S_ISDIR(status.st_mode)) {
+      links_.insert(key + '/');
+    } else {
+      visit_(key);
+    }
+  }
+
+  static Error cannot_list(const std::string& path) {
+    const int cause = errno;
+    return system_failure("cannot list the folder", cause).at({path});
+  }
+
+  const Store& store_;
+  const std::function<void(std::string_view)>& visit_;
+  std::set<std::string> folders_;
+  std::set<std::string> links_;
+  std::set<std::pair<dev_t, ino_t>> visited_;
+};
+
+}  // namespace
+
+LocalStore::LocalStore(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) {
+    const int cause = errno;
+    const bool is_wrong_path = cause == ENOENT || cause == ENOTDIR;
+    throw Error(is_wrong_path ? ErrorKind::usage : ErrorKind::io,
+                system_failure("cannot open the lake " + path, cause).what())
+        .with_remedy("Set lake to a folder of .singer files, or to one file of Singer messages");
+  }
+  if (S_ISDIR(status.st_mode)) {
+    prefix_ = path.ends_with('/') ? path : path + '/';
+  } else if (S_ISREG(status.st_mode)) {
+    prefix_ = path.substr(0, path.rfind('/') + 1);
+    single_file_ = path.substr(prefix_.size());
+  } else {
+    throw Error(ErrorKind::usage, "the lake " + path + " is a pipe or a device")
+        .with_remedy("A lake may be read twice, so save the messages to a file and name that");
+  }
+}
+
+std::string LocalStore::root() const {
+  std::string path = std::filesystem::absolute(location("")).lexically_normal();
+  if (path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+std::string LocalStore::location(std::string_view key) const {
+  return prefix_.empty() && key.empty() ? "." : std::string(prefix_).append(key);
+}
+
+void LocalStore::list(const std::function<void(std::string_view)>& visit) const {
+  if (is_single_file()) {
+    visit(single_file_);
+  } else {
+    Walk(*this, visit).run();
+  }
+}
+
+FileFacts LocalStore::describe(const std::string& key) const {
+  struct stat status{};
+  if (::stat(location(key).c_str(), &status) != 0) {
+    throw system_failure("cannot open the file", errno);
+  }
+  if (!S_ISREG(status.st_mode)) throw Error(ErrorKind::io, "it is not a regular file");
+  return facts_of(status);
+}
+
+std::unique_ptr<ByteSource> LocalStore::open(const std::string& key,
+                                             const FileFacts& expected) const {
+  auto file = std::make_unique<FileSource>(location(key));
+  struct stat status{};
+  if (::fstat(file->descriptor(), &status) != 0 || facts_of(status) != expected) {
+    throw Error(ErrorKind::io, "the file changed after the lake was listed")
+        .with_remedy("Run again once its writer has finished");
+  }
+  return file;
+}
+
+}  // namespace singerlake
