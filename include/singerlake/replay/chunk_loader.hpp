@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/loaded_chunk.hpp"
+#include "singerlake/replay/options.hpp"
+#include "singerlake/replay/run_builder.hpp"
+#include "singerlake/replay/stream_filter.hpp"
+
+namespace singerlake {
+
+// All the work that is done for each record: decode, check, filter, edit, index. Workers call it
+// side by side, each with its own number. It must outlive what it returns.
+class ChunkLoader {
+ public:
+  // The arguments must outlive the loader.
+  ChunkLoader(const Store& store, const ReplayOptions& options, const StreamFilter& filter,
+              const std::stop_token& stop);
+
+  // The range that a chunk is taken to cover without being read.
+  std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
+    return options_.trust_file_names ? chunk.named_range : std::nullopt;
+  }
+
+  FileFacts describe(const Chunk& chunk) const;
+  const SchemaMessage* read_header(const Chunk& chunk, const FileFacts& facts, std::size_t worker);
+  // Returns only once every line and checksum of the chunk has passed.
+  LoadedChunk load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
+                   std::size_t worker);
+
+  bool has_speculative_room() const { return memory_.has_speculative_room(); }
+  std::uint64_t peak_spill_size() const { return spill_.peak_size(); }
+
+ private:
+  const Store& store_;
+  const ReplayOptions& options_;
+  const StreamFilter& filter_;
+  Registry registry_;
+  RunMemory memory_;
+  Spill spill_;
+  std::vector<std::unique_ptr<MessageReader>> readers_;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+namespace singerlake {
+
+// How `memory_limit` and `threads` are shared out. It changes speed, and never output.
+struct MemoryPlan {
+  std::size_t workers = 1;
+  std::size_t run_size = 0;       // Lines and index of one run.
+  std::size_t resident_runs = 0;  // Runs past this total go to the temporary file.
+  std::size_t idle_blocks = 0;    // Emptied runs' memory, kept to save page faults.
+  std::size_t spill_windows = 0;  // For reading spilled runs back.
+  std::size_t read_ahead = 0;     // How much to decode before the merge asks for it.
+};
+
+MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads);
+
+}  // namespace singerlake

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "singerlake/base/buffer.hpp"
+#include "singerlake/base/bytes.hpp"
+#include "singerlake/base/size.hpp"
+
+namespace singerlake {
+
+// Gathers short writes into long ones. It is given whole lines only, so whenever the run ends,
+// the output ends on a whole line.
+class Output {
+ public:
+  explicit Output(ByteSink& sink) : sink_(sink) {}
+
+  void write_lines(std::string_view lines);
+  // Adds the newline.
+  void write_line(std::string line);
+  void flush();
+
+  // After a failed write the last line may be cut, so nothing more may be written.
+  bool has_failed() const { return failed_; }
+  std::uint64_t bytes_written() const { return bytes_written_; }
+
+ private:
+  void send(std::string_view bytes);
+
+  ByteSink& sink_;
+  Buffer<char> buffer_{256 * kibibyte};
+  std::size_t filled_ = 0;
+  std::uint64_t bytes_written_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <stop_token>
+#include <string>
+
+#include "singerlake/base/bytes.hpp"
+#include "singerlake/base/log.hpp"
+#include "singerlake/replay/options.hpp"
+#include "singerlake/replay/progress.hpp"
+#include "singerlake/store/store.hpp"
+
+namespace singerlake {
+
+struct ReplaySummary {
+  std::map<std::string, std::uint64_t> records_by_stream;
+  std::uint64_t records = 0;
+  std::uint64_t bytes = 0;
+  std::size_t chunks_listed = 0;
+  std::size_t chunks_read = 0;
+  std::uint64_t peak_spill_size = 0;
+};
+
+// Writes the lake's messages to `sink` in time order. If it throws, what has gone out is a prefix
+// of what a sound lake would give, and ends on a whole line.
+ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink& sink, Log& log,
+                     Progress& progress, const std::stop_token& stop);
+
+}  // namespace singerlake

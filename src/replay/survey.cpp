@@ -1,0 +1,87 @@
+#include "singerlake/replay/survey.hpp"
+
+#include <algorithm>
+
+#include "singerlake/base/size.hpp"
+
+namespace singerlake {
+namespace {
+
+// Up to this size, reading a header costs about as much as reading the whole chunk.
+constexpr std::uint64_t small_chunk_size = 64 * kibibyte;
+
+// The result of `reading`, or an empty one if the file's content is at fault.
+auto unless_faulty(const auto& reading) -> decltype(reading()) {
+  try {
+    return reading();
+  } catch (const Error& error) {
+    if (!error.is_about_content()) throw;
+    return {};
+  }
+}
+
+}  // namespace
+
+Survey::Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Progress& progress)
+    : listing_(listing),
+      loader_(loader),
+      pool_(pool),
+      progress_(progress),
+      surveyed_(listing.chunks.size()) {}
+
+void Survey::examine(std::span<const std::size_t> chunk_indexes) {
+  std::vector<std::size_t> fresh;
+  for (const std::size_t index : chunk_indexes) {
+    if (!surveyed_[index]) fresh.push_back(index);
+  }
+  // Earliest first, since only the first ones read can stay in memory.
+  std::ranges::sort(fresh, {}, [&](std::size_t index) {
+    return std::tie(listing_.chunks[index].named_range, listing_.chunks[index].key);
+  });
+
+  progress_.chunks_to_survey += fresh.size();
+  pool_.for_each_index(fresh.size(), [&](std::size_t i, std::size_t worker) {
+    surveyed_[fresh[i]] =
+        std::make_unique<SurveyedChunk>(examine_one(listing_.chunks[fresh[i]], worker));
+    ++progress_.chunks_surveyed;
+  });
+}
+
+std::vector<const SchemaMessage*> Survey::peek(std::span<const std::size_t> chunk_indexes) {
+  std::vector<const SchemaMessage*> headers(chunk_indexes.size());
+  pool_.for_each_index(headers.size(), [&](std::size_t i, std::size_t worker) {
+    const Chunk& chunk = listing_.chunks[chunk_indexes[i]];
+    headers[i] =
+        unless_faulty([&] { return loader_.read_header(chunk, loader_.describe(chunk), worker); });
+  });
+  return headers;
+}
+
+SurveyedChunk Survey::examine_one(const Chunk& chunk, std::size_t worker) {
+  const auto named_range = loader_.trusted_range(chunk);
+  SurveyedChunk result{&chunk, loader_.describe(chunk), named_range.has_value()};
+  const auto load = [&] {
+    return std::optional(loader_.load(chunk, result.facts, WhenFull::discard, worker));
+  };
+
+  if (!named_range) {
+    const ChunkContents& contents = result.loaded.emplace(*load()).contents;
+    result.order = {contents.range, chunk.sequence, chunk.path};
+    for (const StreamContents& stream : contents.streams) {
+      result.schemas.insert(result.schemas.end(), stream.schemas.begin(), stream.schemas.end());
+    }
+    return result;
+  }
+
+  result.order = {*named_range, chunk.sequence, chunk.path};
+  if (result.facts.size <= small_chunk_size && loader_.has_speculative_room()) {
+    result.loaded = unless_faulty(load);
+  }
+  const SchemaMessage* header = result.loaded ? result.loaded->contents.header : unless_faulty([&] {
+    return loader_.read_header(chunk, result.facts, worker);
+  });
+  if (header != nullptr) result.schemas.push_back(header);
+  return result;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,88 @@
+#include "singerlake/base/size.hpp"
+
+#include "support/random_lake.hpp"
+
+namespace singerlake::testing {
+
+TEST_CASE("any lake replays as a plain sort, and pruned chunks are never opened", "[replay]") {
+  int spilled = 0;
+  int pruned = 0;
+  for (int seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    Chance chance(seed);
+    RandomLake lake(chance);
+    for (int chunks = chance.between(1, 25); chunks > 0; --chunks) lake.add_random_chunk();
+    if (chance.one_in(3)) lake.options.streams = {lake.model().front().stream};
+    if (chance.one_in(2)) lake.options.window.start = lake.random_time();
+    if (chance.one_in(2)) lake.options.window.end = lake.random_time();
+    lake.options.trust_file_names = !chance.one_in(5);
+
+    lake.choose_random_resources();
+    const Replayed replayed = lake.replay();
+    REQUIRE(replayed.error_text() == "no error");
+    REQUIRE(replayed.lines("RECORD") == lines_of(lake.model()));
+    for (const std::string& key : lake.store.opened) REQUIRE(lake.may_open(key));
+    spilled += replayed.summary.peak_spill_size > 0 ? 1 : 0;
+    pruned += lake.store.opened.size() < lake.store.files.size() ? 1 : 0;
+
+    lake.choose_random_resources();
+    REQUIRE((lake.replay().output == replayed.output));
+  }
+  CHECK(spilled > 50);
+  CHECK(pruned > 50);
+}
+
+TEST_CASE("ties go by stream, then range, then sequence as a number", "[replay]") {
+  TestLake lake;
+  const auto add = [&](const char* stream, int id, int first, int last, std::uint64_t sequence) {
+    lake.add(chunk_key(stream, first, last, sequence),
+             {schema_line(stream), record_line(stream, id, at(5))});
+  };
+  add("b", 6, 0, 5, 0);
+  add("a", 5, 5, 6, 0);
+  add("a", 4, 5, 5, 10);
+  add("a", 3, 5, 5, 2);
+  add("a", 2, 5, 5, 0);
+  add("a", 1, 4, 9, 0);
+  CHECK(lake.replay().outline() == "S 1 2 3 4 5 S 6");
+}
+
+TEST_CASE("chunks under one timestamp need no more disk than a few of them", "[replay]") {
+  TestLake lake;
+  Strings expected;
+  for (int chunk = 0; chunk < 100; ++chunk) {
+    Strings lines{schema_line("s")};
+    for (int i = 0; i < 100; ++i) lines.push_back(record_line("s", (chunk * 100) + i, at(0, 5)));
+    lake.add(chunk_key("s", 0, 0, chunk), lines);
+    expected.insert(expected.end(), lines.begin() + 1, lines.end());
+  }
+  lake.options.memory = {.workers = 2, .run_size = 4096, .resident_runs = 4096};
+  const Replayed replayed = lake.replay();
+  CHECK((replayed.lines("RECORD") == expected));
+  CHECK(replayed.summary.peak_spill_size < replayed.summary.bytes / 10);
+}
+
+TEST_CASE("a name that lies is warned of, and can be distrusted", "[replay]") {
+  TestLake lake;
+  lake.add(chunk_key("s", 10, 10), {schema_line("s"), record_line("s", 1, at(1))});
+  lake.add_chunk("s", {5});
+  const Replayed trusting = lake.replay();
+  CHECK(trusting.outline() == "S 5 1");
+  CHECK_HOLDS(trusting.log, "trust_file_names: false");
+
+  lake.options.trust_file_names = false;
+  CHECK(lake.replay().outline() == "S 1 5");
+  CHECK(lake.replay().log.empty());
+}
+
+TEST_CASE("workers and their scratch memory fit the limit", "[replay]") {
+  CHECK(plan_memory(512 * mebibyte, 8).workers == 8);
+  CHECK(plan_memory(1, 64).workers == 3);
+  CHECK(plan_memory(64 * gibibyte, 500).workers < 64);
+  const MemoryPlan plan = plan_memory(128 * mebibyte, 64);
+  CHECK(plan.resident_runs + plan.idle_blocks + plan.spill_windows +
+            (plan.workers * 13 * mebibyte) <
+        (128 + 48) * mebibyte);
+}
+
+}  // namespace singerlake::testing

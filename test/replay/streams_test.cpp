@@ -1,0 +1,56 @@
+#include "support/test_lake.hpp"
+#include "support/testing.hpp"
+
+namespace singerlake::testing {
+
+TEST_CASE("streams are selected by name or glob", "[replay]") {
+  TestLake lake;
+  lake.add_chunk("orders", {1});
+  lake.add_chunk("order_lines", {2});
+  lake.add_chunk("what[1]", {3});
+  lake.options.streams = {"order*"};
+  CHECK(lake.replay().outline() == "S 1 S 2");
+  lake.options.streams = {"what[1]", "orders"};
+  CHECK(lake.replay().outline() == "S 1 S 3");
+
+  lake.options.streams = {"orders", "oders"};
+  CHECK(lake.replay().output.empty());
+  CHECK(lake.replay().error_text() ==
+        "no stream matches 'oders'. The lake has: order_lines, orders, what[1]");
+}
+
+TEST_CASE("an empty window is no error, and opens nothing", "[replay]") {
+  TestLake lake;
+  lake.add_chunk("s", {1, 2});
+  lake.options.streams = {"s"};
+  lake.options.window.start = at(3);
+  const Replayed replayed = lake.replay();
+  CHECK(replayed.error_text() == "no error");
+  CHECK(replayed.outline().empty());
+  CHECK(lake.store.opened.empty());
+}
+
+TEST_CASE("the messages, not the files, name a stream", "[replay]") {
+  TestLake lake;
+  lake.add(chunk_key("my_table", 1, 1),
+           {schema_line("My Table"), record_line("My Table", 1, at(1))});
+  const std::string old_users = lake.add_chunk("users", {2});
+  lake.add_chunk("users", {3});
+
+  lake.options.streams = {"My Table"};
+  CHECK(lake.replay().outline() == "S 1");
+  CHECK_FALSE(lake.store.opened.contains(old_users));
+  lake.options.streams = {"my_table"};
+  CHECK_HOLDS(lake.replay().error_text(), "The lake has: My Table, users");
+}
+
+TEST_CASE("one file may hold several streams", "[replay]") {
+  TestLake lake;
+  lake.add("dump/all.singer", {schema_line("b"), record_line("b", 2, at(1)), schema_line("a"),
+                               record_line("a", 1, at(1)), schema_line("empty")});
+  CHECK(lake.replay().outline() == "S 1 S 2 S");
+  lake.options.streams = {"a"};
+  CHECK(lake.replay().outline() == "S 1");
+}
+
+}  // namespace singerlake::testing

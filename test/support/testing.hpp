@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_test_macros.hpp>
+#else
+#include <catch2/catch.hpp>
+#endif
+
+#include "singerlake/base/error.hpp"
+
+// On failure, this shows the text too.
+#define CHECK_HOLDS(text, part)                             \
+  do {                                                      \
+    const std::string whole_text(text);                     \
+    INFO(whole_text);                                       \
+    CHECK(whole_text.find(part) != std::string_view::npos); \
+  } while (false)
+
+namespace singerlake::testing {
+
+using Strings = std::vector<std::string>;
+
+// What `action` throws as Error, or "no error".
+inline std::string error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+// Seeded choices that are the same with every standard library.
+class Chance {
+ public:
+  explicit Chance(std::uint64_t seed) : engine_(seed) {}
+
+  std::size_t below(std::size_t limit) { return engine_() % limit; }
+  int between(int least, int most) { return least + static_cast<int>(below(most - least + 1)); }
+  bool one_in(std::size_t odds) { return below(odds) == 0; }
+
+  template <typename T>
+  T pick(std::initializer_list<T> options) {
+    return options.begin()[below(options.size())];
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace singerlake::testing
