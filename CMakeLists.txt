@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(singerlake VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Replay archives of Singer messages, in time order")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests, which need Catch2" ON)
+option(SINGERLAKE_USE_ISAL "Use ISA-L for gzip and checksums where it is installed" ON)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # g++ 12 sees overlaps in std::string that are not there.
+endif()
+
+add_subdirectory(src)
+install(FILES man/tap-singerlake.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES man/singerlake.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,24 @@
+// The flags and settings that every program has.
+#pragma once
+
+#include <memory>
+
+#include "singerlake/base/log.hpp"
+#include "singerlake/cli/command_line.hpp"
+#include "singerlake/cli/settings.hpp"
+#include "singerlake/store/store.hpp"
+
+namespace singerlake {
+
+std::vector<Flag> with_common_flags(std::vector<Flag> own);
+SettingsTable with_common_settings(SettingsTable own);
+
+// Lays down the config files and then the flags, and sets the log up as they say.
+Settings load_settings(const Program& program, const CommandLine& command_line, Log& log);
+
+std::unique_ptr<Store> open_lake(const Settings& settings);
+std::size_t thread_count(const Settings& settings);
+std::string temp_dir(const Settings& settings);
+std::size_t max_line_size(const Settings& settings);
+
+}  // namespace singerlake

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace singerlake {
+
+// An empty variable counts as unset.
+std::optional<std::string> environment_variable(const std::string& name);
+
+// Replaces a leading "~/", which no shell has seen in a config file.
+std::string expand_home(const std::string& path);
+
+}  // namespace singerlake

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <thread>
+
+#include "singerlake/base/log.hpp"
+#include "singerlake/replay/progress.hpp"
+
+namespace singerlake {
+
+// "[=====>      ]  42%  1,200,000 records  310k/s  0:12 left", in fewer than `columns`.
+std::string progress_line(const Progress& progress, std::chrono::duration<double> merging_for,
+                          std::size_t columns);
+
+// While it lives, shows progress below the log, if that goes to a terminal and the output does
+// not go to the same screen.
+class ProgressBar {
+ public:
+  ProgressBar(const Progress& progress, Log& log);
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "singerlake/base/instant.hpp"
+#include "singerlake/base/time_zone.hpp"
+#include "singerlake/cli/setting.hpp"
+
+namespace singerlake {
+
+// The values of a program's settings, laid down source by source so that a later one wins.
+class Settings {
+ public:
+  // `table` must outlive the settings.
+  explicit Settings(const SettingsTable& table) : table_(table) {}
+
+  // `values` maps names to values, where null unsets. `source` names it in messages.
+  // Throws ErrorKind::usage for a wrong value; an unknown name only adds a warning.
+  void apply(const Json& values, const std::string& source);
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  void check_required() const;
+
+  // Each gives the value, or else the default. `name` must be in the table, with that type.
+  bool has(std::string_view name) const { return !value(name).is_null(); }
+  std::string text(std::string_view name) const { return value(name).text(); }
+  std::vector<std::string> names(std::string_view name) const;
+  std::optional<Instant> time(std::string_view name, const TimeZone& default_zone) const;
+  TimeZone zone(std::string_view name) const;
+  bool boolean(std::string_view name) const { return value(name).is_true(); }
+  std::optional<std::int64_t> count(std::string_view name) const {
+    return value(name).as_integer();
+  }
+  std::uint64_t size(std::string_view name) const;
+
+  // For an enum whose values are in the order of the setting's choices.
+  template <typename Enum>
+  Enum choice(std::string_view name) const {
+    return static_cast<Enum>(choice_index(name));
+  }
+
+ private:
+  const Setting& setting(std::string_view name) const;
+  Json value(std::string_view name) const;
+  std::size_t choice_index(std::string_view name) const;
+
+  const SettingsTable& table_;
+  Json values_ = Json::object();
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace singerlake

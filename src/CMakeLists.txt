@@ -1,0 +1,31 @@
+# A module is a static library of the sources in its folder. It may use only those before it.
+function(add_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "USES;LIBRARIES;EXCEPT")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
+  list(REMOVE_ITEM sources ${module_EXCEPT})
+  list(TRANSFORM module_USES PREPEND singerlake_)
+  add_library(singerlake_${name} STATIC ${sources})
+  target_include_directories(singerlake_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(singerlake_${name} PUBLIC ${module_USES} PRIVATE ${module_LIBRARIES} fmt::fmt)
+endfunction()
+
+add_module(base LIBRARIES date::date date::date-tz Threads::Threads)
+add_module(json USES base)
+add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::zstd
+           EXCEPT codec/isal_decoder.cpp)
+add_module(singer USES json LIBRARIES simdjson::simdjson)
+add_module(store USES base)
+add_module(lake USES codec singer store)
+add_module(replay USES lake)
+add_module(cli USES replay LIBRARIES CLI11::CLI11 EXCEPT cli/tap_main.cpp)
+
+target_compile_definitions(singerlake_cli PRIVATE SINGERLAKE_VERSION="${PROJECT_VERSION}")
+if(TARGET imported::isal)
+  target_sources(singerlake_codec PRIVATE codec/isal_decoder.cpp)
+  target_link_libraries(singerlake_codec PRIVATE imported::isal)
+  target_compile_definitions(singerlake_codec PRIVATE SINGERLAKE_HAS_ISAL)
+endif()
+
+add_executable(tap-singerlake cli/tap_main.cpp)
+target_link_libraries(tap-singerlake PRIVATE singerlake_cli fmt::fmt)
+install(TARGETS tap-singerlake)

@@ -1,0 +1,85 @@
+#include "singerlake/cli/common_settings.hpp"
+
+#include <filesystem>
+
+#include "singerlake/base/cores.hpp"
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/size.hpp"
+#include "singerlake/cli/environment.hpp"
+#include "singerlake/cli/user_file.hpp"
+#include "singerlake/store/local_store.hpp"
+
+namespace singerlake {
+
+std::vector<Flag> with_common_flags(std::vector<Flag> own) {
+  own.insert(own.begin(), {"-c,--config", "FILE", "A JSON file of settings. Later files win."});
+  own.push_back({"--version", "", "Print the version."});
+  own.push_back({"-h,--help", "", "Print this help."});
+  return own;
+}
+
+SettingsTable with_common_settings(SettingsTable own) {
+  using enum SettingType;
+  const SettingsTable common{
+      {"timezone", zone, "The IANA zone of times that name none.", "UTC"},
+      {"threads", count, "How many threads to work on. Unset means one for each usable core."},
+      {"memory_limit", size, "Past this much memory, work goes to a temporary file.", "512MiB"},
+      {"temp_dir", path, "The folder for that file. Unset means $TMPDIR, or /tmp."},
+      {"max_line_size", size, "A longer line is a bad line. At most 1GiB.", "64MiB"},
+      {"log_level",
+       choice,
+       "The least level to log.",
+       "info",
+       {"debug", "info", "warning", "error", "critical"}},
+      {"log_format", choice, "json is Meltano's structured logging.", "text", {"text", "json"}},
+  };
+  own.insert(own.end(), common.begin(), common.end());
+  return own;
+}
+
+Settings load_settings(const Program& program, const CommandLine& command_line, Log& log) {
+  Settings settings(program.settings);
+  for (const std::string& path : command_line.all("--config")) {
+    settings.apply(read_json_object(path, "config"), path);
+  }
+  settings.apply(command_line.settings, "the command line");
+
+  log.configure({settings.choice<LogLevel>("log_level"), settings.choice<LogFormat>("log_format")});
+  for (const std::string& warning : settings.warnings()) log.warn(warning);
+  settings.check_required();
+  return settings;
+}
+
+std::unique_ptr<Store> open_lake(const Settings& settings) {
+  std::string path = settings.text("lake");
+  if (path.starts_with("file:///")) path.erase(0, std::string_view("file://").size());
+  if (path.find("://") != std::string::npos) {
+    throw Error(ErrorKind::usage, "lake is a URL, " + path + ", but only local paths are read")
+        .with_remedy("Copy or mount the lake, and give its path");
+  }
+  return std::make_unique<LocalStore>(expand_home(path));
+}
+
+std::size_t thread_count(const Settings& settings) {
+  const auto given = settings.count("threads");
+  return given ? static_cast<std::size_t>(*given) : usable_cores();
+}
+
+std::string temp_dir(const Settings& settings) {
+  if (!settings.has("temp_dir")) return environment_variable("TMPDIR").value_or("/tmp");
+  // Checked now, since the first spill may be hours away.
+  std::string folder = expand_home(settings.text("temp_dir"));
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored)) {
+    throw Error(ErrorKind::usage, "temp_dir must be a folder, but " + folder + " is none");
+  }
+  return folder;
+}
+
+std::size_t max_line_size(const Settings& settings) {
+  const std::uint64_t size = settings.size("max_line_size");
+  if (size > gibibyte) throw Error(ErrorKind::usage, "max_line_size must be at most 1GiB");
+  return size;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,18 @@
+#include "singerlake/cli/environment.hpp"
+
+#include <cstdlib>
+
+namespace singerlake {
+
+std::optional<std::string> environment_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): we set none.
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::string expand_home(const std::string& path) {
+  const auto home = environment_variable("HOME");
+  return home && path.starts_with("~/") ? *home + path.substr(1) : path;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,94 @@
+"""Prints how much faster than its peers tap-singerlake is, as a Markdown table."""
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from lakes import Lake, Shape, digest_of
+from timing import COLUMNS, Command, compare
+
+LBZIP2 = ["lbzip2", "-n2", "-dc"]
+PIGZ = ["pigz", "-dc"]
+
+
+@dataclass(frozen=True)
+class Bench:
+    programs: Path
+    folder: Path
+    megabytes: int
+
+    def lake(self, shape: Shape) -> Lake:
+        return shape.make(self.folder, self.megabytes)
+
+    def replay(self, lake: Lake, *flags: str) -> Command:
+        tap = str(self.programs / "tap-singerlake")
+        return Command([tap, "--lake", str(lake.root), "--log-level", "warning", *flags])
+
+    def checked_replay(self, lake: Lake) -> Command:
+        command = self.replay(lake)
+        if digest_of(records_from(command)) != lake.digest_file.read_text():
+            sys.exit(f"the replay of {lake.root} is wrong")
+        return command
+
+
+def records_from(command: Command) -> Iterator[bytes]:
+    with subprocess.Popen(command.arguments, stdout=subprocess.PIPE) as process:
+        yield from (line for line in process.stdout or [] if line.startswith(b'{"type":"RECORD"'))
+    if process.returncode != 0:
+        sys.exit(f"{command.arguments[0]} failed")
+
+
+def against_decompressor(shape: Shape, peer: list[str], bench: Bench) -> tuple[Command, Command]:
+    lake = bench.lake(shape)
+    return bench.checked_replay(lake), Command(peer + lake.chunk_names(), lake.stream_folder)
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    against: str
+    commands: Callable[[Bench], tuple[Command, Command]]
+
+
+def decompressor_row(work: str, shape: Shape, peer: list[str]) -> Row:
+    return Row(work, f"`{' '.join(peer)}`", partial(against_decompressor, shape, peer))
+
+
+ROWS = [
+    decompressor_row("bzip2, 20 chunks in sequence", Shape("bz2", 20), LBZIP2),
+    decompressor_row("bzip2, 20 chunks that all overlap", Shape("bz2", 20, True), LBZIP2),
+    decompressor_row("bzip2, one chunk", Shape("bz2", 1), LBZIP2),
+    decompressor_row("bzip2, 20,000 small chunks", Shape("bz2", 20_000), LBZIP2),
+    decompressor_row("gzip, 20 chunks in sequence", Shape("gz", 20), PIGZ),
+    decompressor_row("gzip, 20 chunks that all overlap", Shape("gz", 20, True), PIGZ),
+]
+
+
+def print_row(cells: list[str]) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=Path, required=True, help="the folder of our programs")
+    parser.add_argument("--folder", type=Path, required=True, help="where to keep the lakes")
+    parser.add_argument("--megabytes", type=int, default=200, help="the plain size of each lake")
+    parser.add_argument("--rounds", type=int, default=7, help="timed pairs for each row")
+    parser.add_argument("--only", default="", help="run only rows whose work holds this text")
+    options = parser.parse_args()
+    bench = Bench(options.programs.resolve(), options.folder.resolve(), options.megabytes)
+
+    print_row(["Work", "Against", *COLUMNS])
+    print_row(["---"] * (2 + len(COLUMNS)))
+    for row in ROWS:
+        if options.only in row.work:
+            comparison = compare(*row.commands(bench), options.rounds)
+            print_row([row.work, row.against, *comparison.cells()])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Times two commands in turns, so that the machine's drift falls on both alike."""
+
+import fcntl
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: list[str]
+    folder: Path | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    cpu_seconds: float
+    peak_mebibytes: float
+
+
+def run_into_pipe(command: Command) -> Run:
+    """Runs a command into a 1 MiB pipe that `cat` drains."""
+    read_end, write_end = os.pipe()
+    fcntl.fcntl(write_end, fcntl.F_SETPIPE_SZ, 1 << 20)
+    report_read, report_write = os.pipe()
+    # A child's peak memory starts at its parent's, so a small parent must do the measuring.
+    measure = ["/usr/bin/time", "--format=%U %S %M", f"--output=/dev/fd/{report_write}"]
+    with subprocess.Popen(["cat"], stdin=read_end, stdout=subprocess.DEVNULL):
+        os.close(read_end)
+        start = time.perf_counter()
+        try:
+            subprocess.run(
+                measure + command.arguments,
+                cwd=command.folder,
+                stdout=write_end,
+                pass_fds=[report_write],
+                check=True,
+            )
+        finally:
+            os.close(write_end)
+            os.close(report_write)
+    seconds = time.perf_counter() - start
+    with os.fdopen(report_read) as report:
+        user, system, peak_kibibytes = map(float, report.read().split())
+    return Run(seconds, user + system, peak_kibibytes / 1024)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    ours: list[Run]
+    theirs: list[Run]
+
+    @property
+    def speed_ups(self) -> list[float]:
+        return [b.seconds / a.seconds for a, b in zip(self.ours, self.theirs, strict=True)]
+
+    def cells(self) -> list[str]:
+        ratios = self.speed_ups
+        return [
+            f"{statistics.median(ratios):.2f}x",
+            f"{min(ratios):.2f} to {max(ratios):.2f}",
+            f"{statistics.median(run.seconds for run in self.ours):.2f} s",
+            f"{statistics.median(run.cpu_seconds for run in self.ours):.2f} s",
+            f"{max(run.peak_mebibytes for run in self.ours):.0f} MiB",
+        ]
+
+
+COLUMNS = ["Speed-up", "Range", "Our time", "Our CPU time", "Our peak memory"]
+
+
+def compare(ours: Command, theirs: Command, rounds: int) -> Comparison:
+    pairs = [(run_into_pipe(ours), run_into_pipe(theirs)) for _ in range(rounds + 1)]
+    timed = pairs[1:]  # The first pair warms the page cache.
+    return Comparison([pair[0] for pair in timed], [pair[1] for pair in timed])
