@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# What the scripts share. It moves to the project's root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+readonly venv=build/venv
+
+step() {
+  printf '\n== %s\n' "$*" >&2
+}
+
+# install_packages GROUP...: installs what is missing of those groups of packages.txt.
+install_packages() {
+  local group names package wanted=() missing=() as_root=()
+  while read -r group names; do
+    if [[ " $* " == *" $group "* ]]; then
+      read -ra names <<<"$names"
+      wanted+=("${names[@]}")
+    fi
+  done <scripts/packages.txt
+
+  if ! command -v apt-get >/dev/null; then
+    step "This system has no apt-get. If the next step fails, install its equivalents of:"
+    printf '  %s\n' "${wanted[@]}" >&2
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  step "Installing ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure NAME [CMAKE_ARGUMENT...]: sets build/NAME up.
+configure() {
+  local name=$1
+  shift
+  cmake -S . -B "build/$name" -G Ninja --log-level=NOTICE "$@" >&2
+}
+
+# build NAME [CMAKE_ARGUMENT...]: builds everything in build/NAME.
+build() {
+  step "Building in build/$1"
+  configure "$@"
+  cmake --build "build/$1" --parallel "$(nproc)" >&2
+}
+
+# Makes the virtual environment of the tests and linters, again whenever its pins change.
+prepare_venv() {
+  cmp -s test/requirements.txt "$venv/requirements.txt" && return
+  step "Installing Python packages in $venv"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r test/requirements.txt
+  cp test/requirements.txt "$venv/requirements.txt"
+}

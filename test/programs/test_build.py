@@ -1,0 +1,27 @@
+"""What people who build and install from source rely on."""
+
+import re
+
+from programs import BUILD, ROOT, run, tap
+
+
+def test_install_gives_programs_and_man_pages(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path)
+    assert run(tmp_path / "bin/tap-singerlake", "--version").stdout.startswith("tap-singerlake 0.")
+    installed = {page.name for page in (tmp_path / "share/man").glob("man?/*")}
+    assert installed == {page.name for page in (ROOT / "man").iterdir()}
+
+
+def test_a_missing_library_is_named_and_only_tests_need_catch2(tmp_path):
+    configure = ["cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja"]
+    without = "-DCMAKE_DISABLE_FIND_PACKAGE_{}=ON".format
+    run(*configure, without("Catch2"), "-DBUILD_TESTING=OFF")
+    result = run(*configure, without("simdjson"), "-DBUILD_TESTING=ON", expect=1)
+    assert "apt-get install libsimdjson-dev catch2" in result.stderr
+
+
+def test_the_man_page_has_an_entry_for_each_flag_and_no_other():
+    in_help = re.findall(r"^  (?:-\w, )?(--[a-z-]+)", tap("--help").stdout, re.MULTILINE)
+    page = (ROOT / "man/tap-singerlake.1").read_text().replace("\\-", "-")
+    in_page = re.findall(r"^\.TP\n.*?(--[a-z-]+)", page, re.MULTILINE)
+    assert sorted(in_page) == sorted(in_help)

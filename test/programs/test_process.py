@@ -1,0 +1,120 @@
+"""The tap as a process: exit codes, pipes, signals, terminals and limits."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import time
+
+import pytest
+from programs import ROOT, TAP, ids, messages, run, tap
+
+
+def start_tap(lake, *flags, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.Popen([TAP, "--lake", lake.root, *flags], **options)
+
+
+@pytest.fixture
+def long_lake(lake):
+    """More than a pipe holds, so that the tap waits for its reader."""
+    for first in range(0, 60_000, 6000):
+        lake.add_ids("orders", range(first, first + 6000))
+    return lake
+
+
+def test_the_demo_lake_gives_its_expected_output():
+    window = ["--start-date", "2024-03-01", "--end-date", "2024-03-03"]
+    result = tap("--lake", ROOT / "fixtures/shop/lake", *window)
+    assert result.stdout == (ROOT / "fixtures/shop/expected.jsonl").read_text()
+    assert "replayed 9 records" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["--lake", "/no/such/lake"], ["--lake", ".", "--threads", "many"], ["--lak", "."]],
+)
+def test_wrong_usage_exits_2(arguments):
+    result = tap(*arguments, expect=2)
+    assert result.stdout == ""
+    assert result.stderr.count("CRITICAL") == 1
+
+
+def test_a_damaged_chunk_exits_1_after_what_came_before(lake):
+    lake.add_ids("orders", [1, 2])
+    damaged = lake.add_ids("orders", [3, 4])
+    damaged.write_bytes(damaged.read_bytes()[:-3])
+    result = tap("--lake", lake.root, expect=1)
+    assert ids(result.stdout) == [1, 2]
+    assert f"CRITICAL {damaged}, line " in result.stderr
+    assert "truncated" in result.stderr
+
+
+def test_a_closed_pipe_ends_the_run_with_one_line(long_lake):
+    with start_tap(long_lake) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert len(process.stderr.readlines()) == 1
+    assert process.returncode == 1
+
+
+def test_a_full_disk_is_an_error(long_lake):
+    result = run("sh", "-c", '"$0" --lake "$1" >/dev/full', TAP, long_lake.root, expect=1)
+    assert "No space left" in result.stderr
+
+
+def test_a_non_blocking_pipe_gets_everything(long_lake):
+    read_end, write_end = os.pipe()
+    os.set_blocking(write_end, False)
+    with start_tap(long_lake, stdout=write_end), os.fdopen(read_end) as output:
+        os.close(write_end)
+        time.sleep(0.2)
+        assert ids(output.read()) == list(range(60_000))
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
+def test_a_signal_ends_the_run_on_a_whole_line(long_lake, number, code):
+    with start_tap(long_lake, text=True) as process:
+        output = process.stdout.readline()
+        process.send_signal(number)
+        time.sleep(0.2)
+        output += process.stdout.read()
+    assert process.returncode == code
+    assert output.endswith("\n")
+    sent = ids(output)
+    assert sent == list(range(len(sent)))
+    assert len(sent) < 60_000
+
+
+def test_a_terminal_gets_a_progress_bar_that_is_erased(long_lake):
+    screen, terminal = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm"}
+    with start_tap(long_lake, stderr=terminal, env=environment) as process:
+        shown = b""
+        while b" left" not in shown:
+            shown += os.read(screen, 4096)
+        process.stdout.read()
+    shown += os.read(screen, 65536)
+    os.close(screen)
+    os.close(terminal)
+    assert shown.endswith(b"\r\x1b[K")
+
+
+def test_json_logs_have_the_keys_that_meltano_needs(lake):
+    lake.add_ids("orders", [1])
+    lines = tap("--lake", lake.root, "--log-format", "json").stderr.splitlines()
+    needed = {"level", "pid", "logger_name", "ts", "thread_name", "app_name", "stream_name"}
+    assert lines
+    assert all(json.loads(line).keys() >= needed | {"message"} for line in lines)
+
+
+def test_overlapping_chunks_spill_within_few_open_files(lake, tmp_path):
+    for chunk in range(300):
+        lake.add_ids("orders", range(chunk, 6000, 300))
+    limits = ["--memory-limit", "16KiB", "--threads", "200", "--temp-dir", tmp_path]
+    result = run("sh", "-c", 'ulimit -n 20; exec "$@"', "sh", TAP, "--lake", lake.root, *limits)
+    assert ids(result.stdout) == list(range(6000))
+    assert len(messages(result.stdout, "SCHEMA")) == 1
+    assert "temporary disk" in result.stderr
+    assert list(tmp_path.iterdir()) == [lake.root]

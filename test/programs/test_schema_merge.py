@@ -1,0 +1,68 @@
+"""Holds merged schemas to an independent validator."""
+
+import random
+
+from jsonschema import Draft7Validator
+from lake_files import schema
+from programs import messages, tap
+
+
+def random_schema(chance, depth=0):
+    """A schema, and a maker of values that hold only what it declares."""
+    kind = chance.choice(["integer", "number", "string", "enum", "boolean", "any"] + [
+        "object", "object", "array", "either"
+    ] * (depth < 3))  # fmt: skip
+    low = chance.randint(0, 3)
+    high = low + chance.randint(1, 4)
+    if kind == "object":
+        parts = {name: random_schema(chance, depth + 1) for name in chance.sample("abc", low)}
+        result = {"type": kind, "properties": {name: part[0] for name, part in parts.items()}}
+        result["required"] = [name for name in parts if chance.random() < 0.5]
+        if chance.random() < 0.5:
+            result["additionalProperties"] = False
+        return result, lambda: {name: part[1]() for name, part in parts.items()}
+    if kind == "array":
+        items, make = random_schema(chance, depth + 1)
+        result = {"type": kind, "items": items, "minItems": low}
+        return result, lambda: [make() for _ in range(low)]
+    if kind == "either":
+        branch, make = random_schema(chance, depth + 1)
+        return {"anyOf": [branch, {"type": "null"}]}, lambda: chance.choice([None, make()])
+    return {
+        "integer": (
+            {"type": kind, "minimum": low, "maximum": high},
+            lambda: chance.randint(low, high),
+        ),
+        "number": ({"type": kind, "exclusiveMinimum": low, "multipleOf": 0.5}, lambda: low + 0.5),
+        "string": (
+            {"type": [kind, "null"], "maxLength": high, "pattern": f"^{low}"},
+            lambda: str(low) * high,
+        ),
+        "enum": ({"enum": [low, f"v{high}"]}, lambda: chance.choice([low, f"v{high}"])),
+        "boolean": ({"type": kind}, lambda: True),
+        "any": ({}, lambda: chance.choice([1, "x", {"a": []}, [{}], None])),
+    }[kind]
+
+
+def test_a_record_valid_under_its_version_is_valid_under_the_merged_one(lake):
+    chance = random.Random(1)
+    for stream in range(300):
+        for version in range(chance.randint(2, 4)):
+            part, make = random_schema(chance)
+            name = chance.choice("ppq")
+            header = schema(f"s{stream}", {name: part}, keys=[])
+            if chance.random() < 0.3:
+                header["schema"]["definitions"] = {"part": part}
+                header["schema"]["properties"][name] = {"$ref": "#/definitions/part"}
+            rows = [{name: make()} for _ in range(4)]
+            assert all(Draft7Validator(header["schema"]).is_valid(row) for row in rows)
+            lake.add(header, [(version, row) for row in rows])
+
+    output = tap("--lake", lake.root).stdout
+    schemas = messages(output, "SCHEMA")
+    assert len(schemas) == 300
+    validators = {message["stream"]: Draft7Validator(message["schema"]) for message in schemas}
+    for message in schemas:
+        Draft7Validator.check_schema(message["schema"])
+    for message in messages(output, "RECORD"):
+        validators[message["stream"]].validate(message["record"])

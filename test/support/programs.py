@@ -1,0 +1,37 @@
+"""Runs the built programs."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BUILD = ROOT / "build" / "release"
+TAP = BUILD / "bin" / "tap-singerlake"
+
+
+def run(*arguments, expect=0, env=None, **options):
+    result = subprocess.run(
+        [str(argument) for argument in arguments],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        env={**os.environ, **(env or {})},
+        check=False,
+        **options,
+    )
+    assert result.returncode == expect, result.stdout[-2000:] + result.stderr[-6000:]
+    return result
+
+
+def tap(*arguments, **options):
+    return run(TAP, *arguments, **options)
+
+
+def messages(output, kind=None):
+    parsed = [json.loads(line) for line in output.splitlines()]
+    return [message for message in parsed if kind in (None, message["type"])]
+
+
+def ids(output):
+    return [message["record"]["id"] for message in messages(output, "RECORD")]
