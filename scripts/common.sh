@@ -5,6 +5,9 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 readonly venv=build/venv
+# Many sources as one, since most of a compiler's time goes to the standard headers.
+# shellcheck disable=SC2034  # Only some scripts use it.
+readonly unity_build=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16)
 
 step() {
   printf '\n== %s\n' "$*" >&2

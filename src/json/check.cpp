@@ -16,7 +16,9 @@ class Checker {
   explicit Checker(std::string_view text) : size_(text.size()), rest_(text) {}
 
   Verdict run() {
-    if (value(0) && !(rest_ = skip_space(rest_)).empty()) fail("more text follows the value");
+    if (!value(0)) return verdict_;
+    rest_ = skip_space(rest_);
+    if (!rest_.empty()) fail("more text follows the value");
     return verdict_;
   }
 

@@ -49,7 +49,9 @@ std::partial_ordering compare_numbers(std::string_view a, std::string_view b) {
   const Magnitude right = magnitude_of(b);
   const bool left_negative = a.starts_with('-') && !left.digits.empty();
   const bool right_negative = b.starts_with('-') && !right.digits.empty();
-  if (left_negative != right_negative) return right_negative <=> left_negative;
+  if (left_negative != right_negative) {
+    return left_negative ? std::partial_ordering::less : std::partial_ordering::greater;
+  }
   return left_negative ? right <=> left : left <=> right;
 }
 

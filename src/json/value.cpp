@@ -30,14 +30,33 @@ std::vector<Json::Member> members_of(std::string_view object) {
 
 }  // namespace
 
+Json::Json() = default;
+Json::Json(Kind kind, std::string_view text) : kind_(kind), text_(text) {}
+
+Json Json::boolean(bool value) {
+  return {Kind::boolean, value ? "true" : "false"};
+}
+
+Json Json::integer(std::int64_t value) {
+  return {Kind::number, std::to_string(value)};
+}
+
+Json Json::string(std::string_view text) {
+  return {Kind::string, text};
+}
+
 Json Json::strings(const std::vector<std::string>& texts) {
   Json result = array();
   for (const std::string& text : texts) result.items_.push_back(string(text));
   return result;
 }
 
+Json Json::array() {
+  return {Kind::array, ""};
+}
+
 Json Json::array(std::vector<Json> items) {
-  Json result(Kind::array, "");
+  Json result = array();
   result.items_ = std::move(items);
   return result;
 }

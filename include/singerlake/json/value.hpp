@@ -17,12 +17,13 @@ class Json {
   enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
   struct Member;
 
-  Json() = default;
-  static Json boolean(bool value) { return {Kind::boolean, value ? "true" : "false"}; }
-  static Json integer(std::int64_t value) { return {Kind::number, std::to_string(value)}; }
-  static Json string(std::string_view text) { return {Kind::string, text}; }
+  Json();
+  static Json boolean(bool value);
+  static Json integer(std::int64_t value);
+  static Json string(std::string_view text);
   static Json strings(const std::vector<std::string>& texts);
-  static Json array(std::vector<Json> items = {});
+  static Json array();
+  static Json array(std::vector<Json> items);
   static Json object();
   static Json object(std::vector<Member> members);
 
@@ -62,7 +63,7 @@ class Json {
   friend bool operator==(const Json& a, const Json& b);
 
  private:
-  Json(Kind kind, std::string_view text) : kind_(kind), text_(text) {}
+  Json(Kind kind, std::string_view text);
 
   Kind kind_ = Kind::null;
   std::string text_;

@@ -108,7 +108,7 @@ class Avx2Steps {
 template <typename Steps>
 [[gnu::always_inline]] inline void read_rows(BitReader& reader, const BlockCoding& coding,
                                              std::size_t capacity, LastColumn& column) {
-  static_assert(symbols_per_group * longest_code <= 8 * BitReader::loan_bytes);
+  static_assert(std::size_t{symbols_per_group} * longest_code <= 8 * BitReader::loan_bytes);
   static_assert(2 * longest_code <= BitCursor::bits_after_refill);
 
   ByteOrder order = coding.bytes_in_use;
