@@ -9,7 +9,7 @@ function(add_module name)
   target_link_libraries(singerlake_${name} PUBLIC ${module_USES} PRIVATE ${module_LIBRARIES} fmt::fmt)
 endfunction()
 
-add_module(base LIBRARIES date::date date::date-tz Threads::Threads)
+add_module(base LIBRARIES date::date date::date-tz imported::xxhash Threads::Threads)
 add_module(json USES base)
 add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::zstd
            EXCEPT codec/isal_decoder.cpp)
@@ -28,4 +28,3 @@ endif()
 
 add_executable(tap-singerlake cli/tap_main.cpp)
 target_link_libraries(tap-singerlake PRIVATE singerlake_cli fmt::fmt)
-install(TARGETS tap-singerlake)

@@ -1,19 +1,23 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
-list(FILTER sources EXCLUDE REGEX support/main.cpp)
-add_executable(singerlake-tests ${sources})
-target_include_directories(singerlake-tests PRIVATE .)
-target_link_libraries(singerlake-tests PRIVATE
-  singerlake_cli BZip2::BZip2 ZLIB::ZLIB imported::zstd fmt::fmt)
-# The code under test is optimised; the tests themselves only take longer to compile.
-target_compile_options(singerlake-tests PRIVATE -O0)
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE .)
+target_link_libraries(test_settings INTERFACE
+  singerlake_cli Catch2::Catch2 BZip2::BZip2 ZLIB::ZLIB imported::zstd fmt::fmt)
+# The code under test is optimised; the tests themselves would only take longer to compile.
+target_compile_options(test_settings INTERFACE -O0)
 
-if(Catch2_VERSION VERSION_LESS 3)
-  target_sources(singerlake-tests PRIVATE support/main.cpp)
-  target_link_libraries(singerlake-tests PRIVATE Catch2::Catch2)
-else()
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_executable(singerlake-tests ${support})
+target_link_libraries(singerlake-tests PRIVATE test_settings)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  set_source_files_properties(support/main.cpp PROPERTIES HEADER_FILE_ONLY ON)
   target_link_libraries(singerlake-tests PRIVATE Catch2::Catch2WithMain)
 endif()
 
 foreach(module base json codec singer store lake replay cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
+  add_library(${module}_tests OBJECT ${sources})
+  target_link_libraries(${module}_tests PRIVATE test_settings)
+  target_link_libraries(singerlake-tests PRIVATE ${module}_tests)
   add_test(NAME ${module} COMMAND singerlake-tests "[${module}]" --warn NoAssertions)
 endforeach()

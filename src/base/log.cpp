@@ -22,10 +22,10 @@ std::string_view name_of(LogLevel level) {
 
 }  // namespace
 
-void Log::write(LogLevel level, std::string_view message) {
+void Log::write(LogLevel level, std::string_view message, std::string_view metric) {
   if (!shows(level)) return;
   const std::string line = options_.format == LogFormat::json
-                               ? as_json(level, message)
+                               ? as_json(level, message, metric)
                                : fmt::format("{} {} {}", to_string(Instant{Instant::now().seconds}),
                                              to_upper(name_of(level)), printable(message));
   const std::scoped_lock lock(mutex_);
@@ -33,7 +33,7 @@ void Log::write(LogLevel level, std::string_view message) {
 }
 
 // The keys are those that Meltano needs to take a line as structured.
-std::string Log::as_json(LogLevel level, std::string_view message) const {
+std::string Log::as_json(LogLevel level, std::string_view message, std::string_view metric) const {
   const Instant now = Instant::now();
   std::string line = fmt::format(
       R"({{"level":"{0}","pid":{1},"logger_name":"{2}","ts":{3}.{4:06},"thread_name":"main",)"
@@ -41,6 +41,7 @@ std::string Log::as_json(LogLevel level, std::string_view message) const {
       name_of(level), ::getpid(), program_, now.seconds, now.nanoseconds / 1000);
   // Runners find the fatal line by this word, whatever the format.
   append_json_string(line, (level == LogLevel::critical ? "CRITICAL " : "") + printable(message));
+  if (!metric.empty()) line += R"(,"metric_info":)" + printable(metric);
   return line + '}';
 }
 

@@ -1,8 +1,19 @@
 #include "singerlake/base/percent.hpp"
 
+#include <fmt/format.h>
+
 #include "singerlake/base/text.hpp"
 
 namespace singerlake {
+
+std::string percent_encode_bytes(std::string_view bytes) {
+  std::string encoded;
+  for (const char c : bytes) {
+    const auto byte = static_cast<unsigned char>(c);
+    encoded += byte == '%' || byte >= 0x80 ? fmt::format("%{:02X}", byte) : std::string(1, c);
+  }
+  return encoded;
+}
 
 std::string percent_decode(std::string_view text) {
   std::string decoded;

@@ -1,18 +1,48 @@
 #include "singerlake/cli/common_settings.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "singerlake/base/cores.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/cli/environment.hpp"
 #include "singerlake/cli/user_file.hpp"
 #include "singerlake/store/local_store.hpp"
 
 namespace singerlake {
+namespace {
+
+Json settings_in_file(const std::string& path) {
+  Json values;
+  read_user_file(path, "config", [&](std::string_view text) {
+    values = Json::parse(text);
+    if (!values.is_object()) throw Error(ErrorKind::usage, "it must hold one JSON object, {...}");
+  });
+  return values;
+}
+
+// The start_date of tap-singerlake is TAP_SINGERLAKE_START_DATE.
+Json settings_in_environment(const Program& program) {
+  Json values = Json::object();
+  for (const Setting& setting : program.settings) {
+    std::string variable = to_upper(program.name + '_' + setting.name);
+    std::ranges::replace(variable, '-', '_');
+    if (const auto text = environment_variable(variable))
+      values.set(setting.name, setting.from_text(*text));
+  }
+  return values;
+}
+
+}  // namespace
 
 std::vector<Flag> with_common_flags(std::vector<Flag> own) {
-  own.insert(own.begin(), {"-c,--config", "FILE", "A JSON file of settings. Later files win."});
+  own.insert(own.begin(),
+             {"-c,--config", "FILE",
+              "A JSON file of settings, or ENV to read the environment. Later ones win."});
+  own.push_back({"--about", "", "Print the capabilities and settings."});
+  own.push_back({"--format", "json|markdown", "The format of --about. Default: json."});
   own.push_back({"--version", "", "Print the version."});
   own.push_back({"-h,--help", "", "Print this help."});
   return own;
@@ -40,7 +70,11 @@ SettingsTable with_common_settings(SettingsTable own) {
 Settings load_settings(const Program& program, const CommandLine& command_line, Log& log) {
   Settings settings(program.settings);
   for (const std::string& path : command_line.all("--config")) {
-    settings.apply(read_json_object(path, "config"), path);
+    if (path == "ENV") {
+      settings.apply(settings_in_environment(program), "the environment");
+    } else {
+      settings.apply(settings_in_file(path), path);
+    }
   }
   settings.apply(command_line.settings, "the command line");
 

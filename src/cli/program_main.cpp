@@ -11,6 +11,7 @@
 
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/cli/about.hpp"
 #include "singerlake/cli/stop_watcher.hpp"
 
 namespace singerlake {
@@ -61,6 +62,8 @@ int program_main(const Program& program, int argc, char** argv,
       output.write(help_text(program));
     } else if (command_line.has("--version")) {
       output.write(fmt::format("{} {}\n", program.name, SINGERLAKE_VERSION));
+    } else if (command_line.has("--about")) {
+      output.write(about_text(program, command_line.last("--format").value_or("json")));
     } else {
       body({program, command_line, output, log, watcher.emplace().token()});
     }

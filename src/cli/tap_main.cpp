@@ -8,6 +8,8 @@
 #include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/progress_bar.hpp"
 #include "singerlake/cli/tap_program.hpp"
+#include "singerlake/json/write.hpp"
+#include "singerlake/replay/discovery.hpp"
 #include "singerlake/replay/replay.hpp"
 
 namespace singerlake {
@@ -30,11 +32,16 @@ void log_summary(const ReplaySummary& summary, std::chrono::duration<double> ela
 void run_tap(const Invocation& call) {
   const auto start = std::chrono::steady_clock::now();
   const Settings settings = load_settings(call.program, call.command_line, call.log);
-  const ReplayOptions options = replay_options(settings);
+  const ReplayOptions options = replay_options(settings, call.command_line);
   const auto store = open_lake(settings);
 
   Progress progress;
   const ProgressBar bar(progress, call.log);
+  if (call.command_line.has("--discover")) {
+    const Json catalog = discover(*store, options, call.log, progress, call.stop);
+    call.output.write(to_string(catalog, JsonStyle::pretty) + '\n');
+    return;
+  }
   const ReplaySummary summary = replay(*store, options, call.output, call.log, progress, call.stop);
   log_summary(summary, std::chrono::steady_clock::now() - start, call.log);
 }

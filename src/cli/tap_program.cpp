@@ -1,7 +1,9 @@
 #include "singerlake/cli/tap_program.hpp"
 
 #include "singerlake/base/error.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/cli/common_settings.hpp"
+#include "singerlake/cli/user_file.hpp"
 
 namespace singerlake {
 namespace {
@@ -27,9 +29,38 @@ SettingsTable tap_settings() {
        "When to send ACTIVATE_VERSION. auto withholds it for a version that may be incomplete.",
        "auto",
        {"auto", "always", "never"}},
+      {"late_chunks",
+       choice,
+       "What to do about a chunk that arrives behind a bookmark.",
+       "rewind",
+       {"rewind", "skip", "fail"}},
       {"trust_file_names", boolean,
        "Take a chunk's time range from its name. false reads every file for it first.", "true"},
+      {.name = "limit", .type = count, .help = "Stop after this many records.", .least = 0},
+      {"state_interval", count, "How many records to send between STATE messages.", "10000"},
+      {"add_record_metadata", boolean,
+       "Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.", "false"},
   });
+}
+
+Extent extent_of(const CommandLine& command_line) {
+  const auto test = command_line.last("--test");
+  if (!test) return Extent::everything;
+  if (is_one_of(*test, {"", "all"})) return Extent::sample;
+  if (*test == "schema") return Extent::schemas;
+  throw Error(ErrorKind::usage, "--test takes no value, or schema, but was given " + *test);
+}
+
+void read_catalog_and_state(const CommandLine& command_line, ReplayOptions& options) {
+  if (const auto path =
+          command_line.last(command_line.has("--catalog") ? "--catalog" : "--properties")) {
+    read_user_file(*path, "catalog",
+                   [&](std::string_view text) { options.catalog.emplace(Json::parse(text)); });
+  }
+  if (const auto path = command_line.last("--state")) {
+    read_user_file(*path, "state",
+                   [&](std::string_view text) { options.state = State::parse(text); });
+  }
 }
 
 }  // namespace
@@ -40,13 +71,22 @@ Program tap_program() {
       .description = "Replays an archive of Singer messages in time order.",
       .examples = {"tap-singerlake --lake DIR | target-postgres --config postgres.json",
                    "tap-singerlake --lake DIR --stream orders --start-date 2024-03-01",
-                   "tap-singerlake --config tap.json --end-date 2024-04-01"},
-      .flags = with_common_flags({}),
+                   "tap-singerlake --config tap.json --discover > catalog.json",
+                   "tap-singerlake --config tap.json --catalog catalog.json --state state.json"},
+      .capabilities = {"about", "activate-version", "catalog", "discover", "properties", "state",
+                       "structured-logging", "test"},
+      .flags = with_common_flags({
+          {"-d,--discover", "", "Print the catalog of the whole lake."},
+          {"--catalog", "FILE", "Replay the streams and properties that this catalog selects."},
+          {"-p,--properties", "FILE", "The older name of --catalog."},
+          {"-s,--state", "FILE", "Go on from this state."},
+          {"--test", "[schema]", "Send one record of each stream, or only SCHEMA messages."},
+      }),
       .settings = tap_settings(),
   };
 }
 
-ReplayOptions replay_options(const Settings& settings) {
+ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line) {
   ReplayOptions options;
   options.tap_id = settings.text("tap_id");
   options.streams = settings.names("streams");
@@ -61,6 +101,12 @@ ReplayOptions replay_options(const Settings& settings) {
   options.schema_mode = settings.choice<SchemaMode>("schema_mode");
   options.activation = settings.choice<ActivationMode>("activate_version");
   options.trust_file_names = settings.boolean("trust_file_names");
+  options.add_record_metadata = settings.boolean("add_record_metadata");
+  options.limit = settings.count("limit");
+  options.late_chunks = settings.choice<LateChunks>("late_chunks");
+  options.state_interval = settings.count("state_interval").value_or(1);
+  options.extent = extent_of(command_line);
+  if (!command_line.has("--discover")) read_catalog_and_state(command_line, options);
 
   options.memory = plan_memory(settings.size("memory_limit"), thread_count(settings));
   options.temp_dir = temp_dir(settings);

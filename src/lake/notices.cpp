@@ -24,6 +24,9 @@ std::string describe(Notice notice, std::uint64_t count) {
       return records + " held NaN or Infinity, which is not JSON and which some targets refuse";
     case Notice::unknown_type:
       return "dropped " + counted(count, "message") + " of an unknown type";
+    case Notice::property_held_back:
+      return records +
+             " had properties that the catalog lacks, held back because others are deselected";
     case Notice::empty_file:
       return counted(count, "chunk") + " held no message at all";
   }

@@ -5,14 +5,34 @@
 
 namespace singerlake {
 
-void ActivationGuard::meet(const std::string& version) {
-  if (!version.empty() && std::exchange(awaits_cut_version_, false)) {
-    cut_versions_.push_back(version);
+void ActivationGuard::note_cut_start() {
+  if (!std::exchange(start_is_settled_, true)) history_.next_is_cut = true;
+}
+
+void ActivationGuard::note_gap() {
+  if (history_.in_force.empty()) {
+    history_.next_is_cut = true;
+  } else {
+    mark_cut(history_.in_force);
   }
 }
 
+void ActivationGuard::meet(const std::string& version) {
+  if (version.empty()) return;
+  history_.in_force = version;
+  if (std::exchange(history_.next_is_cut, false)) mark_cut(version);
+}
+
 bool ActivationGuard::may_be_cut(const std::string& version) const {
-  return std::ranges::find(cut_versions_, version) != cut_versions_.end();
+  return std::ranges::find(history_.cut, version) != history_.cut.end();
+}
+
+void ActivationGuard::mark_cut(const std::string& version) {
+  // A bookmark must stay small, and only a rewind meets an old version again.
+  constexpr std::size_t most_remembered = 16;
+  if (may_be_cut(version)) return;
+  if (history_.cut.size() >= most_remembered) history_.cut.erase(history_.cut.begin());
+  history_.cut.push_back(version);
 }
 
 }  // namespace singerlake

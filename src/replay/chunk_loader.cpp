@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "singerlake/replay/record_finisher.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -13,12 +15,14 @@ void keep_earlier(std::optional<Position>& first, const Position& position) {
 // Turns the messages of one chunk into runs, and notes what it sees on the way.
 class Indexer : public ChunkVisitor {
  public:
-  Indexer(const ChunkReader& reader, std::optional<SecondRange> trusted_range, const Window& window,
-          const StreamFilter& filter, RunBuilder& runs)
+  Indexer(const ChunkReader& reader, std::optional<SecondRange> trusted_range,
+          const ReplayOptions& options, const StreamFilter& filter, RecordFinisher& finisher,
+          RunBuilder& runs)
       : reader_(reader),
         trusted_range_(trusted_range),
-        window_(window),
+        window_(options.window),
         filter_(filter),
+        finisher_(finisher),
         runs_(runs) {}
 
   void on_schema(const SchemaMessage& schema) override {
@@ -41,7 +45,11 @@ class Indexer : public ChunkVisitor {
 
     if (message.has_non_finite_number) note(Notice::non_finite_number, message);
     keep_earlier(contents.first_to_send, position);
-    const std::string_view line = editor_.mend(message.line, message.faults, message.time);
+    const std::string_view line = finisher_.finish(message);
+    if (!finisher_.held_back().empty()) {
+      contents.notices.add(Notice::property_held_back, reader_.location(), message.line_number,
+                           finisher_.held_back());
+    }
     contents.bytes_to_send += line.size() + 1;
     runs_.add(position.time, *message.label, message.line_number, line);
   }
@@ -73,8 +81,8 @@ class Indexer : public ChunkVisitor {
   std::optional<SecondRange> trusted_range_;
   const Window& window_;
   const StreamFilter& filter_;
+  RecordFinisher& finisher_;
   RunBuilder& runs_;
-  LineEditor editor_;
   std::unordered_map<const Stream*, std::size_t> index_of_;
   std::size_t current_ = 0;
 };
@@ -111,7 +119,8 @@ LoadedChunk ChunkLoader::load(const Chunk& chunk, const FileFacts& facts, WhenFu
                               std::size_t worker) {
   ChunkReader reader({store_, chunk, facts}, *readers_[worker], registry_, options_.time_zone);
   RunBuilder runs(memory_, spill_, when_full);
-  Indexer indexer(reader, trusted_range(chunk), options_.window, filter_, runs);
+  RecordFinisher finisher(options_, chunk, facts);
+  Indexer indexer(reader, trusted_range(chunk), options_, filter_, finisher, runs);
   reader.read_all(indexer, indexer.contents.notices);
 
   if (indexer.real_range) {

@@ -32,7 +32,10 @@ void ChunkQueue::enqueue(std::size_t rank) {
     const auto has_same_range = [&](std::size_t other) {
       return other < plan_.chunks.size() && plan_.chunks[other]->order.range == range;
     };
-    if (has_same_range(rank - 1) || has_same_range(rank + 1)) waiting.when_full = WhenFull::discard;
+    if (has_same_range(rank - 1) || has_same_range(rank + 1)) {
+      waiting.when_full = WhenFull::discard;
+      if (surveyed.loaded && !waiting.loaded) waiting.loaded = {surveyed.loaded->contents};
+    }
   }
   waiting_.emplace(due, std::move(waiting));
 }
@@ -62,6 +65,13 @@ ChunkQueue::Opened ChunkQueue::take() {
   return opened;
 }
 
+void ChunkQueue::drop_if(const std::function<bool(const SurveyedChunk&)>& is_unwanted) {
+  std::erase_if(waiting_, [&](const auto& each) {
+    return is_unwanted(*plan_.chunks[each.first.chunk_rank]);
+  });
+  read_ahead();
+}
+
 // The first in line is always started, so the merge never waits for room.
 void ChunkQueue::read_ahead() {
   const std::size_t fewest = pool_.size() + 1;  // One more, so that no worker waits for the merge.
@@ -70,7 +80,8 @@ void ChunkQueue::read_ahead() {
   double bytes = 0;
   for (auto& [position, waiting] : waiting_) {
     bytes += static_cast<double>(plan_.chunks[position.chunk_rank]->facts.size) * expansion_;
-    if (++count > most || (count > fewest && bytes > static_cast<double>(read_ahead_))) return;
+    ++count;
+    if (count > most || (count > fewest && bytes > static_cast<double>(read_ahead_))) return;
     if (waiting.needs_loading()) start_loading(position.chunk_rank, waiting);
   }
 }

@@ -4,51 +4,79 @@
 
 namespace singerlake {
 
-Emitter::Emitter(const Plan& plan, const ReplayOptions& options, const StreamFilter& filter,
+Emitter::Emitter(const Plan& plan, const Resumption& resumption, const ReplayOptions& options,
                  Output& output, Log& log)
-    : plan_(plan), options_(options), output_(output), log_(log) {
-  for (const SurveyedChunk* chunk : plan.chunks) {
-    for (const SchemaMessage* version : chunk->schemas) {
-      if (filter.selects(version->stream->name)) state_of(*version->stream).schema.expect(*version);
-    }
-  }
+    : plan_(plan),
+      resumption_(resumption),
+      options_(options),
+      output_(output),
+      log_(log),
+      state_(resumption.opening_state()) {
+  for (const SchemaMessage* version : plan.schemas)
+    state_of(*version->stream).schema.expect(*version);
 }
 
-void Emitter::on_chunk_opened(const ChunkContents& contents) {
+void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents) {
   for (const StreamContents& found : contents.streams) {
     if (!found.selected) continue;
     StreamState& state = state_of(*found.stream);
     if (found.has_data_before_window) state.activations.note_cut_start();
+    if (found.first) {
+      state.cursor.note_start(*chunk.chunk,
+                              {found.first->time, chunk.order, found.first->line_number});
+    }
     if (state.schema.newest() == nullptr && !found.schemas.empty()) {
       state.schema.expect(*found.schemas.front());
     }
   }
 }
 
-void Emitter::send(const Label& label, std::string_view lines, std::size_t count) {
+std::size_t Emitter::count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk) {
+  return state_of(*entries.front().label->stream).cursor.count_already_sent(entries, chunk);
+}
+
+void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk,
+                   std::string_view lines) {
+  const Label& label = *entries.front().label;
   StreamState& state = state_of(*label.stream);
   const bool label_changed = std::exchange(state.last_label, &label) != &label;
   if (label_changed) state.activations.meet(label.table_version);
 
   if (label.type == MessageType::record) {
     if (label_changed) send_schema(state, *label.schema);
-    state.records += count;
-    record_count_ += count;
-  } else if (!prepare_activation(state, label)) {
-    return;
+    output_.write_lines(lines);
+    state.records += entries.size();
+    record_count_ += entries.size();
+  } else if (prepare_activation(state, label)) {
+    output_.write_lines(lines);
   }
-  output_.write_lines(lines);
+  state.cursor.advance_to(entries.back(), chunk);
+  if (entries.back().time > tomorrow_) warn_of_future(state, entries.back(), chunk);
 }
 
-void Emitter::finish() {
+void Emitter::send_planned_schemas() {
+  for (const SchemaMessage* version : plan_.schemas)
+    send_schema(state_of(*version->stream), *version);
+}
+
+void Emitter::send_missing_schemas() {
   for (const auto& [name, state] : by_name_) {
     const SchemaMessage* newest = state->schema.newest();
     if (!state->schema.has_sent() && newest != nullptr) send_schema(*state, *newest);
   }
 }
 
-std::map<std::string, std::uint64_t> Emitter::records_by_stream() const {
-  std::map<std::string, std::uint64_t> counts;
+void Emitter::send_state() {
+  for (const auto& [name, state] : by_name_) {
+    if (const Bookmark* moved = state->cursor.take_bookmark(state->activations.history())) {
+      state_.set(state->stream.name, to_json(*moved));
+    }
+  }
+  output_.write_line(state_.line());
+}
+
+CountsByStream Emitter::records_by_stream() const {
+  CountsByStream counts;
   for (const auto& [name, state] : by_name_) counts.emplace(name, state->records);
   return counts;
 }
@@ -57,7 +85,10 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
   if (stream.index >= by_index_.size()) by_index_.resize(stream.index + 1);
   auto& state = by_index_[stream.index];
   if (!state) {
-    state = std::make_unique<StreamState>(StreamState{stream, {options_.schema_mode, log_}});
+    state = std::make_unique<StreamState>(StreamState{stream,
+                                                      {stream, options_, log_},
+                                                      resumption_.guard_for(stream.name),
+                                                      resumption_.cursor_for(stream.name)});
     if (plan_.cut_streams.contains(stream.name)) state->activations.note_cut_start();
     by_name_.emplace(stream.name, state.get());
   }
@@ -78,17 +109,26 @@ bool Emitter::prepare_activation(StreamState& state, const Label& label) {
     return false;
   };
   if (options_.activation == ActivationMode::never) return false;
-  if (options_.activation == ActivationMode::automatic &&
-      state.activations.may_be_cut(label.table_version)) {
+  const bool is_partial = options_.limit || options_.extent != Extent::everything ||
+                          state.activations.may_be_cut(label.table_version);
+  if (options_.activation == ActivationMode::automatic && is_partial) {
     return withhold(
-        "some of its records may have been passed over, and the target would delete their rows; "
-        "set activate_version: always to send it");
+        "some of its records may not have been sent, and the target would delete their rows; set "
+        "activate_version: always to send it");
   }
 
   const SchemaMessage* version = label.schema;
   if (version == nullptr && !state.schema.has_sent()) version = state.schema.newest();
   if (version != nullptr) send_schema(state, *version);
   return state.schema.has_sent() || withhold("the stream has no SCHEMA");
+}
+
+void Emitter::warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk) {
+  if (std::exchange(state.warned_of_future, true)) return;
+  log_.warn(fmt::format(
+      "{} is dated {}, over a day in the future. The bookmark of stream '{}' moves there, which "
+      "makes every chunk that arrives before then late; end_date can keep it back",
+      to_string(Place{chunk.path, entry.line_number}), to_string(entry.time), state.stream.name));
 }
 
 }  // namespace singerlake

@@ -9,70 +9,108 @@
 namespace singerlake {
 namespace {
 
+// Why a chunk is left out. Null if it is not.
+using Reason = const char*;
+
 class Planner {
  public:
-  Planner(const Listing& listing, const ReplayOptions& options, const StreamFilter& filter,
-          Survey& survey, Log& log)
-      : listing_(listing),
+  Planner(LakeSession& lake, Resumption& resumption, const ReplayOptions& options, Log& log)
+      : lake_(lake),
+        resumption_(resumption),
         options_(options),
-        filter_(filter),
-        survey_(survey),
         log_(log),
-        shelves_(listing, filter, options.window, survey),
-        shelf_is_cut_(listing.shelves.size()) {}
+        shelves_(lake, options),
+        shelf_is_cut_(lake.listing.shelves.size()) {}
 
   Plan run() {
-    std::vector<std::size_t> candidates;
-    for (std::size_t i = 0; i < listing_.chunks.size(); ++i) {
-      if (passes_by_name(listing_.chunks[i])) candidates.push_back(i);
-    }
-    survey_.examine(candidates);
-    shelves_.check_patterns_match();
+    survey_candidates();
+    shelves_.check_choice(log_);
+    if (resumption_.audit()) survey_candidates();
+    resumption_.settle();
 
-    for (const std::size_t index : candidates) {
-      SurveyedChunk& surveyed = *survey_.find(index);
-      note_cut_streams(surveyed);
-      if (passes_by_content(surveyed)) {
-        plan_.chunks.push_back(&surveyed);
-      } else if (surveyed.loaded) {
-        surveyed.loaded->runs.reset();
+    const auto& chunks = lake_.listing.chunks;
+    for (const Chunk& chunk : chunks) note_cut_shelf(chunk);
+    for (std::size_t index = 0; index < chunks.size(); ++index) {
+      Reason reason = reason_by_name(chunks[index]);
+      if (reason == nullptr) reason = admit(*lake_.survey.find(index));
+      if (reason != nullptr && log_.shows(LogLevel::debug)) {
+        log_.debug(fmt::format("skipping {}: {}", chunks[index].key, reason));
       }
     }
+
     std::ranges::sort(plan_.chunks, {}, &SurveyedChunk::order);
+    for (const SurveyedChunk* chunk : plan_.chunks) {
+      for (const SchemaMessage* version : chunk->schemas) {
+        if (lake_.filter.selects(version->stream->name)) plan_.schemas.push_back(version);
+      }
+    }
     return std::move(plan_);
   }
 
  private:
-  bool passes_by_name(const Chunk& chunk) {
-    if (!shelves_.wants(chunk)) return skip(chunk, "its stream is not selected");
-    if (!options_.trust_file_names || !chunk.named_range) return true;
-    if (options_.window.starts_after(chunk.named_range->latest()) && !shelf_is_cut_[chunk.shelf]) {
-      shelf_is_cut_[chunk.shelf] = true;
-      plan_.cut_streams.insert(listing_.shelves[chunk.shelf].name());
+  void survey_candidates() {
+    shelf_done_before_.clear();
+    for (const Shelf& shelf : lake_.listing.shelves) {
+      shelf_done_before_.push_back(resumption_.done_before(shelf));
     }
-    return overlaps_window(chunk, *chunk.named_range);
+    std::vector<std::size_t> candidates;
+    for (std::size_t index = 0; index < lake_.listing.chunks.size(); ++index) {
+      if (reason_by_name(lake_.listing.chunks[index]) == nullptr) candidates.push_back(index);
+    }
+    lake_.survey.examine(candidates);
   }
 
-  bool passes_by_content(const SurveyedChunk& surveyed) {
-    const Chunk& chunk = *surveyed.chunk;
-    const Shelf& shelf = listing_.shelves[chunk.shelf];
+  Reason reason_by_name(const Chunk& chunk) const {
+    if (!shelves_.wants(chunk)) return "its stream is not selected";
+    const auto range = lake_.loader.trusted_range(chunk);
+    return range ? reason_by_range(*range, shelf_done_before_[chunk.shelf]) : nullptr;
+  }
+
+  Reason reason_by_range(SecondRange range, std::optional<Instant> done_before) const {
+    if (options_.window.starts_after(range.latest())) return "it is before start_date";
+    if (options_.window.ends_by(range.earliest())) return "it is after end_date";
+    return range.latest() < done_before ? "it is before the bookmark" : nullptr;
+  }
+
+  Reason reason_by_content(const SurveyedChunk& surveyed) const {
+    std::vector<std::optional<Instant>> done_before;
+    for (const SchemaMessage* version : surveyed.schemas) {
+      const std::string& stream = version->stream->name;
+      if (lake_.filter.selects(stream)) done_before.push_back(resumption_.done_before(stream));
+    }
+    if (!done_before.empty())
+      return reason_by_range(surveyed.order.range, std::ranges::min(done_before));
+
     // Only the header of a ranged chunk is known, so a hint that it holds more is still heeded.
     const bool may_hold_more =
-        surveyed.is_ranged && (surveyed.schemas.empty() || filter_.may_select(shelf));
-    const auto is_selected = [&](const SchemaMessage* schema) {
-      return filter_.selects(schema->stream->name);
-    };
-    if (!may_hold_more && !surveyed.schemas.empty() &&
-        std::ranges::none_of(surveyed.schemas, is_selected)) {
-      return skip(chunk, "it holds no selected stream");
+        surveyed.is_ranged && lake_.filter.may_select(lake_.listing.shelves[surveyed.chunk->shelf]);
+    if (!may_hold_more && !surveyed.schemas.empty()) return "it holds no selected stream";
+    return reason_by_range(surveyed.order.range, std::nullopt);
+  }
+
+  Reason admit(SurveyedChunk& surveyed) {
+    note_cut_streams(surveyed);
+    const Reason reason = reason_by_content(surveyed);
+    if (reason == nullptr) {
+      plan_.chunks.push_back(&surveyed);
+    } else if (surveyed.loaded) {
+      surveyed.loaded->runs.reset();
     }
-    return overlaps_window(chunk, surveyed.order.range);
+    return reason;
+  }
+
+  void note_cut_shelf(const Chunk& chunk) {
+    const auto range = lake_.loader.trusted_range(chunk);
+    if (shelf_is_cut_[chunk.shelf] || !range || !options_.window.starts_after(range->latest()))
+      return;
+    shelf_is_cut_[chunk.shelf] = true;
+    plan_.cut_streams.insert(lake_.listing.shelves[chunk.shelf].name());
   }
 
   void note_cut_streams(const SurveyedChunk& surveyed) {
     if (shelf_is_cut_[surveyed.chunk->shelf]) {
-      for (const SchemaMessage* schema : surveyed.schemas) {
-        plan_.cut_streams.insert(schema->stream->name);
+      for (const SchemaMessage* version : surveyed.schemas) {
+        plan_.cut_streams.insert(version->stream->name);
       }
     }
     if (surveyed.is_ranged || !surveyed.loaded) return;
@@ -81,31 +119,20 @@ class Planner {
     }
   }
 
-  bool overlaps_window(const Chunk& chunk, SecondRange range) {
-    if (options_.window.starts_after(range.latest())) return skip(chunk, "it is before start_date");
-    return !options_.window.ends_by(range.earliest()) || skip(chunk, "it is after end_date");
-  }
-
-  bool skip(const Chunk& chunk, std::string_view reason) {
-    if (log_.shows(LogLevel::debug)) log_.debug(fmt::format("skipping {}: {}", chunk.key, reason));
-    return false;
-  }
-
-  const Listing& listing_;
+  LakeSession& lake_;
+  Resumption& resumption_;
   const ReplayOptions& options_;
-  const StreamFilter& filter_;
-  Survey& survey_;
   Log& log_;
   ShelfChoice shelves_;
   std::vector<bool> shelf_is_cut_;
+  std::vector<std::optional<Instant>> shelf_done_before_;
   Plan plan_;
 };
 
 }  // namespace
 
-Plan make_plan(const Listing& listing, const ReplayOptions& options, const StreamFilter& filter,
-               Survey& survey, Log& log) {
-  return Planner(listing, options, filter, survey, log).run();
+Plan make_plan(LakeSession& lake, Resumption& resumption, const ReplayOptions& options, Log& log) {
+  return Planner(lake, resumption, options, log).run();
 }
 
 }  // namespace singerlake

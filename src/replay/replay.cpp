@@ -1,11 +1,10 @@
 #include "singerlake/replay/replay.hpp"
 
-#include <limits>
+#include <algorithm>
 
 #include "singerlake/base/stop.hpp"
 #include "singerlake/replay/chunk_queue.hpp"
 #include "singerlake/replay/emitter.hpp"
-#include "singerlake/replay/lake_session.hpp"
 #include "singerlake/replay/merge_heap.hpp"
 #include "singerlake/replay/merge_meter.hpp"
 
@@ -15,31 +14,22 @@ namespace {
 // The merging thread. It only compares and writes; the workers have done the rest.
 class Merge {
  public:
-  Merge(LakeSession& lake, const Plan& plan, const ReplayOptions& options, ByteSink& sink, Log& log,
-        Progress& progress)
-      : lake_(lake),
-        log_(log),
+  Merge(LakeSession& lake, const Plan& plan, const ReplayOptions& options, Emitter& emitter,
+        Output& output, Metrics& metrics, Progress& progress)
+      : plan_(plan),
+        options_(options),
+        emitter_(emitter),
+        output_(output),
+        metrics_(metrics),
         queue_(plan, lake.loader, lake.pool, options.memory.read_ahead),
-        output_(sink),
-        emitter_(plan, options, lake.filter, output_, log),
         meter_(plan, progress) {}
 
-  ReplaySummary run(const std::stop_token& stop) {
-    try {
-      while (step()) throw_if_stopped(stop);
-      emitter_.finish();
-    } catch (const Error&) {
-      if (!output_.has_failed()) close();
-      throw;
-    }
-    close();
-    return {emitter_.records_by_stream(),
-            emitter_.record_count(),
-            output_.bytes_written(),
-            lake_.listing.chunks.size(),
-            chunks_read_,
-            lake_.loader.peak_spill_size()};
+  void run(const std::stop_token& stop) {
+    while (emitter_.record_count() != options_.limit && step()) throw_if_stopped(stop);
   }
+
+  Notices notices;
+  std::size_t chunks_read = 0;
 
  private:
   // False once nothing is left.
@@ -48,7 +38,7 @@ class Merge {
     if (next_chunk != nullptr && (heap_.empty() || *next_chunk < heap_.top_position())) {
       open_next_chunk();
     } else if (!heap_.empty()) {
-      send_stretch(next_chunk);
+      take_stretch(next_chunk);
     } else {
       return false;
     }
@@ -59,46 +49,124 @@ class Merge {
     if (!queue_.next_is_ready()) output_.flush();  // The target can work while we wait.
     ChunkQueue::Opened opened = queue_.take();
     if (opened.contents) {
-      ++chunks_read_;
-      notices_.add(opened.contents->notices);
-      emitter_.on_chunk_opened(*opened.contents);
+      ++chunks_read;
+      notices.add(opened.contents->notices);
+      emitter_.on_chunk_opened(*plan_.chunks[opened.rank], *opened.contents);
       meter_.on_chunk_opened(opened.rank, opened.contents->bytes_to_send);
     }
     for (auto& run : opened.runs) heap_.push(std::move(run), opened.rank);
   }
 
-  void send_stretch(const Position* barrier) {
-    const std::size_t count =
-        heap_.winning_stretch(barrier, std::numeric_limits<std::size_t>::max());
-    const std::string_view lines = heap_.top().lines(count);
-    emitter_.send(*heap_.top().upcoming().front().label, lines, count);
-    meter_.on_sent(heap_.top_position().chunk_rank, lines.size(), emitter_.record_count());
-    heap_.pop_from_top(count);
+  void take_stretch(const Position* barrier) {
+    Run& run = heap_.top();
+    const std::size_t rank = heap_.top_position().chunk_rank;
+    const ChunkOrder& chunk = plan_.chunks[rank]->order;
+    auto entries = run.upcoming().first(heap_.winning_stretch(barrier, most_at_once()));
+    const Label& label = *entries.front().label;
+
+    const std::size_t unwanted = has_its_sample(*label.stream)
+                                     ? entries.size()
+                                     : emitter_.count_already_sent(entries, chunk);
+    if (unwanted > 0) {
+      entries = entries.first(unwanted);
+    } else {
+      emitter_.send(entries, chunk, run.lines(entries.size()));
+      if (label.type == MessageType::record) after_records();
+    }
+    meter_.on_passed(rank, run.size_of_first(entries.size()), emitter_.record_count());
+    heap_.pop_from_top(entries.size());
   }
 
-  void close() {
-    output_.flush();
-    notices_.report(log_);
+  // A stretch must end where a STATE is due, or the run is.
+  std::size_t most_at_once() const {
+    if (options_.extent == Extent::sample) return 1;
+    const std::uint64_t sent = emitter_.record_count();
+    return std::min(next_state_at_, options_.limit.value_or(next_state_at_)) - sent;
   }
 
-  LakeSession& lake_;
-  Log& log_;
+  void after_records() {
+    if (options_.extent == Extent::sample) {
+      queue_.drop_if([this](const SurveyedChunk& chunk) { return has_given_its_samples(chunk); });
+    } else if (emitter_.record_count() == next_state_at_) {
+      next_state_at_ += options_.state_interval;
+      emitter_.send_state();
+      if (metrics_.is_due()) metrics_.report_records(emitter_.records_by_stream());
+    }
+  }
+
+  bool has_its_sample(const Stream& stream) {
+    return options_.extent == Extent::sample && emitter_.has_sent_records(stream);
+  }
+
+  bool has_given_its_samples(const SurveyedChunk& chunk) {
+    return !chunk.schemas.empty() && std::ranges::all_of(chunk.schemas, [&](const auto* version) {
+      return has_its_sample(*version->stream);
+    });
+  }
+
+  const Plan& plan_;
+  const ReplayOptions& options_;
+  Emitter& emitter_;
+  Output& output_;
+  Metrics& metrics_;
   ChunkQueue queue_;
   MergeHeap heap_;
-  Output output_;
-  Emitter emitter_;
   MergeMeter meter_;
-  Notices notices_;
-  std::size_t chunks_read_ = 0;
+  std::uint64_t next_state_at_ = options_.state_interval;
 };
+
+// A test run must not move a bookmark, so it sends none.
+bool sends_state(const ReplayOptions& options) {
+  return options.extent == Extent::everything;
+}
+
+Plan plan_or_restate(LakeSession& lake, Resumption& resumption, const ReplayOptions& options,
+                     Output& output, Log& log) {
+  try {
+    return make_plan(lake, resumption, options, log);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::stopped && sends_state(options)) {
+      output.write_line(options.state.line());
+      output.flush();
+    }
+    throw;
+  }
+}
 
 }  // namespace
 
 ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink& sink, Log& log,
                      Progress& progress, const std::stop_token& stop) {
+  Metrics metrics(log);
+  Output output(sink);
   LakeSession lake(store, options, log, progress, stop);
-  const Plan plan = make_plan(lake.listing, options, lake.filter, lake.survey, log);
-  return Merge(lake, plan, options, sink, log, progress).run(stop);
+  Resumption resumption(lake, options, log);
+  const Plan plan = plan_or_restate(lake, resumption, options, output, log);
+  Emitter emitter(plan, resumption, options, output, log);
+  if (options.extent == Extent::schemas) {
+    emitter.send_planned_schemas();
+    output.flush();
+    return {.bytes = output.bytes_written(), .chunks_listed = lake.listing.chunks.size()};
+  }
+
+  Merge merge(lake, plan, options, emitter, output, metrics, progress);
+  const auto close = [&](bool succeeded) {
+    if (sends_state(options)) emitter.send_state();
+    output.flush();
+    merge.notices.report(log);
+    metrics.report_records(emitter.records_by_stream());
+    metrics.report_duration(succeeded);
+  };
+  try {
+    merge.run(stop);
+    emitter.send_missing_schemas();
+  } catch (const Error&) {
+    if (!output.has_failed()) close(false);
+    throw;
+  }
+  close(true);
+  return {emitter.records_by_stream(), emitter.record_count(), output.bytes_written(),
+          lake.listing.chunks.size(),  merge.chunks_read,      lake.loader.peak_spill_size()};
 }
 
 }  // namespace singerlake

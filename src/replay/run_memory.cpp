@@ -52,7 +52,7 @@ void RunMemory::give_back(Buffer<char> block) {
 std::unique_ptr<Run> RunMemory::try_to_keep(Buffer<char>& block, RunImage image, bool speculative) {
   const bool fills_block = image.size() > block.size() / 4 * 3;
   const std::size_t cost = (fills_block ? block.size() : image.size()) + run_overhead;
-  if ((used_ += cost) > plan_.resident_runs / (speculative ? 2 : 1)) {
+  if (used_.fetch_add(cost) + cost > plan_.resident_runs / (speculative ? 2 : 1)) {
     used_ -= cost;
     return nullptr;
   }

@@ -8,23 +8,32 @@
 
 namespace singerlake {
 
-ShelfChoice::ShelfChoice(const Listing& listing, const StreamFilter& filter, const Window& window,
-                         Survey& survey)
-    : listing_(listing), filter_(filter), survey_(survey), peeked_(listing.shelves.size()) {
-  for (const Shelf& shelf : listing.shelves) wanted_.push_back(filter.may_select(shelf));
-  const auto names_a_shelf = [&](const std::string& pattern) {
-    return std::ranges::any_of(listing.shelves,
-                               [&](const Shelf& shelf) { return matches(pattern, shelf); });
-  };
-  if (!std::ranges::all_of(filter.patterns(), names_a_shelf)) peek_at_shelves(window);
+ShelfChoice::ShelfChoice(LakeSession& lake, const ReplayOptions& options)
+    : lake_(lake), listing_(lake.listing), options_(options), peeked_(listing_.shelves.size()) {
+  for (const Shelf& shelf : listing_.shelves) wanted_.push_back(lake.filter.may_select(shelf));
+  if (!every_request_names_a_shelf()) peek_at_shelves();
 }
 
-void ShelfChoice::peek_at_shelves(const Window& window) {
+bool ShelfChoice::every_request_names_a_shelf() const {
+  const auto pattern_names_one = [&](const std::string& pattern) {
+    return std::ranges::any_of(listing_.shelves,
+                               [&](const Shelf& shelf) { return matches(pattern, shelf); });
+  };
+  const auto entry_names_one = [&](const CatalogStream& listed) {
+    return !lake_.filter.selects(listed.name) ||
+           std::ranges::any_of(listing_.shelves,
+                               [&](const Shelf& shelf) { return shelf.is_named(listed.name); });
+  };
+  return std::ranges::all_of(options_.streams, pattern_names_one) &&
+         (!options_.catalog || std::ranges::all_of(options_.catalog->streams(), entry_names_one));
+}
+
+void ShelfChoice::peek_at_shelves() {
   // Of each shelf the newest chunk, and one in the window if it has any.
   const auto merit = [&](std::size_t index) {
     const Chunk& chunk = listing_.chunks[index];
     const auto& range = chunk.named_range;
-    return std::tuple(!range || window.overlaps(range->earliest(), range->latest()), range,
+    return std::tuple(!range || options_.window.overlaps(range->earliest(), range->latest()), range,
                       std::string_view(chunk.key));
   };
   std::vector<std::size_t> samples(listing_.shelves.size());
@@ -34,7 +43,7 @@ void ShelfChoice::peek_at_shelves(const Window& window) {
     if (listing_.chunks[best].shelf != shelf || merit(best) < merit(i)) best = i;
   }
 
-  const auto headers = survey_.peek(samples);
+  const auto headers = lake_.survey.peek(samples);
   for (std::size_t shelf = 0; shelf < headers.size(); ++shelf) {
     if (headers[shelf] != nullptr) peeked_[shelf] = headers[shelf]->stream;
     // A shelf that is not named for its stream may hold others too, so its chunks must be asked.
@@ -48,7 +57,7 @@ std::set<std::string> ShelfChoice::known_streams() const {
   std::set<std::string> names;
   std::vector<bool> read(listing_.shelves.size());
   for (std::size_t i = 0; i < listing_.chunks.size(); ++i) {
-    const SurveyedChunk* surveyed = survey_.find(i);
+    const SurveyedChunk* surveyed = lake_.survey.find(i);
     if (surveyed == nullptr) continue;
     for (const SchemaMessage* schema : surveyed->schemas) {
       names.insert(schema->stream->name);
@@ -65,16 +74,45 @@ std::set<std::string> ShelfChoice::known_streams() const {
   return names;
 }
 
-void ShelfChoice::check_patterns_match() const {
-  if (filter_.patterns().empty()) return;
+void ShelfChoice::check_choice(Log& log) const {
+  if (options_.streams.empty() && !options_.catalog) return;
   const std::set<std::string> known = known_streams();
-  for (const std::string& pattern : filter_.patterns()) {
+  for (const std::string& pattern : options_.streams) {
     if (std::ranges::any_of(known, [&](const auto& name) { return matches(pattern, name); })) {
       continue;
     }
     throw Error(ErrorKind::usage, fmt::format("no stream matches '{}'", pattern))
         .with_remedy("The lake has: " + list_for_people(std::vector(known.begin(), known.end())));
   }
+  if (options_.catalog) compare_with_catalog(*options_.catalog, known, log);
+}
+
+void ShelfChoice::compare_with_catalog(const Catalog& catalog, const std::set<std::string>& known,
+                                       Log& log) const {
+  std::vector<std::string> unlisted;
+  std::set<const CatalogStream*> found;
+  for (const std::string& stream : known) {
+    found.insert(catalog.find(stream));
+    if (catalog.find(stream) == nullptr && lake_.filter.matches_a_pattern(stream))
+      unlisted.push_back(stream);
+  }
+  std::vector<std::string> selected;
+  std::vector<std::string> missing;
+  for (const CatalogStream& listed : catalog.streams()) {
+    if (!lake_.filter.selects(listed.name)) continue;
+    selected.push_back(listed.name);
+    if (!found.contains(&listed)) missing.push_back(listed.name);
+  }
+
+  if (!unlisted.empty()) {
+    log.warn("the catalog lacks these streams of the lake, so they are not replayed: " +
+             list_for_people(unlisted) +
+             "; run discovery again (in Meltano, use --refresh-catalog)");
+  }
+  if (!missing.empty())
+    log.warn("found no chunk of these selected streams: " + list_for_people(missing));
+  if (selected.empty())
+    log.warn(R"(no stream is selected; set "selected": true in a stream's metadata)");
 }
 
 }  // namespace singerlake

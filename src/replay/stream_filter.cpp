@@ -16,9 +16,15 @@ bool matches(const std::string& pattern, const Shelf& shelf) {
 }
 
 bool StreamFilter::selects(const std::string& stream) const {
-  return patterns_.empty() || std::ranges::any_of(patterns_, [&](const auto& pattern) {
-           return matches(pattern, stream);
-         });
+  const CatalogStream* listed = options_.catalog_entry(stream);
+  return (!options_.catalog || (listed != nullptr && listed->selected)) &&
+         matches_a_pattern(stream);
+}
+
+bool StreamFilter::matches_a_pattern(const std::string& stream) const {
+  return options_.streams.empty() ||
+         std::ranges::any_of(options_.streams,
+                             [&](const auto& pattern) { return matches(pattern, stream); });
 }
 
 bool StreamFilter::may_select(const Shelf& shelf) const {

@@ -6,36 +6,41 @@
 
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
+#include "singerlake/replay/source_metadata.hpp"
+#include "singerlake/singer/catalog_schema.hpp"
 
 namespace singerlake {
 
 void StreamSchema::expect(const SchemaMessage& version) {
   newest_ = &version;
-  if (mode_ == SchemaMode::merged) widen_by(version);
+  if (options_.schema_mode == SchemaMode::merged) widen_by(version);
 }
 
 std::optional<std::string> StreamSchema::line_before(const SchemaMessage& version) {
   const SchemaMessage* previous = std::exchange(sent_for_, &version);
   if (previous != nullptr && previous->identity == version.identity) return std::nullopt;
-  if (mode_ == SchemaMode::as_written) return version.line;
-
-  const bool widened = widen_by(version);
-  if (previous == nullptr) return merged_line(version);
-
-  if (widened) {
-    log_.warn(
-        fmt::format("stream '{}' changes its schema within a chunk, so a wider SCHEMA follows; set "
-                    "trust_file_names: false to have one SCHEMA up front",
-                    version.stream->name));
+  const bool merging = options_.schema_mode == SchemaMode::merged;
+  const bool widened = merging && widen_by(version);
+  if (merging && previous != nullptr && !widened && previous->keys == version.keys) {
+    return std::nullopt;
   }
-  const bool key_changed = previous->keys != version.keys;
-  if (key_changed && !std::exchange(warned_of_key_, true)) {
-    log_.warn(fmt::format(
-        "stream '{}' changes its key from [{}] to [{}], which cannot be merged: a new SCHEMA "
-        "follows, and the target's table may need rebuilding",
-        version.stream->name, list_for_people(previous->keys), list_for_people(version.keys)));
+
+  // A catalog may hide the difference, or fix the key.
+  Json message = message_for(version);
+  if (message == sent_) return std::nullopt;
+  if (merging && previous != nullptr && message["key_properties"] != sent_["key_properties"]) {
+    warn_once(fmt::format(
+        "changes its key from [{}] to [{}], which cannot be merged: a new SCHEMA follows, and the "
+        "target's table may need rebuilding",
+        list_for_people(previous->keys), list_for_people(version.keys)));
+  } else if (merging && previous != nullptr) {
+    warn_once(
+        "changes its schema within a chunk, so a wider SCHEMA follows; set trust_file_names: "
+        "false to have one SCHEMA up front");
   }
-  return widened || key_changed ? std::optional(merged_line(version)) : std::nullopt;
+  sent_ = std::move(message);
+  const SchemaMessage& stored = merging ? *oldest_ : version;
+  return sent_ == stored.message ? stored.line : to_string(sent_);
 }
 
 // Returns whether the merged schema changed.
@@ -48,23 +53,60 @@ bool StreamSchema::widen_by(const SchemaMessage& version) {
   }
   std::vector<Widening> widenings;
   Json wider = merge_schemas(merged_, version.schema(), widenings);
-  for (const Widening& widening : widenings) {
-    if (!widened_properties_.insert(widening.property + ' ' + widening.to).second) continue;
-    log_.warn(fmt::format(
-        "in stream '{}', '{}' widens from {} to {}; a table made by an earlier run may need "
-        "altering",
-        version.stream->name, widening.property, widening.from, widening.to));
-  }
+  warn_of(widenings);
   if (wider == merged_) return false;
   merged_ = std::move(wider);
   return true;
 }
 
-std::string StreamSchema::merged_line(const SchemaMessage& version) const {
-  if (merged_ == oldest_->schema() && version.keys == oldest_->keys) return oldest_->line;
-  Json message = version.message;
-  message.set("schema", merged_);
-  return to_string(message);
+Json StreamSchema::message_for(const SchemaMessage& version) {
+  const bool merging = options_.schema_mode == SchemaMode::merged;
+  const std::vector<std::string>& keys = options_.keys_of(version);
+  Json schema = merging ? merged_ : version.schema();
+
+  if (const CatalogStream* listed = options_.catalog_entry(stream_.name)) {
+    if (merging) schema = reconciled_with(*listed);
+    std::vector<std::string> held_back;
+    schema = cut_schema(schema, listed->selection, keys, held_back);
+    if (!held_back.empty()) {
+      warn_once(fmt::format(
+          "has properties that the catalog lacks, held back because others are deselected: {}; "
+          "run discovery again to select them",
+          list_for_people(held_back)));
+    }
+  }
+  if (options_.add_record_metadata) SourceMetadata::add_to_schema(schema);
+
+  Json message = merging ? oldest_->message : version.message;
+  message.set("schema", std::move(schema));
+  message.set("key_properties", Json::strings(keys));
+  return message;
+}
+
+Json StreamSchema::reconciled_with(const CatalogStream& listed) {
+  ReconciledSchema reconciled = reconcile(merged_, listed);
+  warn_of(reconciled.widenings);
+  for (const std::string& key : listed.edited_keys.value_or(std::vector<std::string>())) {
+    if (!merged_["properties"].contains(key)) reconciled.misfits.push_back("the key " + key);
+  }
+  if (!reconciled.misfits.empty()) {
+    warn_once("is sent as the catalog was edited, though the lake's records may not fit that: " +
+              list_for_people(reconciled.misfits));
+  }
+  return std::move(reconciled.schema);
+}
+
+void StreamSchema::warn_of(const std::vector<Widening>& widenings) {
+  for (const Widening& widening : widenings) {
+    warn_once(
+        fmt::format("widens '{}' from {} to {}; a table made by an earlier run may need altering",
+                    widening.property, widening.from, widening.to));
+  }
+}
+
+void StreamSchema::warn_once(const std::string& message) {
+  if (warnings_.insert(message).second)
+    log_.warn(fmt::format("stream '{}' {}", stream_.name, message));
 }
 
 }  // namespace singerlake

@@ -27,7 +27,8 @@ Survey::Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Pr
       loader_(loader),
       pool_(pool),
       progress_(progress),
-      surveyed_(listing.chunks.size()) {}
+      surveyed_(listing.chunks.size()),
+      facts_(listing.chunks.size()) {}
 
 void Survey::examine(std::span<const std::size_t> chunk_indexes) {
   std::vector<std::size_t> fresh;
@@ -41,8 +42,7 @@ void Survey::examine(std::span<const std::size_t> chunk_indexes) {
 
   progress_.chunks_to_survey += fresh.size();
   pool_.for_each_index(fresh.size(), [&](std::size_t i, std::size_t worker) {
-    surveyed_[fresh[i]] =
-        std::make_unique<SurveyedChunk>(examine_one(listing_.chunks[fresh[i]], worker));
+    surveyed_[fresh[i]] = std::make_unique<SurveyedChunk>(examine_one(fresh[i], worker));
     ++progress_.chunks_surveyed;
   });
 }
@@ -51,21 +51,54 @@ std::vector<const SchemaMessage*> Survey::peek(std::span<const std::size_t> chun
   std::vector<const SchemaMessage*> headers(chunk_indexes.size());
   pool_.for_each_index(headers.size(), [&](std::size_t i, std::size_t worker) {
     const Chunk& chunk = listing_.chunks[chunk_indexes[i]];
-    headers[i] =
-        unless_faulty([&] { return loader_.read_header(chunk, loader_.describe(chunk), worker); });
+    headers[i] = unless_faulty(
+        [&] { return loader_.read_header(chunk, learn_facts(chunk_indexes[i]), worker); });
   });
   return headers;
 }
 
-SurveyedChunk Survey::examine_one(const Chunk& chunk, std::size_t worker) {
+void Survey::read_those_starting_at(std::int64_t second,
+                                    std::span<const std::size_t> chunk_indexes) {
+  std::vector<SurveyedChunk*> unread;
+  for (const std::size_t index : chunk_indexes) {
+    SurveyedChunk* surveyed = find(index);
+    if (surveyed != nullptr && !surveyed->loaded && surveyed->order.range.first == second)
+      unread.push_back(surveyed);
+  }
+  pool_.for_each_index(unread.size(), [&](std::size_t i, std::size_t worker) {
+    unread[i]->loaded = load_if_sound(*unread[i], worker);
+  });
+}
+
+void Survey::describe(std::span<const std::size_t> chunk_indexes) {
+  const auto is_known = [&](std::size_t index) { return facts_[index].has_value(); };
+  if (std::ranges::all_of(chunk_indexes, is_known)) return;
+  pool_.for_each_index(chunk_indexes.size(), [&](std::size_t i, std::size_t /*worker*/) {
+    learn_facts(chunk_indexes[i]);
+  });
+}
+
+const FileFacts& Survey::learn_facts(std::size_t chunk_index) {
+  auto& facts = facts_[chunk_index];
+  return facts ? *facts : facts.emplace(loader_.describe(listing_.chunks[chunk_index]));
+}
+
+std::optional<LoadedChunk> Survey::load_if_sound(const SurveyedChunk& surveyed,
+                                                 std::size_t worker) {
+  return unless_faulty([&] {
+    return std::optional(loader_.load(*surveyed.chunk, surveyed.facts, WhenFull::discard, worker));
+  });
+}
+
+SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
+  const Chunk& chunk = listing_.chunks[chunk_index];
   const auto named_range = loader_.trusted_range(chunk);
-  SurveyedChunk result{&chunk, loader_.describe(chunk), named_range.has_value()};
-  const auto load = [&] {
-    return std::optional(loader_.load(chunk, result.facts, WhenFull::discard, worker));
-  };
+  SurveyedChunk result{&chunk, learn_facts(chunk_index), named_range.has_value()};
 
   if (!named_range) {
-    const ChunkContents& contents = result.loaded.emplace(*load()).contents;
+    const ChunkContents& contents =
+        result.loaded.emplace(loader_.load(chunk, result.facts, WhenFull::discard, worker))
+            .contents;
     result.order = {contents.range, chunk.sequence, chunk.path};
     for (const StreamContents& stream : contents.streams) {
       result.schemas.insert(result.schemas.end(), stream.schemas.begin(), stream.schemas.end());
@@ -75,7 +108,7 @@ SurveyedChunk Survey::examine_one(const Chunk& chunk, std::size_t worker) {
 
   result.order = {*named_range, chunk.sequence, chunk.path};
   if (result.facts.size <= small_chunk_size && loader_.has_speculative_room()) {
-    result.loaded = unless_faulty(load);
+    result.loaded = load_if_sound(result, worker);
   }
   const SchemaMessage* header = result.loaded ? result.loaded->contents.header : unless_faulty([&] {
     return loader_.read_header(chunk, result.facts, worker);

@@ -165,7 +165,7 @@ class Merger {
           (*version)["format"] == merged["format"]) {
         continue;
       }
-      widenings_->push_back({path, describe(*version), describe(merged)});
+      widenings_->push_back({path, describe(*version), describe(merged), version == &a});
       return;
     }
   }

@@ -1,6 +1,7 @@
 """Prints how much faster than its peers tap-singerlake is, as a Markdown table."""
 
 import argparse
+import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -8,11 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from lakes import Lake, Shape, digest_of
+from lakes import PROPERTY_TYPES, Lake, Shape, digest_of, make_hourly_lake
 from timing import COLUMNS, Command, compare
 
 LBZIP2 = ["lbzip2", "-n2", "-dc"]
 PIGZ = ["pigz", "-dc"]
+PLAIN = "our plain replay"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,34 @@ def against_decompressor(shape: Shape, peer: list[str], bench: Bench) -> tuple[C
     return bench.checked_replay(lake), Command(peer + lake.chunk_names(), lake.stream_folder)
 
 
+def half_deselected(shape: Shape, bench: Bench) -> tuple[Command, Command]:
+    lake = bench.lake(shape)
+    catalog = json.loads(subprocess.check_output(bench.replay(lake, "--discover").arguments))
+    kept = list(PROPERTY_TYPES)[::2]
+    for entry in catalog["streams"][0]["metadata"][1:]:
+        entry["metadata"]["selected"] = entry["breadcrumb"][1] in kept
+    path = bench.folder / "half.json"
+    path.write_text(json.dumps(catalog))
+
+    plain, selecting = bench.checked_replay(lake), bench.replay(lake, "--catalog", str(path))
+    for whole, cut in zip(records_from(plain), records_from(selecting), strict=True):
+        record = json.loads(whole)["record"]
+        if json.loads(cut)["record"] != {name: record[name] for name in kept}:
+            sys.exit(f"the selection from {lake.root} is wrong")
+    return selecting, plain
+
+
+def bookmark_size(bench: Bench) -> str:
+    lake = make_hourly_lake(bench.folder, 100_000)
+    state = subprocess.check_output(bench.replay(lake).arguments).splitlines()[-1]
+    if (
+        sum(band[1] for band in json.loads(state)["value"]["bookmarks"]["orders"]["seen"])
+        != 100_000
+    ):
+        sys.exit("the bookmark does not count every chunk")
+    return f"The last STATE behind 100,000 hourly chunks is {len(state):,} bytes."
+
+
 @dataclass(frozen=True)
 class Row:
     work: str
@@ -65,6 +95,8 @@ ROWS = [
     decompressor_row("bzip2, 20,000 small chunks", Shape("bz2", 20_000), LBZIP2),
     decompressor_row("gzip, 20 chunks in sequence", Shape("gz", 20), PIGZ),
     decompressor_row("gzip, 20 chunks that all overlap", Shape("gz", 20, True), PIGZ),
+    Row("bzip2, half the properties deselected", PLAIN, partial(half_deselected, Shape("bz2", 20))),
+    Row("gzip, half the properties deselected", PLAIN, partial(half_deselected, Shape("gz", 20))),
 ]
 
 
@@ -88,6 +120,8 @@ def main() -> None:
         if options.only in row.work:
             comparison = compare(*row.commands(bench), options.rounds)
             print_row([row.work, row.against, *comparison.cells()])
+    if options.only in "bookmark":
+        print(f"\n{bookmark_size(bench)}")
 
 
 if __name__ == "__main__":

@@ -153,3 +153,19 @@ class Shape:
             list(pool.map(write, range(self.chunks), self.shares(len(lines))))
         lake.digest_file.write_text(digest_of(lines))
         return lake
+
+
+def make_hourly_lake(folder: Path, chunks: int) -> Lake:
+    """One record a chunk, one chunk an hour."""
+    lake = Lake(folder / f"hourly-{chunks}")
+    if lake.digest_file.exists():
+        return lake
+    lake.stream_folder.mkdir(parents=True, exist_ok=True)
+    chance = random.Random(1)
+    indexes = [-hours * (timedelta(hours=1) // STEP) for hours in range(chunks, 0, -1)]
+    lines = [order_line(index, chance) for index in indexes]
+    for index, line in zip(indexes, lines, strict=True):
+        name = chunk_name(time_of(index), time_of(index), "gz")
+        (lake.stream_folder / name).write_bytes(gzip.compress(SCHEMA_LINE + line))
+    lake.digest_file.write_text(digest_of(lines))
+    return lake

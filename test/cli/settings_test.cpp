@@ -19,7 +19,8 @@ struct Configured {
     const Program program = tap_program();
     Log log(sink, "test");
     error = error_of([&] {
-      options = replay_options(load_settings(program, parse_command_line(program, arguments), log));
+      const CommandLine command_line = parse_command_line(program, arguments);
+      options = replay_options(load_settings(program, command_line, log), command_line);
     });
   }
 

@@ -1,5 +1,6 @@
 """The tap as a process: exit codes, pipes, signals, terminals and limits."""
 
+import contextlib
 import json
 import os
 import pty
@@ -47,6 +48,7 @@ def test_a_damaged_chunk_exits_1_after_what_came_before(lake):
     damaged.write_bytes(damaged.read_bytes()[:-3])
     result = tap("--lake", lake.root, expect=1)
     assert ids(result.stdout) == [1, 2]
+    assert messages(result.stdout)[-1]["type"] == "STATE"
     assert f"CRITICAL {damaged}, line " in result.stderr
     assert "truncated" in result.stderr
 
@@ -74,7 +76,7 @@ def test_a_non_blocking_pipe_gets_everything(long_lake):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
-def test_a_signal_ends_the_run_on_a_whole_line(long_lake, number, code):
+def test_a_signal_ends_the_run_with_a_state_to_resume_from(long_lake, tmp_path, number, code):
     with start_tap(long_lake, text=True) as process:
         output = process.stdout.readline()
         process.send_signal(number)
@@ -83,8 +85,10 @@ def test_a_signal_ends_the_run_on_a_whole_line(long_lake, number, code):
     assert process.returncode == code
     assert output.endswith("\n")
     sent = ids(output)
-    assert sent == list(range(len(sent)))
     assert len(sent) < 60_000
+    (tmp_path / "state").write_text(output.splitlines()[-1])
+    rest = ids(tap("--lake", long_lake.root, "--state", tmp_path / "state").stdout)
+    assert sent + rest == list(range(60_000))
 
 
 def test_a_terminal_gets_a_progress_bar_that_is_erased(long_lake):
@@ -95,9 +99,11 @@ def test_a_terminal_gets_a_progress_bar_that_is_erased(long_lake):
         while b" left" not in shown:
             shown += os.read(screen, 4096)
         process.stdout.read()
-    shown += os.read(screen, 65536)
-    os.close(screen)
     os.close(terminal)
+    with contextlib.suppress(OSError):  # A terminal's end is an error.
+        while more := os.read(screen, 4096):
+            shown += more
+    os.close(screen)
     assert shown.endswith(b"\r\x1b[K")
 
 

@@ -42,7 +42,7 @@ TEST_CASE("several versions are merged, or sent as written", "[replay]") {
   const Replayed merged = lake.replay();
   CHECK(merged.outline() == "S 1 2 3 4");
   CHECK(merged.lines("SCHEMA") == Strings{schema_of("number")});
-  CHECK_HOLDS(merged.log, "'id' widens from integer to number");
+  CHECK_HOLDS(merged.log, "widens 'id' from integer to number");
 
   lake.options.schema_mode = SchemaMode::as_written;
   CHECK(lake.replay().outline() == "S 1 2 S 3 S 4");

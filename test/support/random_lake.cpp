@@ -80,9 +80,7 @@ std::vector<RandomLake::Record> RandomLake::model() const {
     }
     chosen.push_back(std::move(record));
   }
-  std::ranges::sort(chosen, {}, [](const Record& record) {
-    return std::tie(record.ordering_time, record.stream, record.chunk, record.line_number);
-  });
+  std::ranges::sort(chosen, {}, &Record::key_of_order);
   return chosen;
 }
 

@@ -23,6 +23,8 @@ class RandomLake : public TestLake {
     std::string line;
     std::string key;
     std::optional<SecondRange> named_range;
+
+    auto key_of_order() const { return std::tie(ordering_time, stream, chunk, line_number); }
   };
 
   // `time_scale` stretches the lake, whose chunks otherwise start within half a minute.

@@ -8,6 +8,7 @@
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/value.hpp"
+#include "singerlake/replay/discovery.hpp"
 
 namespace singerlake::testing {
 
@@ -58,6 +59,11 @@ std::vector<std::string> Replayed::lines(std::string_view type) const {
   return result;
 }
 
+State Replayed::last_state() const {
+  const auto states = lines("STATE");
+  return State::parse(states.empty() ? "" : states.back());
+}
+
 std::string Replayed::outline() const {
   std::string text;
   for (const std::string& line : lines()) {
@@ -94,6 +100,7 @@ Replayed TestLake::replay() const {
   StringSink output;
   StringSink errors;
   Log log(errors, "test");
+  log.configure({.level = LogLevel::warning});
   Progress progress;
   Replayed result;
   store.opened.clear();
@@ -105,6 +112,19 @@ Replayed TestLake::replay() const {
   result.output = std::move(output.text);
   result.log = std::move(errors.text);
   return result;
+}
+
+Replayed TestLake::sync() {
+  Replayed result = replay();
+  if (!result.lines("STATE").empty()) options.state = result.last_state();
+  return result;
+}
+
+Json TestLake::discover() const {
+  StringSink errors;
+  Log log(errors, "test");
+  Progress progress;
+  return singerlake::discover(store, options, log, progress, {});
 }
 
 }  // namespace singerlake::testing

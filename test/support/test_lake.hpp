@@ -34,6 +34,8 @@ struct Replayed {
 
   std::string error_text() const { return error ? error->what() : "no error"; }
   std::vector<std::string> lines(std::string_view type = "") const;
+  // What a run that resumes from here is given.
+  State last_state() const;
   // One word a message: "S" for a SCHEMA, a record's id, "A3" for activating version 3.
   std::string outline() const;
 };
@@ -48,6 +50,9 @@ struct TestLake {
     store.files[key] = joined(lines);
   }
   Replayed replay() const;
+  // Replays, and keeps the last STATE for the next call, as a runner does.
+  Replayed sync();
+  Json discover() const;
 
   MemoryStore store;
   ReplayOptions options;

@@ -33,12 +33,17 @@ class Log {
   void warn(std::string_view message) { write(LogLevel::warning, message); }
   void critical(std::string_view message) { write(LogLevel::critical, message); }
 
+  // `point` is a JSON object.
+  void metric(std::string_view point) {
+    write(LogLevel::info, "METRIC: " + std::string(point), point);
+  }
+
   // Keeps a line at the foot of a terminal, below the messages. An empty one removes it.
   void set_status(std::string line);
 
  private:
-  void write(LogLevel level, std::string_view message);
-  std::string as_json(LogLevel level, std::string_view message) const;
+  void write(LogLevel level, std::string_view message, std::string_view metric = {});
+  std::string as_json(LogLevel level, std::string_view message, std::string_view metric) const;
   void send(const std::string& text);
 
   ByteSink& sink_;

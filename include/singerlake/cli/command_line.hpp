@@ -21,6 +21,7 @@ struct Program {
   std::string name;
   std::string description;
   std::vector<std::string> examples;
+  std::vector<std::string> capabilities;
   std::vector<Flag> flags;
   SettingsTable settings;
 };

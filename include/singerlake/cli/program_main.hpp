@@ -18,7 +18,7 @@ struct Invocation {
   std::stop_token stop;
 };
 
-// Does what every program does around its `body`: flags, --help and --version, signals, and the
+// Does what every program does around its `body`: flags, --help and --about, signals, and the
 // one mapping from errors to a fatal line and an exit code, which it returns.
 int program_main(const Program& program, int argc, char** argv,
                  const std::function<void(const Invocation&)>& body);

@@ -9,7 +9,7 @@ namespace singerlake {
 // The flags and the table of settings of tap-singerlake.
 Program tap_program();
 
-// Throws ErrorKind::usage where settings contradict each other.
-ReplayOptions replay_options(const Settings& settings);
+// Also reads the catalog and the state. Throws ErrorKind::usage.
+ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line);
 
 }  // namespace singerlake

@@ -1,17 +1,14 @@
-// Reads the small files that users name on the command line. A fault is ErrorKind::usage, and its
-// message names the file by its `role`, such as "config".
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
-#include "singerlake/json/value.hpp"
-
 namespace singerlake {
 
-// Without its byte order mark.
-std::string read_user_file(const std::string& path, std::string_view role);
-
-Json read_json_object(const std::string& path, std::string_view role);
+// Gives `parse` the text, without any byte order mark, of a small file named on the command line.
+// An Error from either becomes ErrorKind::usage, and names the file by its `role`: "config".
+void read_user_file(const std::string& path, std::string_view role,
+                    const std::function<void(std::string_view text)>& parse);
 
 }  // namespace singerlake

@@ -18,6 +18,7 @@ enum class Notice : std::uint8_t {
   outside_named_range,
   non_finite_number,
   unknown_type,
+  property_held_back,
   empty_file,
 };
 

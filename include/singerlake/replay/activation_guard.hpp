@@ -5,25 +5,37 @@
 
 namespace singerlake {
 
+// What a bookmark remembers of a stream's table versions, each as JSON text.
+struct VersionHistory {
+  std::string in_force;  // The last one met. Empty if none was.
+  std::vector<std::string> cut;
+  bool next_is_cut = false;
+};
+
 // Tracks which table versions of one stream may have gone out incomplete. Activating such a
 // version would make the target delete rows that the replay never gave it again.
 class ActivationGuard {
  public:
-  // Earlier data of the stream was passed over, so the next version met may lack its start.
-  void note_cut_start() {
-    if (!cut_noted_) awaits_cut_version_ = true;
-    cut_noted_ = true;
-  }
+  ActivationGuard() = default;
+  // If the run `continues` where an earlier one ended, data before the window is not missing.
+  ActivationGuard(VersionHistory history, bool continues)
+      : history_(std::move(history)), start_is_settled_(continues) {}
 
+  // Earlier data of the stream was passed over, so the next version met may lack its start.
+  void note_cut_start();
+  // Some data was passed over just here.
+  void note_gap();
   // Call for the version, if any, of each message in turn.
   void meet(const std::string& version);
 
   bool may_be_cut(const std::string& version) const;
+  const VersionHistory& history() const { return history_; }
 
  private:
-  bool cut_noted_ = false;
-  bool awaits_cut_version_ = false;
-  std::vector<std::string> cut_versions_;
+  void mark_cut(const std::string& version);
+
+  VersionHistory history_;
+  bool start_is_settled_ = false;
 };
 
 }  // namespace singerlake

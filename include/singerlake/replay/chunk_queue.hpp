@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <future>
 #include <map>
 #include <optional>
@@ -34,6 +35,7 @@ class ChunkQueue {
   bool next_is_ready() const;
   // Waits for the next chunk, and throws what reading it threw.
   Opened take();
+  void drop_if(const std::function<bool(const SurveyedChunk&)>& is_unwanted);
 
  private:
   struct Waiting {

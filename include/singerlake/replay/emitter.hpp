@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/replay/activation_guard.hpp"
+#include "singerlake/replay/metrics.hpp"
 #include "singerlake/replay/output.hpp"
 #include "singerlake/replay/plan.hpp"
 #include "singerlake/replay/stream_schema.hpp"
@@ -18,39 +18,56 @@ namespace singerlake {
 class Emitter {
  public:
   // The arguments must outlive the emitter.
-  Emitter(const Plan& plan, const ReplayOptions& options, const StreamFilter& filter,
+  Emitter(const Plan& plan, const Resumption& resumption, const ReplayOptions& options,
           Output& output, Log& log);
 
-  void on_chunk_opened(const ChunkContents& contents);
-  // `lines` are `count` messages with the same label.
-  void send(const Label& label, std::string_view lines, std::size_t count);
-  // Gives streams that had no record their SCHEMA, so that targets create their tables.
-  void finish();
+  void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
+
+  // `entries` are the next in order, and share a label and a chunk.
+  std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
+  void send(std::span<const Entry> entries, const ChunkOrder& chunk, std::string_view lines);
+
+  // The SCHEMA messages that the plan foresees, with no record between them.
+  void send_planned_schemas();
+  // For streams that had no record, so that targets create their tables.
+  void send_missing_schemas();
+  // It covers exactly what has been sent.
+  void send_state();
 
   std::uint64_t record_count() const { return record_count_; }
-  std::map<std::string, std::uint64_t> records_by_stream() const;
+  bool has_sent_records(const Stream& stream) const {
+    return stream.index < by_index_.size() && by_index_[stream.index] &&
+           by_index_[stream.index]->records > 0;
+  }
+  CountsByStream records_by_stream() const;
 
  private:
   struct StreamState {
     const Stream& stream;
     StreamSchema schema;
     ActivationGuard activations;
+    StreamCursor cursor;
     const Label* last_label = nullptr;
     std::set<std::string> warned_of_versions;
+    bool warned_of_future = false;
     std::uint64_t records = 0;
   };
 
   StreamState& state_of(const Stream& stream);
   void send_schema(StreamState& state, const SchemaMessage& version);
   bool prepare_activation(StreamState& state, const Label& label);
+  void warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk);
 
   const Plan& plan_;
+  const Resumption& resumption_;
   const ReplayOptions& options_;
   Output& output_;
   Log& log_;
+  State state_;
   std::vector<std::unique_ptr<StreamState>> by_index_;
   std::map<std::string_view, StreamState*> by_name_;
   std::uint64_t record_count_ = 0;
+  Instant tomorrow_{Instant::now().seconds + 86'400};
 };
 
 }  // namespace singerlake

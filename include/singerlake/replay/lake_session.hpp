@@ -23,7 +23,7 @@ class LakeSession {
               const std::stop_token& stop)
       : forward_stop_(stop, [this] { stop_workers_.request_stop(); }),
         listing(list_lake(store, options.tap_id, log)),
-        filter(options.streams),
+        filter(options),
         loader(store, options, filter, stop_workers_.get_token()),
         pool(options.memory.workers),
         survey(listing, loader, pool, progress) {}

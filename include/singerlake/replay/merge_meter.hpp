@@ -28,7 +28,7 @@ class MergeMeter {
     }
   }
 
-  void on_sent(std::size_t rank, std::size_t bytes, std::uint64_t records_so_far) {
+  void on_passed(std::size_t rank, std::size_t bytes, std::uint64_t records_so_far) {
     done_ += weights_[rank] * static_cast<double>(bytes);
     progress_.fraction_merged.store(done_, std::memory_order_relaxed);
     progress_.records.store(records_so_far, std::memory_order_relaxed);

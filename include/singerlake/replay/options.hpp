@@ -1,17 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "singerlake/base/instant.hpp"
 #include "singerlake/base/time_zone.hpp"
 #include "singerlake/replay/memory_plan.hpp"
+#include "singerlake/replay/state.hpp"
+#include "singerlake/singer/catalog.hpp"
+#include "singerlake/singer/registry.hpp"
 
 namespace singerlake {
 
 enum class SchemaMode : std::uint8_t { merged, as_written };
 enum class ActivationMode : std::uint8_t { automatic, always, never };
+enum class LateChunks : std::uint8_t { rewind, skip, fail };
+enum class Extent : std::uint8_t {
+  everything,
+  sample,  // One record of each stream.
+  schemas,
+};
 
 // What to replay, and with how much. tap-singerlake(1) says what each means.
 struct ReplayOptions {
@@ -22,10 +33,31 @@ struct ReplayOptions {
   SchemaMode schema_mode = SchemaMode::merged;
   ActivationMode activation = ActivationMode::automatic;
   bool trust_file_names = true;
+  bool add_record_metadata = false;
+  std::optional<Catalog> catalog;
+  Extent extent = Extent::everything;
+  std::optional<std::uint64_t> limit;
+
+  State state;
+  LateChunks late_chunks = LateChunks::rewind;
+  std::uint64_t state_interval = std::numeric_limits<std::int64_t>::max();
 
   MemoryPlan memory;
   std::string temp_dir;
   std::size_t max_line_size = 0;
+
+  // Null if there is no catalog, or it lacks the stream.
+  const CatalogStream* catalog_entry(std::string_view stream) const {
+    return catalog ? catalog->find(stream) : nullptr;
+  }
+
+  // The key that records of this version are sent with.
+  const std::vector<std::string>& keys_of(const SchemaMessage& version) const {
+    const CatalogStream* listed = catalog_entry(version.stream->name);
+    return schema_mode == SchemaMode::merged && listed != nullptr && listed->edited_keys
+               ? *listed->edited_keys
+               : version.keys;
+  }
 };
 
 }  // namespace singerlake

@@ -29,11 +29,12 @@ class Run {
     if (upcoming_.empty()) upcoming_ = more_entries();
   }
 
- protected:
-  void begin_with(std::span<const Entry> entries) { upcoming_ = entries; }
   std::size_t size_of_first(std::size_t count) const {
     return upcoming_[count - 1].offset + upcoming_[count - 1].size - upcoming_.front().offset;
   }
+
+ protected:
+  void begin_with(std::span<const Entry> entries) { upcoming_ = entries; }
 
  private:
   virtual std::span<const Entry> more_entries() = 0;

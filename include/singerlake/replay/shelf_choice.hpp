@@ -4,9 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/lake/listing.hpp"
-#include "singerlake/replay/stream_filter.hpp"
-#include "singerlake/replay/survey.hpp"
+#include "singerlake/replay/lake_session.hpp"
 
 namespace singerlake {
 
@@ -15,23 +13,25 @@ namespace singerlake {
 class ShelfChoice {
  public:
   // The arguments must outlive the choice.
-  ShelfChoice(const Listing& listing, const StreamFilter& filter, const Window& window,
-              Survey& survey);
+  ShelfChoice(LakeSession& lake, const ReplayOptions& options);
 
   bool wants(const Chunk& chunk) const { return wanted_[chunk.shelf]; }
 
-  // The lake's streams as far as they are known by now: by headers where any was read, and else
-  // by the names of shelves.
-  std::set<std::string> known_streams() const;
-  // Throws ErrorKind::usage if a pattern matches none of them.
-  void check_patterns_match() const;
+  // For after the survey. Throws ErrorKind::usage if one of `streams` matches nothing, and warns
+  // where the catalog and the lake differ in their streams.
+  void check_choice(Log& log) const;
 
  private:
-  void peek_at_shelves(const Window& window);
+  bool every_request_names_a_shelf() const;
+  void peek_at_shelves();
+  // By headers where any was read, and else by the names of shelves.
+  std::set<std::string> known_streams() const;
+  void compare_with_catalog(const Catalog& catalog, const std::set<std::string>& known,
+                            Log& log) const;
 
+  LakeSession& lake_;
   const Listing& listing_;
-  const StreamFilter& filter_;
-  Survey& survey_;
+  const ReplayOptions& options_;
   std::vector<bool> wanted_;
   std::vector<const Stream*> peeked_;  // By shelf.
 };

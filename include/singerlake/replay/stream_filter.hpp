@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "singerlake/lake/chunk.hpp"
+#include "singerlake/replay/options.hpp"
 
 namespace singerlake {
 
@@ -11,19 +12,19 @@ namespace singerlake {
 bool matches(const std::string& pattern, const std::string& stream);
 bool matches(const std::string& pattern, const Shelf& shelf);
 
-// Which streams a run replays.
+// Which streams a run replays: those that both `streams` and the catalog, if given, select.
 class StreamFilter {
  public:
-  explicit StreamFilter(std::vector<std::string> patterns) : patterns_(std::move(patterns)) {}
-
-  const std::vector<std::string>& patterns() const { return patterns_; }
+  // `options` must outlive the filter.
+  explicit StreamFilter(const ReplayOptions& options) : options_(options) {}
 
   bool selects(const std::string& stream) const;
+  bool matches_a_pattern(const std::string& stream) const;
   // A shelf with no name may hold any stream.
   bool may_select(const Shelf& shelf) const;
 
  private:
-  std::vector<std::string> patterns_;
+  const ReplayOptions& options_;
 };
 
 }  // namespace singerlake

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
-#include <unordered_set>
+#include <vector>
 
 #include "singerlake/base/log.hpp"
 #include "singerlake/replay/options.hpp"
@@ -14,7 +15,9 @@ namespace singerlake {
 // Decides which SCHEMA messages one stream gets, and when.
 class StreamSchema {
  public:
-  StreamSchema(SchemaMode mode, Log& log) : mode_(mode), log_(log) {}
+  // The arguments must outlive this.
+  StreamSchema(const Stream& stream, const ReplayOptions& options, Log& log)
+      : stream_(stream), options_(options), log_(log) {}
 
   // Takes in a version that is known before the run. Call it in chunk order.
   void expect(const SchemaMessage& version);
@@ -25,20 +28,26 @@ class StreamSchema {
   bool has_sent() const { return sent_for_ != nullptr; }
   // Null if no version is known.
   const SchemaMessage* newest() const { return newest_; }
+  // Of all versions so far, before any catalog. Null unless the mode is merged.
+  const Json& merged() const { return merged_; }
 
  private:
   bool widen_by(const SchemaMessage& version);
-  std::string merged_line(const SchemaMessage& version) const;
+  Json message_for(const SchemaMessage& version);
+  Json reconciled_with(const CatalogStream& listed);
+  void warn_of(const std::vector<Widening>& widenings);
+  void warn_once(const std::string& message);
 
-  SchemaMode mode_;
+  const Stream& stream_;
+  const ReplayOptions& options_;
   Log& log_;
   const SchemaMessage* oldest_ = nullptr;
   const SchemaMessage* newest_ = nullptr;
   const SchemaMessage* sent_for_ = nullptr;  // The version of the last message.
-  std::unordered_set<std::size_t> merged_identities_;
+  std::set<std::size_t> merged_identities_;
   Json merged_;
-  std::unordered_set<std::string> widened_properties_;
-  bool warned_of_key_ = false;
+  Json sent_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace singerlake

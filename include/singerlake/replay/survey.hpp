@@ -20,8 +20,8 @@ struct SurveyedChunk {
   ChunkOrder order;
   // The header of a ranged chunk, unless that is damaged; every SCHEMA of any other.
   std::vector<const SchemaMessage*> schemas;
-  // Always there for an unranged chunk. For a ranged one it only saves a second reading, so
-  // nothing but speed may depend on it.
+  // Always there for an unranged chunk. For a ranged one that may depend on memory, unless
+  // read_those_starting_at() asked for it.
   std::optional<LoadedChunk> loaded;
 };
 
@@ -38,17 +38,31 @@ class Survey {
   // The first SCHEMA of each of these chunks, or null. Cheaper than examine() for unranged ones.
   std::vector<const SchemaMessage*> peek(std::span<const std::size_t> chunk_indexes);
 
+  // Reads those of the chunks that are examined and start in this second to their end, unless they
+  // are faulty, so that their `loaded` is there.
+  void read_those_starting_at(std::int64_t second, std::span<const std::size_t> chunk_indexes);
+
+  // Learns sizes without opening a file. A chunk's facts are asked for once, before it is read, so
+  // that a bookmark never claims more of a growing file than went out.
+  void describe(std::span<const std::size_t> chunk_indexes);
+  FileFacts facts_of(std::size_t chunk_index) const {
+    return facts_[chunk_index].value_or(FileFacts());
+  }
+
   // Null until examined.
   SurveyedChunk* find(std::size_t chunk_index) const { return surveyed_[chunk_index].get(); }
 
  private:
-  SurveyedChunk examine_one(const Chunk& chunk, std::size_t worker);
+  SurveyedChunk examine_one(std::size_t chunk_index, std::size_t worker);
+  std::optional<LoadedChunk> load_if_sound(const SurveyedChunk& surveyed, std::size_t worker);
+  const FileFacts& learn_facts(std::size_t chunk_index);
 
   const Listing& listing_;
   ChunkLoader& loader_;
   WorkerPool& pool_;
   Progress& progress_;
   std::vector<std::unique_ptr<SurveyedChunk>> surveyed_;
+  std::vector<std::optional<FileFacts>> facts_;
 };
 
 }  // namespace singerlake

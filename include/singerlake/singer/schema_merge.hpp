@@ -12,6 +12,7 @@ struct Widening {
   std::string property;  // "address.zip", "tags[]"
   std::string from;
   std::string to;
+  bool older_changed = true;  // Else the older version was the wider one already.
 };
 
 // One JSON Schema for two versions. A record that is valid under either, and holds only what that

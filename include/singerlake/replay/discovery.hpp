@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stop_token>
+
+#include "singerlake/base/log.hpp"
+#include "singerlake/replay/options.hpp"
+#include "singerlake/replay/progress.hpp"
+#include "singerlake/store/store.hpp"
+
+namespace singerlake {
+
+// The catalog of the whole lake, whatever window, streams and state the options hold.
+Json discover(const Store& store, ReplayOptions options, Log& log, Progress& progress,
+              const std::stop_token& stop);
+
+}  // namespace singerlake

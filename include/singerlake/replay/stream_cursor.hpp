@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "singerlake/replay/bookmark.hpp"
+#include "singerlake/replay/chunk_ledger.hpp"
+#include "singerlake/replay/position.hpp"
+
+namespace singerlake {
+
+// How far one stream has come in this run.
+class StreamCursor {
+ public:
+  // `settings` is a bookmark with all but its place filled in. What is at or before
+  // `resume_after` went out in an earlier run.
+  StreamCursor(Bookmark settings, ChunkLedger ledger, std::optional<Mark> resume_after)
+      : bookmark_(std::move(settings)),
+        ledger_(std::move(ledger)),
+        resume_after_(std::move(resume_after)) {}
+
+  void note_start(const Chunk& chunk, Mark start) { ledger_.note_start(chunk, std::move(start)); }
+
+  // How many of the leading `entries`, all of one chunk, went out in an earlier run.
+  std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
+
+  // `chunk` must outlive the cursor.
+  void advance_to(const Entry& entry, const ChunkOrder& chunk) {
+    time_ = entry.time;
+    line_number_ = entry.line_number;
+    chunk_ = &chunk;
+  }
+
+  // Null unless the stream has advanced since the last call.
+  const Bookmark* take_bookmark(const VersionHistory& versions);
+
+ private:
+  Bookmark bookmark_;
+  ChunkLedger ledger_;
+  std::optional<Mark> resume_after_;
+  Instant time_;
+  std::uint64_t line_number_ = 0;
+  const ChunkOrder* chunk_ = nullptr;
+};
+
+}  // namespace singerlake

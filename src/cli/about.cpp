@@ -1,0 +1,76 @@
+#include "singerlake/cli/about.hpp"
+
+#include <fmt/format.h>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/json/write.hpp"
+
+namespace singerlake {
+namespace {
+
+Json schema_of(const Setting& setting) {
+  Json schema = Json::object({{"type", Json::string("string")}});
+  if (setting.type == SettingType::names) {
+    schema = Json::object({{"type", Json::string("array")}, {"items", schema}});
+  } else if (setting.type == SettingType::time) {
+    schema.set("format", Json::string("date-time"));
+  } else if (setting.type == SettingType::choice) {
+    schema.set("enum", Json::strings(setting.choices));
+  } else if (setting.type == SettingType::boolean) {
+    schema.set("type", Json::string("boolean"));
+  } else if (setting.type == SettingType::count) {
+    schema.set("type", Json::string("integer"));
+    schema.set("minimum", Json::integer(setting.least));
+  } else if (setting.type == SettingType::size) {
+    schema.set("type", Json::strings({"string", "integer"}));
+  }
+  schema.set("description", Json::string(setting.help));
+  if (!setting.default_text.empty()) schema.set("default", setting.from_text(setting.default_text));
+  return schema;
+}
+
+std::string as_json(const Program& program) {
+  Json properties = Json::object();
+  std::vector<std::string> required;
+  for (const Setting& setting : program.settings) {
+    properties.set(setting.name, schema_of(setting));
+    if (setting.required) required.push_back(setting.name);
+  }
+  const Json about = Json::object({
+      {"name", Json::string(program.name)},
+      {"description", Json::string(program.description)},
+      {"version", Json::string(SINGERLAKE_VERSION)},
+      {"capabilities", Json::strings(program.capabilities)},
+      {"settings", Json::object({{"type", Json::string("object")},
+                                 {"properties", std::move(properties)},
+                                 {"required", Json::strings(required)}})},
+  });
+  return to_string(about, JsonStyle::pretty) + '\n';
+}
+
+std::string as_markdown(const Program& program) {
+  std::string text = fmt::format("# `{}`\n\n{}\n\nVersion {}.\n\n## Capabilities\n\n", program.name,
+                                 program.description, SINGERLAKE_VERSION);
+  for (const std::string& capability : program.capabilities)
+    text += fmt::format("- `{}`\n", capability);
+  text += "\n## Settings\n\n| Setting | Required | Default | Description |\n|---|---|---|---|\n";
+  for (const Setting& setting : program.settings) {
+    text += fmt::format(
+        "| `{}` | {} | {} | {}{} |\n", setting.name, setting.required ? "yes" : "no",
+        setting.default_text, setting.help,
+        setting.choices.empty() ? "" : " One of: " + list_for_people(setting.choices) + '.');
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string about_text(const Program& program, std::string_view format) {
+  if (format == "json") return as_json(program);
+  if (format == "markdown") return as_markdown(program);
+  throw Error(ErrorKind::usage,
+              fmt::format("--format must be json or markdown, but is '{}'", format));
+}
+
+}  // namespace singerlake

@@ -1,0 +1,66 @@
+#include "singerlake/replay/discovery.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/replay/lake_session.hpp"
+#include "singerlake/replay/source_metadata.hpp"
+#include "singerlake/replay/stream_schema.hpp"
+#include "singerlake/singer/catalog_entry.hpp"
+
+namespace singerlake {
+namespace {
+
+std::vector<const SurveyedChunk*> survey_all(LakeSession& lake) {
+  std::vector<std::size_t> indexes(lake.listing.chunks.size());
+  std::iota(indexes.begin(), indexes.end(), 0);
+  lake.survey.examine(indexes);
+  std::vector<const SurveyedChunk*> chunks;
+  chunks.reserve(indexes.size());
+  for (const std::size_t index : indexes) chunks.push_back(lake.survey.find(index));
+  std::ranges::sort(chunks, {}, &SurveyedChunk::order);
+  return chunks;
+}
+
+}  // namespace
+
+Json discover(const Store& store, ReplayOptions options, Log& log, Progress& progress,
+              const std::stop_token& stop) {
+  // No record is wanted, so none is kept.
+  options.window = {.end = Instant{std::numeric_limits<std::int64_t>::min()}};
+  options.memory.resident_runs = 0;
+  options.schema_mode = SchemaMode::merged;
+  options.catalog.reset();
+  LakeSession lake(store, options, log, progress, stop);
+
+  std::map<std::string, StreamSchema> streams;
+  std::vector<std::string> headless;
+  for (const SurveyedChunk* chunk : survey_all(lake)) {
+    if (chunk->schemas.empty()) headless.push_back(store.location(chunk->chunk->key));
+    for (const SchemaMessage* version : chunk->schemas) {
+      streams.try_emplace(version->stream->name, *version->stream, options, log)
+          .first->second.expect(*version);
+    }
+  }
+  if (!headless.empty()) {
+    log.warn(fmt::format("found no sound SCHEMA at the start of {}: {}",
+                         counted(headless.size(), "chunk"), list_for_people(headless)));
+  }
+
+  Json entries = Json::array();
+  for (const auto& [name, stream] : streams) {
+    Json schema = stream.merged();
+    if (options.add_record_metadata) SourceMetadata::add_to_schema(schema);
+    entries.items().push_back(catalog_entry(
+        name, std::move(schema), stream.newest()->keys,
+        options.add_record_metadata ? SourceMetadata::names() : std::vector<std::string>()));
+  }
+  return Json::object({{"streams", std::move(entries)}});
+}
+
+}  // namespace singerlake

@@ -1,0 +1,97 @@
+#include "singerlake/singer/catalog_schema.hpp"
+
+#include <algorithm>
+
+#include "singerlake/singer/fingerprint.hpp"
+#include "singerlake/singer/schema_refs.hpp"
+#include "singerlake/singer/schema_types.hpp"
+
+namespace singerlake {
+namespace {
+
+std::string dotted(const PropertyPath& path) {
+  std::string text;
+  for (const std::string& name : path) text.append(text.empty() ? "" : ".").append(name);
+  return text;
+}
+
+// Whether `edited` has nothing to give up in order to accept what `stored` does.
+bool fits(const Json& edited, const Json& stored) {
+  std::vector<Widening> ignored;
+  const Json merged = merge_schemas(edited, stored, ignored);
+  return std::ranges::all_of(edited.members(), [&](const Json::Member& member) {
+    if (member.key != "type")
+      return is_annotation(member.key) || merged[member.key] == member.value;
+    const TypeSet before(edited);
+    const TypeSet after(merged);
+    return before.same_apart_from_null(after) && before.admits("null") == after.admits("null");
+  });
+}
+
+class Overlay {
+ public:
+  Overlay(const CatalogStream& stream, ReconciledSchema& result)
+      : stream_(stream), result_(result) {}
+
+  // `stored` is null where the lake lacks the property.
+  void apply(Json& merged, const Json& listed, const Json& stored) {
+    if (stream_.edited.contains(path_)) impose(merged, listed, stored);
+    for (const auto& [name, property] : listed["properties"].members()) {
+      if (!merged["properties"].is_object()) merged.set("properties", Json::object());
+      Json& properties = *merged.find("properties");
+      path_.push_back(name);
+      apply(properties.contains(name) ? *properties.find(name) : properties.set(name, property),
+            property, stored["properties"][name]);
+      path_.pop_back();
+    }
+  }
+
+ private:
+  void impose(Json& merged, const Json& listed, const Json& stored) {
+    Json own = own_keywords(listed);
+    const std::string name = dotted(path_);
+    if (!stored.is_null() && !fits(own, own_keywords(stored))) {
+      result_.misfits.push_back(path_.empty() ? "the record" : name);
+    }
+    std::erase_if(result_.widenings, [&](const Widening& widening) {
+      return widening.property == name || widening.property.starts_with(name + "[]");
+    });
+    if (listed.contains("properties") && merged.contains("properties")) {
+      own.set("properties", merged["properties"]);
+    }
+    merged = std::move(own);
+  }
+
+  const CatalogStream& stream_;
+  ReconciledSchema& result_;
+  PropertyPath path_;
+};
+
+// Where the catalog only respells the lake's property, the lake's exact numbers are kept.
+Json respelled_as(const Json& stored, Json listed) {
+  for (auto& [name, property] : listed.find("properties")->members()) {
+    const Json* original = stored["properties"].find(name);
+    if (original != nullptr && fingerprint_of(*original) == fingerprint_of(property)) {
+      property = *original;
+    }
+  }
+  return listed;
+}
+
+}  // namespace
+
+ReconciledSchema reconcile(const Json& lake_schema, const CatalogStream& stream) {
+  if (stream.schema.is_null()) return {lake_schema};
+  Json stored = inline_references(lake_schema);
+  strip_selection_marks(stored);
+  const Json listed = respelled_as(stored, stream.schema);
+  if (listed == stored) return {lake_schema};
+
+  ReconciledSchema result;
+  result.schema = merge_schemas(listed, stored, result.widenings);
+  std::erase_if(result.widenings, [](const Widening& widening) { return !widening.older_changed; });
+  Overlay(stream, result).apply(result.schema, listed, stored);
+  return result;
+}
+
+}  // namespace singerlake

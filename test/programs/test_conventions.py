@@ -1,0 +1,80 @@
+"""The flags and log lines that Singer runners expect."""
+
+import json
+import re
+
+import pytest
+from jsonschema import Draft7Validator
+from programs import ROOT, ids, messages, tap
+
+
+@pytest.fixture
+def two_streams(lake):
+    lake.add_ids("orders", [1, 2, 3])
+    lake.add_ids("users", [4, 5])
+    return ["--lake", lake.root]
+
+
+def test_config_env_reads_lists_as_json_and_takes_its_turn(lake, two_streams, tmp_path):
+    (tmp_path / "config.json").write_text('{"limit": 1, "streams": ["users"]}')
+    environment = {
+        "TAP_SINGERLAKE_LAKE": str(lake.root),
+        "TAP_SINGERLAKE_STREAMS": '["orders"]',
+        "TAP_SINGERLAKE_LIMIT": "2",
+    }
+    file = tmp_path / "config.json"
+    assert ids(tap("-c", file, "-c", "ENV", env=environment).stdout) == [1, 2]
+    assert ids(tap("-c", "ENV", "-c", file, env=environment).stdout) == [4]
+    assert ids(tap(*two_streams, env=environment).stdout) == [1, 2, 3, 4, 5]
+
+
+def test_about_needs_no_settings_and_describes_them():
+    about = json.loads(tap("--about", "--format", "json", "--config", "/no/such/file").stdout)
+    assert tap("--version").stdout.split() == [about["name"], about["version"]]
+    Draft7Validator.check_schema(about["settings"])
+    markdown = tap("--about", "--format=markdown").stdout
+    assert all(f"| `{name}` |" in markdown for name in about["settings"]["properties"])
+    tap("--about", "--format", "yaml", expect=2)
+
+
+def test_test_sends_a_record_of_each_stream_or_only_schemas(two_streams):
+    assert ids(tap("--test", *two_streams).stdout) == [1, 4]
+    sent = messages(tap("--test=schema", *two_streams).stdout)
+    assert [(m["type"], m["stream"]) for m in sent] == [("SCHEMA", "orders"), ("SCHEMA", "users")]
+    tap("--test=other", *two_streams, expect=2)
+
+
+@pytest.mark.parametrize("flag", ["--catalog", "--properties", "-p"])
+def test_a_discovered_catalog_selects(two_streams, tmp_path, flag):
+    discovered = tap("-d", *two_streams, "--start-date", "2030-01-01").stdout
+    assert max(map(len, discovered.splitlines())) < 100
+    catalog = json.loads(discovered)
+    catalog["streams"][0]["metadata"][0]["metadata"]["selected"] = False
+    (tmp_path / "catalog.json").write_text(json.dumps(catalog))
+    assert ids(tap(flag, tmp_path / "catalog.json", *two_streams).stdout) == [4, 5]
+
+
+@pytest.mark.parametrize("flag", ["--catalog", "--state"])
+def test_a_wrong_file_is_named(two_streams, tmp_path, flag):
+    (tmp_path / "config.json").write_text('{"lake": "."}')
+    result = tap(flag, tmp_path / "config.json", *two_streams, expect=2)
+    assert f"the {flag[2:]} file {tmp_path}/config.json: it has no" in result.stderr
+
+
+def test_metrics_count_records_and_time_the_run(two_streams):
+    lines = re.findall(r"METRIC: (.*)$", tap(*two_streams).stderr, re.MULTILINE)
+    *counters, timer = map(json.loads, lines)
+    assert counters == [
+        {"type": "counter", "metric": "record_count", "value": count, "tags": {"stream": stream}}
+        for stream, count in [("orders", 3), ("users", 2)]
+    ]
+    assert (timer["type"], timer["metric"]) == ("timer", "sync_duration")
+
+
+def test_a_frozen_bookmark_of_format_1_resumes():
+    fixture = ROOT / "fixtures/shop"
+    flags = ["--start-date", "2024-03-01", "--late-chunks", "fail"]
+    result = tap("--lake", fixture / "lake", "-s", fixture / "state-format-1.json", *flags)
+    sent = [(m["stream"], m["record"]["id"]) for m in messages(result.stdout, "RECORD")]
+    assert sent == [("orders", 5)]
+    assert "WARNING" not in result.stderr

@@ -1,0 +1,267 @@
+#include "singerlake/json/write.hpp"
+#include "singerlake/replay/chunk_ledger.hpp"
+
+#include "support/test_lake.hpp"
+#include "support/testing.hpp"
+
+namespace singerlake::testing {
+namespace {
+
+constexpr std::int64_t day = 86'400;
+
+Json bookmark_in(const State& state, const std::string& stream = "s") {
+  return Json::parse(state.bookmarks().at(stream));
+}
+
+}  // namespace
+
+TEST_CASE("a STATE goes out at each interval and at the end, with every bookmark", "[replay]") {
+  TestLake lake;
+  lake.add_chunk("s", {1, 2, 3, 4, 5});
+  lake.options.state = State::parse(R"({"bookmarks":{"other":{"key":1.10}}})");
+  lake.options.streams = {"s"};
+  lake.options.state_interval = 2;
+  const Strings states = lake.replay().lines("STATE");
+  REQUIRE(states.size() == 3);
+  for (const std::string& state : states) CHECK_HOLDS(state, R"("other":{"key":1.10})");
+  const Json bookmark = bookmark_in(State::parse(states[0]));
+  for (const auto& member : bookmark.members()) CHECK_FALSE(member.value.is_object());
+}
+
+TEST_CASE("a resumed run opens no chunk that is wholly before the bookmark", "[replay]") {
+  TestLake lake;
+  std::string stream;
+  SECTION("in a folder named for the stream") {
+    stream = "s";
+  }
+  SECTION("in a folder that is spelled otherwise") {
+    stream = "The Stream";
+  }
+  const auto add = [&](int second, const std::string& properties) {
+    lake.add(chunk_key("s", second, second),
+             {schema_line(stream, properties), record_line(stream, second, at(second))});
+    return chunk_key("s", second, second);
+  };
+  add(1, R"({"oldest":{}})");
+  const std::string bookmarked = add(2, R"({"last":{}})");
+  lake.sync();
+  const std::string fresh = add(3, "{}");
+
+  const Replayed resumed = lake.sync();
+  CHECK(resumed.outline() == "S 3");
+  CHECK(resumed.lines("SCHEMA") == Strings{schema_line(stream, R"({"last":{}})")});
+  CHECK(lake.store.opened == std::set{bookmarked, fresh});
+  CHECK(lake.sync().lines("RECORD").empty());
+}
+
+TEST_CASE("a bookmark holds when only the stream's folder is copied elsewhere", "[replay]") {
+  TestLake lake;
+  const std::string key = chunk_key("s", 1, 1);
+  lake.add(key, {schema_line("s"), record_line("s", 1, at(1)), record_line("s", 2, at(1))});
+  lake.options.limit = 1;
+  CHECK(lake.sync().outline() == "S 1");
+  lake.store.files = {{key.substr(key.rfind('/') + 1), lake.store.files[key]}};
+  lake.store.root_path = "/backup";
+  CHECK(lake.sync().outline() == "S 2");
+  CHECK(lake.sync().outline() == "S");
+}
+
+TEST_CASE("a late chunk rewinds, is skipped or fails, as asked", "[replay]") {
+  TestLake lake;
+  for (const std::int64_t second : {0 * day, 90 * day, 100 * day}) lake.add_chunk("s", {second});
+  lake.sync();
+  const std::string late = lake.add_chunk("s", {89 * day});
+  const std::string name = late.substr(late.rfind('/') + 1);
+
+  SECTION("rewind") {
+    const Replayed replayed = lake.sync();
+    CHECK(replayed.outline() == "S 7689600 7776000 8640000");
+    CHECK_HOLDS(replayed.log, name);
+    CHECK(replayed.log.find("rows will repeat") == std::string::npos);
+  }
+  SECTION("rewind, with no key") {
+    lake.add(late, {schema_line("s", "{}", "[]"), record_line("s", 1, at(89 * day))});
+    CHECK_HOLDS(lake.sync().log, "rows will repeat");
+  }
+  SECTION("skip") {
+    lake.options.late_chunks = LateChunks::skip;
+    const Replayed replayed = lake.sync();
+    CHECK(replayed.lines("RECORD").empty());
+    CHECK_HOLDS(replayed.log, "are skipped");
+  }
+  SECTION("fail") {
+    lake.options.late_chunks = LateChunks::fail;
+    CHECK_HOLDS(lake.sync().error_text(), name);
+    lake.store.files.erase(late);
+  }
+  SECTION("outside the window, until that widens") {
+    lake.options.window.end = at(50 * day);
+    CHECK(lake.sync().log.empty());
+    lake.options.window.end.reset();
+    CHECK(lake.sync().lines("RECORD").size() == 3);
+  }
+  const Replayed next = lake.sync();
+  CHECK(next.lines("RECORD").empty());
+  CHECK(next.log.empty());
+}
+
+TEST_CASE("a chunk that changed size is late", "[replay]") {
+  TestLake lake;
+  lake.add_chunk("s", {1, 3});
+  lake.add_chunk("s", {9});
+  lake.sync();
+  lake.add_chunk("s", {1, 2, 3});
+  CHECK(lake.sync().outline() == "S 1 2 3 9");
+}
+
+TEST_CASE("a deletion cannot hide a late chunk, but expiry can and says so once", "[replay]") {
+  TestLake lake;
+  Strings keys;
+  for (const std::int64_t second : {1L, 2L, 3L, 90 * day, (90 * day) + 1, 100 * day}) {
+    keys.push_back(lake.add_chunk("s", {second}));
+  }
+  lake.sync();
+  lake.store.files.erase(keys[0]);
+  const Replayed expired = lake.sync();
+  CHECK(expired.lines("RECORD").empty());
+  CHECK_HOLDS(expired.log, "have expired; a late chunk that starts between 2023-");
+  CHECK(lake.sync().log.empty());
+
+  lake.store.files.erase(keys[3]);
+  lake.store.files.erase(keys[4]);
+  lake.add_chunk("s", {(90 * day) + 2});
+  CHECK(lake.sync().outline() == "S 7776002 8640000");
+}
+
+TEST_CASE("start_date moved earlier rewinds to it, and moved later does not", "[replay]") {
+  TestLake lake;
+  for (const std::int64_t second : {1, 5, 9}) lake.add_chunk("s", {second});
+  lake.options.window.start = at(5);
+  CHECK(lake.sync().outline() == "S 5 9");
+  lake.options.window.start = at(7);
+  CHECK(lake.sync().outline() == "S");
+  lake.options.window.start = at(1);
+  CHECK(lake.sync().outline() == "S 1 5 9");
+  CHECK(lake.sync().outline() == "S");
+}
+
+TEST_CASE("a run that fails resumes once the file is mended", "[replay]") {
+  TestLake lake;
+  lake.add_chunk("s", {1, 2, 8});
+  const std::string key = lake.add_chunk("s", {5});
+  const std::string sound = std::exchange(lake.store.files[key], "{");
+  CHECK(lake.sync().outline() == "S 1 2");
+  lake.store.files[key] = sound;
+  const Replayed resumed = lake.sync();
+  CHECK(resumed.outline() == "S 5 8");
+  CHECK(resumed.log.empty());
+}
+
+TEST_CASE("limit stops within a stretch, and the next run goes on", "[replay]") {
+  TestLake lake;
+  lake.add(chunk_key("s", 1, 1),
+           {schema_line("s"), record_line("s", 1, at(1)), activation_line("s", 1),
+            record_line("s", 2, at(1)), record_line("s", 3, at(1))});
+  lake.options.limit = 2;
+  CHECK(lake.sync().outline() == "S 1 2");
+  CHECK(lake.sync().outline() == "S 3");
+}
+
+TEST_CASE("a sample takes one record of each stream, moves no bookmark, and reads little",
+          "[replay]") {
+  TestLake lake;
+  for (std::int64_t second = 0; second < 200; second += 2)
+    lake.add_chunk("a", {second, second + 1});
+  lake.add(chunk_key("b", 500, 500),
+           {schema_line("b"), activation_line("b", 1), record_line("b", 500, at(500))});
+  lake.options.extent = Extent::sample;
+  const Replayed replayed = lake.replay();
+  CHECK(replayed.outline() == "S 0 S 500");
+  CHECK(replayed.lines("STATE").empty());
+  CHECK(replayed.summary.chunks_read == 2);
+}
+
+TEST_CASE("the bookmark remembers a version that may be cut", "[replay]") {
+  TestLake lake;
+  const auto add = [&](int second, int version, bool activates) {
+    Strings lines{schema_line("s"),
+                  record_line("s", second, at(second), R"(,"version":)" + std::to_string(version))};
+    if (activates) lines.push_back(activation_line("s", version));
+    lake.add(chunk_key("s", second, second), lines);
+  };
+  add(1, 1, false);
+  add(5, 1, false);
+  SECTION("by start_date") {
+    lake.options.window.start = at(2);
+    lake.sync();
+  }
+  SECTION("by a late chunk that was skipped") {
+    lake.sync();
+    add(3, 1, false);
+    lake.options.late_chunks = LateChunks::skip;
+    lake.sync();
+  }
+  add(6, 1, true);
+  CHECK(lake.sync().outline() == "S 6");
+  add(7, 2, true);
+  CHECK(lake.sync().outline() == "S 7 A2");
+}
+
+TEST_CASE("a record far in the future is warned of", "[replay]") {
+  TestLake lake;
+  lake.add_chunk("s", {100'000 * day});
+  CHECK_HOLDS(lake.replay().log, "over a day in the future");
+}
+
+TEST_CASE("a bookmark that does not fit is refused", "[replay]") {
+  TestLake lake;
+  lake.add_chunk("s", {1});
+  const Json sound = bookmark_in(lake.replay().last_state());
+  const std::vector<std::array<std::string, 3>> cases{
+      {"tap_id", R"("other")", "written with tap_id other, but this run has tap"},
+      {"timezone", R"("Asia/Tokyo")", "timezone Asia/Tokyo"},
+      {"trust_file_names", "false", "trust_file_names false"},
+      {"shard", R"("0/2")", "one shard"},
+      {"version", "2", "needs a later release"},
+      {"version", "1709251200000", "not written by tap-singerlake"},
+      {"time", R"("noon")", R"(its "time" is missing or wrong)"},
+      {"seen", "[[99,1,\"0\"]]", R"("seen")"},
+  };
+  for (const auto& [key, value, cause] : cases) {
+    Json bookmark = sound;
+    bookmark.set(key, Json::parse(value));
+    lake.options.state.set("s", bookmark);
+    CHECK_HOLDS(lake.replay().error_text(), cause);
+    CHECK(lake.replay().output.empty());
+  }
+}
+
+TEST_CASE("a state file is read in every form", "[replay]") {
+  const std::string bare = R"({"bookmarks":{"s":{"a":1}}})";
+  for (const std::string& text :
+       {bare, R"({"type":"STATE","value":)" + bare + "}", R"({"singer_state":)" + bare + "}",
+        R"({"completed":{"singer_state":)" + bare + R"(},"partial":{}})",
+        "{\"bookmarks\":{}}\r\n" + bare + "\r\n\n",
+        to_string(Json::parse(bare), JsonStyle::pretty)}) {
+    CHECK(State::parse(text).line() == R"({"type":"STATE","value":)" + bare + "}");
+  }
+  for (const char* text : {"", " \n", "{}", "null", R"({"singer_state":{}})"}) {
+    CHECK(State::parse(text).bookmarks().empty());
+  }
+  CHECK_HOLDS(error_of([&] { State::parse(bare + "\n{\"bookm"); }), "not valid JSON at line 2");
+}
+
+TEST_CASE("a bookmark stays small behind 100,000 chunks that span all of time", "[replay]") {
+  const Chunk chunk;
+  std::vector<ChunkLedger::Item> items;
+  for (std::int64_t i = 0; i < 100'000; ++i)
+    items.push_back({&chunk, {-6 * i * i, 0}, ~0ULL / (i + 1)});
+  Bookmark bookmark{.last_sent = {at(0), {.path = std::string(1000, 'p')}}};
+  bookmark.seen = ChunkLedger(items).tallies_behind({Instant{1}});
+  bookmark.versions.cut.assign(16, "1709251200000");
+  CHECK(bookmark.seen.size() > 25);
+  CHECK(to_string(to_json(bookmark)).size() < 4096);
+  CHECK(bookmark_from(to_json(bookmark)).seen == bookmark.seen);
+}
+
+}  // namespace singerlake::testing
