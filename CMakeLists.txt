@@ -14,8 +14,8 @@ endif()
 
 option(BUILD_TESTING "Build the tests, which need Catch2" ON)
 option(SINGERLAKE_USE_ISAL "Use ISA-L for gzip and checksums where it is installed" ON)
+option(SINGERLAKE_BUNDLE_LIBRARIES "Install the shared libraries beside the programs" OFF)
 
-include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
@@ -25,8 +25,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 add_subdirectory(src)
-install(FILES man/tap-singerlake.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES man/singerlake.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

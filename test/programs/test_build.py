@@ -12,6 +12,14 @@ def test_install_gives_programs_and_man_pages(tmp_path):
     assert installed == {page.name for page in (ROOT / "man").iterdir()}
 
 
+def test_cpack_makes_a_deb_that_names_its_libraries(tmp_path):
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    [package] = tmp_path.glob("*.deb")
+    assert "libsimdjson" in run("dpkg-deb", "--field", package, "Depends").stdout
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    run(tmp_path / "root/usr/bin/tap-singerlake", "--version")
+
+
 def test_a_missing_library_is_named_and_only_tests_need_catch2(tmp_path):
     configure = ["cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja"]
     without = "-DCMAKE_DISABLE_FIND_PACKAGE_{}=ON".format

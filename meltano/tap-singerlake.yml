@@ -1,0 +1,106 @@
+name: tap-singerlake
+namespace: tap_singerlake
+label: Singerlake
+description: Replays an archive of Singer messages in time order.
+pip_url: $SINGERLAKE_WHEEL
+executable: tap-singerlake
+capabilities:
+  - about
+  - activate-version
+  - catalog
+  - discover
+  - properties
+  - state
+  - structured-logging
+  - test
+settings_group_validation:
+  - [lake]
+settings:
+  - name: lake
+    kind: string
+    description: The lake's root, its raw folder, a tap's or a stream's folder, or one file.
+  - name: tap_id
+    kind: string
+    description: Which tap's data to replay, if the lake has several.
+  - name: streams
+    kind: array
+    description: The streams to replay, by name or glob. Unset means all.
+  - name: start_date
+    kind: date_iso8601
+    description: Replay records from this time on.
+  - name: end_date
+    kind: date_iso8601
+    description: Replay records before this time.
+  - name: schema_mode
+    kind: options
+    description: Send one SCHEMA that fits every version, or each as it was stored.
+    value: merged
+    options:
+      - {label: merged, value: merged}
+      - {label: as_written, value: as_written}
+  - name: activate_version
+    kind: options
+    description: When to send ACTIVATE_VERSION. auto withholds it for a version that may be incomplete.
+    value: auto
+    options:
+      - {label: auto, value: auto}
+      - {label: always, value: always}
+      - {label: never, value: never}
+  - name: late_chunks
+    kind: options
+    description: What to do about a chunk that arrives behind a bookmark.
+    value: rewind
+    options:
+      - {label: rewind, value: rewind}
+      - {label: skip, value: skip}
+      - {label: fail, value: fail}
+  - name: trust_file_names
+    kind: boolean
+    description: Take a chunk's time range from its name. false reads every file for it first.
+    value: true
+  - name: limit
+    kind: integer
+    description: Stop after this many records.
+  - name: state_interval
+    kind: integer
+    description: How many records to send between STATE messages.
+    value: 10000
+  - name: add_record_metadata
+    kind: boolean
+    description: Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.
+    value: false
+  - name: timezone
+    kind: string
+    description: The IANA zone of times that name none.
+    value: UTC
+  - name: threads
+    kind: integer
+    description: How many threads to work on. Unset means one for each usable core.
+  - name: memory_limit
+    kind: string
+    description: Past this much memory, work goes to a temporary file.
+    value: 512MiB
+  - name: temp_dir
+    kind: string
+    description: The folder for that file. Unset means $TMPDIR, or /tmp.
+  - name: max_line_size
+    kind: string
+    description: A longer line is a bad line. At most 1GiB.
+    value: 64MiB
+  - name: log_level
+    kind: options
+    description: The least level to log.
+    value: info
+    options:
+      - {label: debug, value: debug}
+      - {label: info, value: info}
+      - {label: warning, value: warning}
+      - {label: error, value: error}
+      - {label: critical, value: critical}
+  - name: log_format
+    kind: options
+    description: json is Meltano's structured logging.
+    value: text
+    options:
+      - {label: text, value: text}
+      - {label: json, value: json}

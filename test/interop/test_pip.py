@@ -1,0 +1,57 @@
+"""Each way to install with pip gives programs that run outside the checkout."""
+
+import re
+import shutil
+import sys
+import zipfile
+
+from programs import ROOT, ids, run
+
+
+def installed_tap(requirement, folder):
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", requirement)
+    return folder / "bin/tap-singerlake"
+
+
+def copy_of_checkout(folder):
+    ignored = shutil.ignore_patterns(".*", "build", "dist", "__pycache__")
+    return shutil.copytree(ROOT, folder, ignore=ignored)
+
+
+def check_replays(tap, lake):
+    lake.add_ids("orders", [1, 2])
+    output = run(tap.name, "--lake", lake.root, env={"PATH": str(tap.parent)}, cwd="/").stdout
+    assert ids(output) == [1, 2]
+
+
+def test_from_a_folder(lake, tmp_path):
+    checkout = copy_of_checkout(tmp_path / "checkout")
+    tap = installed_tap(checkout, tmp_path / "venv")
+    shutil.rmtree(checkout)
+    check_replays(tap, lake)
+
+
+def test_from_git(lake, tmp_path):
+    checkout = copy_of_checkout(tmp_path / "checkout")
+    git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in ["init"], ["add", "."], ["commit", "-m", "test"]:
+        run(*git, *command)
+    tap = installed_tap(f"git+file://{checkout}", tmp_path / "venv")
+    shutil.rmtree(checkout)
+    check_replays(tap, lake)
+
+
+def test_the_wheel_carries_its_libraries_and_their_notices(lake, wheel, tmp_path):
+    tap = installed_tap(wheel, tmp_path / "venv")
+    check_replays(tap, lake)
+
+    loaded = dict(re.findall(r"(lib\S+?)\.so\S* => (\S+)", run("ldd", tap).stdout))
+    from_system = {name for name, path in loaded.items() if not path.startswith(str(tmp_path))}
+    assert from_system <= {"libc", "libm", "libgcc_s", "libstdc++"}
+
+    with zipfile.ZipFile(wheel) as archive:
+        notices = [name.split("/")[-1] for name in archive.namelist() if "/notices/" in name]
+    packages = [name for name in notices if name.endswith(".txt")]
+    assert len(packages) == len(loaded) - len(from_system) + 1  # And CLI11, which is compiled in.
+    assert "Apache-2.0" in notices

@@ -1,0 +1,80 @@
+"""A PostgreSQL cluster of the tests' own, on 127.0.0.1."""
+
+import itertools
+import json
+import os
+import shutil
+import socket
+import sys
+import tempfile
+from decimal import Decimal
+from pathlib import Path
+
+from programs import run
+
+TARGET_POSTGRES = Path(sys.executable).parent / "target-postgres"
+
+
+def find_programs():
+    on_path = shutil.which("initdb")
+    in_debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    assert on_path or in_debian, "PostgreSQL is not installed"
+    return Path(on_path or in_debian[-1]).resolve().parent
+
+
+class Cluster:
+    def __enter__(self):
+        self.programs = find_programs()
+        self.folder = Path(tempfile.mkdtemp(prefix="singerlake-postgres-"))
+        self.numbers = itertools.count()
+        # PostgreSQL refuses to run as root.
+        self.owner = {"user": "nobody"} if os.geteuid() == 0 else {}
+        if self.owner:
+            shutil.chown(self.folder, "nobody")
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+
+        self.control("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -F -c timezone=UTC"
+        self.control("pg_ctl", "-w", "-l", self.folder / "log", "-o", options, "start")
+        return self
+
+    def __exit__(self, *_):
+        self.control("pg_ctl", "-w", "-m", "immediate", "stop")
+        shutil.rmtree(self.folder)
+
+    def control(self, program, *arguments):
+        data = self.folder / "data"
+        run(self.programs / program, "-D", data, *arguments, cwd=self.folder, **self.owner)
+
+    def new_database(self):
+        name = f"test{next(self.numbers)}"
+        Database(self, "postgres").query(f"create database {name}")
+        return Database(self, name)
+
+
+class Database:
+    def __init__(self, cluster, name):
+        self.psql = cluster.programs / "psql"
+        self.address = f"test@127.0.0.1:{cluster.port}/{name}"
+        self.url = f"postgresql+psycopg://{self.address}"
+
+    def query(self, sql):
+        return run(self.psql, "-XAt", "-c", sql, f"postgresql://{self.address}").stdout
+
+    def rows(self, table):
+        """In the order of `id`, without the target's own columns."""
+        lines = self.query(f'select to_jsonb(t) from "{table}" t order by id').splitlines()
+        rows = [json.loads(line, parse_float=Decimal) for line in lines]
+        return [{k: v for k, v in row.items() if not k.startswith("_sdc_")} for row in rows]
+
+    def load(self, tap_command):
+        """Runs `tap | target-postgres`, and gives the states that the target echoes."""
+        environment = {
+            "TARGET": str(TARGET_POSTGRES),
+            "TARGET_POSTGRES_SQLALCHEMY_URL": self.url,
+            "TARGET_POSTGRES_DEFAULT_TARGET_SCHEMA": "public",
+        }
+        script = 'set -o pipefail; "$@" | "$TARGET" --config ENV'
+        return run("bash", "-c", script, "bash", *tap_command, env=environment).stdout
