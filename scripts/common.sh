@@ -62,11 +62,20 @@ build() {
   cmake --build "build/$1" --parallel "$(nproc)" >&2
 }
 
-# Makes the virtual environment of the tests and linters, again whenever its pins change.
+# make_venv FOLDER REQUIREMENTS: makes a virtual environment, again whenever its pins change.
+make_venv() {
+  cmp -s "$2" "$1/requirements.txt" && return
+  step "Installing Python packages in $1"
+  python3 -m venv --clear "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/requirements.txt"
+}
+
 prepare_venv() {
-  cmp -s test/requirements.txt "$venv/requirements.txt" && return
-  step "Installing Python packages in $venv"
-  python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r test/requirements.txt
-  cp test/requirements.txt "$venv/requirements.txt"
+  make_venv "$venv" test/requirements.txt
+}
+
+# The other tools for these files need a far older Meltano SDK, and so a place of their own.
+prepare_peers() {
+  make_venv build/peers test/peer-requirements.txt
 }

@@ -21,10 +21,14 @@ FileSource::FileSource(const std::string& path)
 }
 
 std::size_t FileSource::read(std::span<char> into) {
+  return read_some(file_.get(), into, "cannot read the file");
+}
+
+std::size_t read_some(int descriptor, std::span<char> into, std::string_view what_failed) {
   while (true) {
-    const ssize_t count = ::read(file_.get(), into.data(), into.size());
+    const ssize_t count = ::read(descriptor, into.data(), into.size());
     if (count >= 0) return count;
-    if (errno != EINTR) throw system_failure("cannot read the file", errno);
+    if (errno != EINTR) throw system_failure(what_failed, errno);
   }
 }
 

@@ -11,7 +11,7 @@ namespace singerlake {
 std::optional<TimeZone> TimeZone::find(const std::string& name) {
   TimeZone zone;
   // Loading the database takes milliseconds, and small containers lack it.
-  if (equals_ignoring_case(name, zone.name_)) return zone;
+  if (is_one_of(to_upper(name), {"UTC", "ETC/UTC"})) return zone;
   try {
     zone.rules_ = date::locate_zone(name);
   } catch (const std::runtime_error&) {

@@ -22,6 +22,8 @@ Json schema_of(const Setting& setting) {
   } else if (setting.type == SettingType::count) {
     schema.set("type", Json::string("integer"));
     schema.set("minimum", Json::integer(setting.least));
+  } else if (setting.type == SettingType::duration) {
+    schema.set("type", Json::string("number"));
   } else if (setting.type == SettingType::size) {
     schema.set("type", Json::strings({"string", "integer"}));
   }

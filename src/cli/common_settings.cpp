@@ -10,6 +10,7 @@
 #include "singerlake/cli/environment.hpp"
 #include "singerlake/cli/user_file.hpp"
 #include "singerlake/store/local_store.hpp"
+#include "singerlake/store/local_writer.hpp"
 
 namespace singerlake {
 namespace {
@@ -33,6 +34,16 @@ Json settings_in_environment(const Program& program) {
       values.set(setting.name, setting.from_text(*text));
   }
   return values;
+}
+
+std::string lake_path(const Settings& settings) {
+  std::string path = settings.text("lake");
+  if (path.starts_with("file:///")) path.erase(0, std::string_view("file://").size());
+  if (path.find("://") != std::string::npos) {
+    throw Error(ErrorKind::usage, "lake is a URL, " + path + ", but only local paths work")
+        .with_remedy("Give the path of a local or mounted folder");
+  }
+  return expand_home(path);
 }
 
 }  // namespace
@@ -85,13 +96,11 @@ Settings load_settings(const Program& program, const CommandLine& command_line, 
 }
 
 std::unique_ptr<Store> open_lake(const Settings& settings) {
-  std::string path = settings.text("lake");
-  if (path.starts_with("file:///")) path.erase(0, std::string_view("file://").size());
-  if (path.find("://") != std::string::npos) {
-    throw Error(ErrorKind::usage, "lake is a URL, " + path + ", but only local paths are read")
-        .with_remedy("Copy or mount the lake, and give its path");
-  }
-  return std::make_unique<LocalStore>(expand_home(path));
+  return std::make_unique<LocalStore>(lake_path(settings));
+}
+
+std::unique_ptr<WritableStore> open_lake_for_writing(const Settings& settings) {
+  return std::make_unique<LocalWriter>(lake_path(settings));
 }
 
 std::size_t thread_count(const Settings& settings) {

@@ -28,8 +28,9 @@ void prepare_process() {
   }
   // These should be errors that we report, not sudden deaths.
   for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
-  // A larger pipe means fewer switches between us and its reader. On a file this does nothing.
-  ::fcntl(STDOUT_FILENO, F_SETPIPE_SZ, static_cast<int>(mebibyte));
+  // A larger pipe means fewer switches between its two ends. On a file this does nothing.
+  for (const int pipe : {STDIN_FILENO, STDOUT_FILENO})
+    ::fcntl(pipe, F_SETPIPE_SZ, static_cast<int>(mebibyte));
 #ifdef M_MMAP_THRESHOLD
   // Large buffers must go back to the system when freed, or memory_limit would not hold.
   ::mallopt(M_MMAP_THRESHOLD, static_cast<int>(mebibyte));  // NOLINT(concurrency-mt-unsafe)

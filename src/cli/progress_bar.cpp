@@ -36,26 +36,26 @@ void show_until(const std::stop_token& stop, const Progress& progress, Log& log)
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any never_notified;
-  auto merge_start = Clock::now();
+  auto start = Clock::now();
   while (!never_notified.wait_for(lock, stop, std::chrono::milliseconds(200),
                                   [&] { return stop.stop_requested(); })) {
-    if (!progress.merging) merge_start = Clock::now();
-    log.set_status(progress_line(progress, Clock::now() - merge_start, terminal_columns()));
+    if (!progress.has_begun) start = Clock::now();
+    log.set_status(progress_line(progress, Clock::now() - start, terminal_columns()));
   }
   log.set_status("");
 }
 
 }  // namespace
 
-std::string progress_line(const Progress& progress, std::chrono::duration<double> merging_for,
+std::string progress_line(const Progress& progress, std::chrono::duration<double> elapsed,
                           std::size_t columns) {
-  if (!progress.merging) {
+  if (!progress.has_begun) {
     return fmt::format("Surveying: {} of {}", progress.chunks_surveyed.load(),
                        counted(progress.chunks_to_survey, "chunk"))
         .substr(0, columns - 1);
   }
-  const double fraction = std::clamp(progress.fraction_merged.load(), 0.0, 1.0);
-  const double seconds = std::max(merging_for.count(), 1e-3);
+  const double fraction = std::clamp(progress.fraction_done.load(), 0.0, 1.0);
+  const double seconds = std::max(elapsed.count(), 1e-3);
   constexpr std::size_t cells = 24;
   const std::string filled(static_cast<std::size_t>(fraction * cells), '=');
   return fmt::format("[{:<{}}] {:3.0f}%  {}  {}  {} left", filled, cells, fraction * 100,

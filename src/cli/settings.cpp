@@ -1,6 +1,7 @@
 #include "singerlake/cli/settings.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -55,6 +56,10 @@ TimeZone Settings::zone(std::string_view name) const {
 
 std::uint64_t Settings::size(std::string_view name) const {
   return parse_size(text(name)).value_or(0);
+}
+
+std::chrono::duration<double> Settings::duration(std::string_view name) const {
+  return std::chrono::duration<double>(std::strtod(text(name).c_str(), nullptr));
 }
 
 const Setting& Settings::setting(std::string_view name) const {

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/size.hpp"
+#include "singerlake/base/stop.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -41,6 +44,11 @@ std::size_t Decompressor::read(std::span<char> into) {
     start_next_member();
   }
   return 0;
+}
+
+void Decompressor::check_rest(const std::stop_token& stop) {
+  Buffer<char> discarded(64 * kibibyte);
+  while (compressed_ && read({discarded.data(), discarded.size()}) > 0) throw_if_stopped(stop);
 }
 
 void Decompressor::start_member(Codec codec) {

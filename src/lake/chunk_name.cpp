@@ -5,8 +5,12 @@
 #include <charconv>
 #include <string>
 
+#include <fmt/format.h>
+
+#include "singerlake/base/digest.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time_parser.hpp"
+#include "singerlake/codec/compressor.hpp"
 
 namespace singerlake {
 namespace {
@@ -112,8 +116,33 @@ ChunkName parse_chunk_name(std::string_view file_name) {
   if (file_name.size() == flush_time_length && is_all_digits(file_name)) {
     return {.is_flush_time = true};
   }
-  if (parse_stamp(take_last_part(file_name), TimeZone())) return {.stream = file_name};
-  return {};
+  std::string_view stem = file_name;
+  if (parse_stamp(take_last_part(stem), TimeZone())) return {.stream = stem};
+  return {.bare = file_name};
+}
+
+std::string chunk_name_for(std::string_view stream, SecondRange range, std::uint64_t sequence,
+                           Codec codec) {
+  return fmt::format("{}-{}-{}{}.singer{}", path_part_for(stream), to_compact_string(range.first),
+                     to_compact_string(range.last),
+                     sequence == 0 ? "" : fmt::format("-{}", sequence), extension_of(codec));
+}
+
+std::string path_part_for(std::string_view name) {
+  std::string part;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
+    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    // A leading dot hides a file, and Windows shares drop a trailing one.
+    const bool is_inner_dot = c == '.' && i > 0 && i + 1 < name.size();
+    const bool is_safe = is_letter || is_digit(c) || c == '-' || c == '_' || is_inner_dot;
+    part += is_safe ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  // Of a file name's 255 bytes, this leaves enough for range, sequence and extension.
+  constexpr std::size_t longest = 180;
+  if (!part.empty() && part.size() <= longest) return part;
+  part.resize(std::min({part.size(), longest - 17, part.find('%', longest - 19)}));
+  return part + '~' + to_hex(digest_of(name));
 }
 
 std::optional<Instant> first_time_in_name(std::string_view file_name, const TimeZone& zone) {

@@ -1,10 +1,8 @@
 #include "singerlake/lake/chunk_reader.hpp"
 
-#include <fmt/format.h>
-
-#include "singerlake/base/text.hpp"
-#include "singerlake/base/time_parser.hpp"
 #include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/singer/lenient_parser.hpp"
+#include "singerlake/singer/stated_time.hpp"
 
 namespace singerlake {
 
@@ -45,7 +43,7 @@ void ChunkReader::read_all(ChunkVisitor& visitor, Notices& notices) {
         visitor.on_schema(*state.schema);
       } else if (envelope->type == MessageType::activate_version) {
         take_activation(*envelope, visitor);
-      } else if (envelope->type == MessageType::unknown) {
+      } else if (envelope->type != MessageType::state) {
         notices.add(Notice::unknown_type, location_, messages_.line_number(), envelope->type_name);
       }
     }
@@ -92,30 +90,12 @@ ChunkReader::StreamState& ChunkReader::state_of(std::string_view stream) {
   return *last_stream_;
 }
 
-ChunkReader::StatedTime ChunkReader::stated_time(const Envelope& envelope) const {
-  StatedTime stated{.faults = {.lower_case_type = !envelope.type_is_upper_case,
-                               .unusual_time = envelope.has_time_member,
-                               .missing_time = !envelope.has_time_member}};
-  const auto text = envelope.time_extracted ? envelope.time_extracted : envelope.extracted_at;
-  if (!text) return stated;
-  const auto parsed = parse_time(*text, zone_);
-  if (!parsed) {
-    throw Error(ErrorKind::bad_line,
-                fmt::format(R"({} is "{}", not a time such as "2024-03-01T10:00:00Z")",
-                            envelope.time_extracted ? "time_extracted" : "_sdc_extracted_at",
-                            excerpt(*text)));
-  }
-  stated.time = parsed->instant;
-  if (envelope.time_extracted && parsed->is_canonical) stated.faults.unusual_time = false;
-  return stated;
-}
-
 // Reads ahead and then comes back, since holding the records until a time turns up could take
 // any amount of memory. Returns the envelope of the line that it started from.
 const Envelope& ChunkReader::find_time_for_leading_records() {
   const std::uint64_t resume_at = messages_.line_number();
   for (const Envelope* ahead = nullptr; !borrowed_time_ && (ahead = messages_.next()) != nullptr;) {
-    if (ahead->type == MessageType::record) borrowed_time_ = stated_time(*ahead).time;
+    if (ahead->type == MessageType::record) borrowed_time_ = stated_time(*ahead, zone_).time;
   }
   if (!borrowed_time_) std::tie(borrowed_time_, borrowed_from_) = fallback_time();
 
@@ -128,11 +108,8 @@ const Envelope& ChunkReader::find_time_for_leading_records() {
 
 void ChunkReader::take_record(const Envelope* envelope, ChunkVisitor& visitor, Notices& notices) {
   StreamState& state = state_of(envelope->stream);
-  if (state.schema == nullptr) {
-    throw Error(ErrorKind::bad_line, fmt::format("a RECORD of '{}' comes before any SCHEMA of it",
-                                                 excerpt(envelope->stream)));
-  }
-  const StatedTime stated = stated_time(*envelope);
+  if (state.schema == nullptr) throw record_before_schema(*envelope);
+  const StatedTime stated = stated_time(*envelope, zone_);
   if (stated.time) {
     borrowed_time_ = stated.time;
   } else {
@@ -154,7 +131,7 @@ void ChunkReader::take_record(const Envelope* envelope, ChunkVisitor& visitor, N
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {
   StreamState& state = state_of(envelope.stream);
-  StatedTime stated = stated_time(envelope);
+  StatedTime stated = stated_time(envelope, zone_);
   stated.faults.missing_time = false;  // Its place in the output says all that a target needs.
   const auto time = stated.time ? stated.time : state.greatest_time;
   if (time) state.greatest_time = std::max(state.greatest_time.value_or(*time), *time);

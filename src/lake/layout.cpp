@@ -1,6 +1,7 @@
 #include "singerlake/lake/layout.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
@@ -48,11 +49,16 @@ Placement Layout::place(std::string_view folder, const ChunkName& name) const {
 
 // The index of the stream's folder, or folders.size() if the file lies where that would be.
 std::size_t Layout::find_stream_folder(const Folders& folders, const ChunkName& name) const {
-  const std::string named = percent_decode(name.stream);
-  for (std::size_t i = folders.size(); !named.empty() && i-- > 0;) {
+  const std::string named = percent_decode(name.stream.empty() ? name.bare : name.stream);
+  std::optional<std::size_t> namesake;
+  for (std::size_t i = 0; !named.empty() && i < folders.size(); ++i) {
     const bool in_reach = i + 1 >= root_.size() || follows_raw_and_tap(folders, i);
-    if (in_reach && percent_decode(folders[i]) == named) return i;
+    // A tap may share its stream's name, and so may a partition of a stream that is a number.
+    if (in_reach && percent_decode(folders[i]) == named && !(namesake && is_partition(named)))
+      namesake = i;
   }
+  if (namesake) return *namesake;
+
   // alto always has <stream>/<hash>/<file>, but a file may have been moved out of it.
   if (name.is_flush_time && folders.size() > root_.size()) return folders.size() - 2;
 
@@ -67,8 +73,12 @@ std::size_t Layout::find_stream_folder(const Folders& folders, const ChunkName& 
 std::size_t Layout::guess_stream_folder(const Folders& folders) const {
   const std::size_t top = root_.size();
   if (top == folders.size() || is_partition(folders[top])) return top - 1;
+  if (top + 1 == folders.size() || is_partition(folders[top + 1])) return top;
+  // Either <tap>/<stream> or <stream>/<hash>.
   const bool is_tap = folders[top].starts_with("tap-") || folders[top] == wanted_tap_;
-  return is_tap && top + 1 < folders.size() && !is_partition(folders[top + 1]) ? top + 1 : top;
+  const bool is_word =
+      folders[top + 1].find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") == std::string_view::npos;
+  return is_tap || is_word ? top + 1 : top;
 }
 
 }  // namespace singerlake

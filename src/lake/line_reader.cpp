@@ -6,6 +6,7 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/check.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/singer/message_parser.hpp"
 
@@ -40,11 +41,13 @@ std::optional<std::string_view> LineReader::next() {
 
 std::optional<std::string_view> LineReader::next_raw_line() {
   ++line_number_;
+  whole_line_ = {};
   std::size_t searched = 0;
   do {
     const std::string_view held(bytes_.data() + begin_, end_ - begin_);
     if (const std::size_t newline = held.find('\n', searched); newline != std::string_view::npos) {
       begin_ += newline + 1;
+      whole_line_ = held.substr(0, newline + 1);
       return held.substr(0, newline);
     }
     searched = held.size();
@@ -52,9 +55,30 @@ std::optional<std::string_view> LineReader::next_raw_line() {
   } while (read_more());
 
   if (begin_ == end_) return std::nullopt;
-  const std::string_view last(bytes_.data() + begin_, end_ - begin_);
+  whole_line_ = {bytes_.data() + begin_, end_ - begin_};
   begin_ = end_;
-  return last;
+  return whole_line_;
+}
+
+void LineReader::copy_whole_line_to(ByteSink& sink) {
+  if (!whole_line_.empty()) {
+    for (std::size_t at = 0; at < whole_line_.size(); at += full_read_size) {
+      sink.write(whole_line_.substr(at, full_read_size));
+    }
+    return;
+  }
+  while (begin_ < end_ || read_more()) {
+    const std::string_view held(bytes_.data() + begin_, std::min(end_ - begin_, full_read_size));
+    const std::string_view part = held.substr(0, std::min(held.find('\n'), held.size()) + 1);
+    sink.write(part);
+    begin_ += part.size();
+    if (part.ends_with('\n')) return;
+  }
+}
+
+bool LineReader::is_cut_short() const {
+  return !whole_line_.empty() && !whole_line_.ends_with('\n') && whole_line_.starts_with('{') &&
+         json::check(whole_line_).flaw;
 }
 
 bool LineReader::read_more() {

@@ -41,6 +41,7 @@ class Scanner {
   struct Home {
     std::string folder;
     std::string file_prefix;
+    std::string bare;
     bool is_flush_time = false;
 
     Listing* tap = nullptr;
@@ -51,7 +52,7 @@ class Scanner {
   // Neighbours in a listing mostly share a home, and working one out is the costly part.
   const Home& home_of(std::string_view folder, const ChunkName& name) {
     if (last_.tap != nullptr && last_.folder == folder && last_.file_prefix == name.stream &&
-        last_.is_flush_time == name.is_flush_time) {
+        last_.is_flush_time == name.is_flush_time && last_.bare == name.bare) {
       return last_;
     }
     Placement placement = layout_.place(folder, name);
@@ -62,8 +63,13 @@ class Scanner {
     Listing& tap = taps[placement.tap];
     const auto [known, is_new] = shelf_indexes_.try_emplace({&tap, shelf}, tap.shelves.size());
     if (is_new) tap.shelves.push_back(shelf);
-    last_ = {std::string(folder), std::string(name.stream),          name.is_flush_time, &tap,
-             known->second,       std::move(placement.path_from_tap)};
+    last_ = {std::string(folder),
+             std::string(name.stream),
+             std::string(name.bare),
+             name.is_flush_time,
+             &tap,
+             known->second,
+             std::move(placement.path_from_tap)};
     return last_;
   }
 
@@ -101,7 +107,8 @@ Taps::iterator choose_tap(Taps& taps, const std::string& tap_id, const Store& st
     return tap.first.empty() ? std::string(".") : percent_decode(tap.first);
   };
   if (!tap_id.empty()) {
-    const auto exact = std::ranges::find(taps, tap_id, name_of);
+    auto exact = taps.find(path_part_for(tap_id));
+    if (exact == taps.end()) exact = std::ranges::find(taps, tap_id, name_of);
     if (exact != taps.end()) return exact;
     const auto ends_in_id = [&](const auto& tap) { return name_of(tap).ends_with('/' + tap_id); };
     if (std::ranges::count_if(taps, ends_in_id) == 1) return std::ranges::find_if(taps, ends_in_id);

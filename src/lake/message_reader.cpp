@@ -1,6 +1,5 @@
 #include "singerlake/lake/message_reader.hpp"
 
-#include "singerlake/base/size.hpp"
 #include "singerlake/base/stop.hpp"
 
 namespace singerlake {
@@ -15,14 +14,11 @@ void MessageReader::start(std::unique_ptr<ByteSource> file) {
 }
 
 void MessageReader::check_rest() {
-  if (!plain_.decompressor.is_compressed()) return;
-  Buffer<char> discarded(64 * kibibyte);
-  while (plain_.read({discarded.data(), discarded.size()}) > 0) {
-  }
+  plain_.decompressor.check_rest(plain_.stop);
 }
 
 std::size_t MessageReader::StoppableSource::read(std::span<char> into) {
-  throw_if_stopped(stop_);
+  throw_if_stopped(stop);
   return decompressor.read(into);
 }
 

@@ -18,7 +18,8 @@ std::string describe(Notice notice, std::uint64_t count) {
       return records + " had no time, and took the file's modification time";
     case Notice::outside_named_range:
       return records +
-             " lay outside the range in the chunk's name, and may be out of order; set "
+             " lay outside the range in the chunk's name, and may be out of order, or missed by a "
+             "window or a bookmark; set "
              "trust_file_names: false to go by real times";
     case Notice::non_finite_number:
       return records + " held NaN or Infinity, which is not JSON and which some targets refuse";

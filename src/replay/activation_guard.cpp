@@ -9,7 +9,13 @@ void ActivationGuard::note_cut_start() {
   if (!std::exchange(start_is_settled_, true)) history_.next_is_cut = true;
 }
 
+// A late chunk may hold the start of a version that was not yet in force.
+void ActivationGuard::pass_over(const std::string& version) {
+  if (has_gap_ && !version.empty()) mark_cut(version);
+}
+
 void ActivationGuard::note_gap() {
+  has_gap_ = true;
   if (history_.in_force.empty()) {
     history_.next_is_cut = true;
   } else {
@@ -24,7 +30,12 @@ void ActivationGuard::meet(const std::string& version) {
 }
 
 bool ActivationGuard::may_be_cut(const std::string& version) const {
-  return std::ranges::find(history_.cut, version) != history_.cut.end();
+  // To a target, 7 and "7" are one version.
+  const auto bare = [](std::string text) {
+    std::erase(text, '"');
+    return text;
+  };
+  return std::ranges::find(history_.cut, bare(version), bare) != history_.cut.end();
 }
 
 void ActivationGuard::mark_cut(const std::string& version) {

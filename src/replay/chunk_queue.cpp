@@ -89,13 +89,10 @@ void ChunkQueue::read_ahead() {
 void ChunkQueue::start_loading(std::size_t rank, Waiting& waiting) {
   // The task may outlive this queue and the plan, so it takes copies.
   const SurveyedChunk& surveyed = *plan_.chunks[rank];
-  const auto task = std::make_shared<std::packaged_task<LoadedChunk(std::size_t)>>(
-      [&loader = loader_, chunk = surveyed.chunk, facts = surveyed.facts,
-       when_full = waiting.when_full](std::size_t worker) {
-        return loader.load(*chunk, facts, when_full, worker);
-      });
-  waiting.loading = task->get_future();
-  pool_.post([task](std::size_t worker) { (*task)(worker); });
+  waiting.loading = pool_.submit([&loader = loader_, chunk = surveyed.chunk, facts = surveyed.facts,
+                                  when_full = waiting.when_full](std::size_t worker) {
+    return loader.load(*chunk, facts, when_full, worker);
+  });
 }
 
 }  // namespace singerlake

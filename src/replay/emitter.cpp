@@ -32,7 +32,11 @@ void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& c
 }
 
 std::size_t Emitter::count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk) {
-  return state_of(*entries.front().label->stream).cursor.count_already_sent(entries, chunk);
+  const Label& label = *entries.front().label;
+  StreamState& state = state_of(*label.stream);
+  const std::size_t count = state.cursor.count_already_sent(entries, chunk);
+  if (count > 0) state.activations.pass_over(label.table_version);
+  return count;
 }
 
 void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk,

@@ -26,7 +26,7 @@ Audit audit(const ChunkLedger& ledger, const Bookmark& bookmark, const Window& w
     if (now == then) continue;
     const SecondRange seconds = ChunkLedger::seconds_of(band, mark);
     if (now.count < then.count && seconds.first <= expiry_limit) {
-      extend(result.partly_expired, seconds);
+      if (!window.starts_after(seconds.latest())) extend(result.partly_expired, seconds);
       continue;
     }
 

@@ -7,25 +7,39 @@
 #include "singerlake/base/text.hpp"
 
 namespace singerlake {
+namespace {
+
+// What is left of a name after the ways in which writers make it fit for a path.
+std::string letters_of(const std::string& name) {
+  std::string letters = to_lower(name);
+  std::erase_if(letters, [](char c) { return !is_digit(c) && (c < 'a' || c > 'z'); });
+  return letters;
+}
+
+}  // namespace
 
 ShelfChoice::ShelfChoice(LakeSession& lake, const ReplayOptions& options)
     : lake_(lake), listing_(lake.listing), options_(options), peeked_(listing_.shelves.size()) {
   for (const Shelf& shelf : listing_.shelves) wanted_.push_back(lake.filter.may_select(shelf));
-  if (!every_request_names_a_shelf()) peek_at_shelves();
+  if (!every_request_is_located()) peek_at_shelves();
+  if (!every_request_is_located()) wanted_.assign(wanted_.size(), true);
 }
 
-bool ShelfChoice::every_request_names_a_shelf() const {
-  const auto pattern_names_one = [&](const std::string& pattern) {
-    return std::ranges::any_of(listing_.shelves,
-                               [&](const Shelf& shelf) { return matches(pattern, shelf); });
+bool ShelfChoice::every_request_is_located() const {
+  std::set<std::string> names;
+  for (const Shelf& shelf : listing_.shelves) names.insert({shelf.folder, shelf.file_prefix});
+  names.erase("");
+  for (const Stream* stream : peeked_) {
+    if (stream != nullptr) names.insert(stream->name);
+  }
+  const auto pattern_is_located = [&](const std::string& pattern) {
+    return std::ranges::any_of(names, [&](const auto& name) { return matches(pattern, name); });
   };
-  const auto entry_names_one = [&](const CatalogStream& listed) {
-    return !lake_.filter.selects(listed.name) ||
-           std::ranges::any_of(listing_.shelves,
-                               [&](const Shelf& shelf) { return shelf.is_named(listed.name); });
+  const auto entry_is_located = [&](const CatalogStream& listed) {
+    return !lake_.filter.selects(listed.name) || names.contains(listed.name);
   };
-  return std::ranges::all_of(options_.streams, pattern_names_one) &&
-         (!options_.catalog || std::ranges::all_of(options_.catalog->streams(), entry_names_one));
+  return std::ranges::all_of(options_.streams, pattern_is_located) &&
+         (!options_.catalog || std::ranges::all_of(options_.catalog->streams(), entry_is_located));
 }
 
 void ShelfChoice::peek_at_shelves() {
@@ -89,11 +103,17 @@ void ShelfChoice::check_choice(Log& log) const {
 
 void ShelfChoice::compare_with_catalog(const Catalog& catalog, const std::set<std::string>& known,
                                        Log& log) const {
+  // A shelf that was not opened may be the respelled name of a stream that is listed.
+  std::set<std::string> unlocated;
+  for (const CatalogStream& listed : catalog.streams()) {
+    if (!known.contains(listed.name) && !listed.selected) unlocated.insert(letters_of(listed.name));
+  }
   std::vector<std::string> unlisted;
   std::set<const CatalogStream*> found;
   for (const std::string& stream : known) {
     found.insert(catalog.find(stream));
-    if (catalog.find(stream) == nullptr && lake_.filter.matches_a_pattern(stream))
+    if (catalog.find(stream) == nullptr && !unlocated.contains(letters_of(stream)) &&
+        lake_.filter.matches_a_pattern(stream))
       unlisted.push_back(stream);
   }
   std::vector<std::string> selected;

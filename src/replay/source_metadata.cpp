@@ -1,7 +1,7 @@
 #include "singerlake/replay/source_metadata.hpp"
 
 #include "singerlake/json/write.hpp"
-#include "singerlake/singer/schema_refs.hpp"
+#include "singerlake/singer/added_properties.hpp"
 
 namespace singerlake {
 namespace {
@@ -37,12 +37,7 @@ std::vector<std::string> SourceMetadata::names() {
 }
 
 void SourceMetadata::add_to_schema(Json& schema) {
-  if (schema.contains("$ref")) schema = inline_references(schema);
-  Json properties = schema["properties"].is_object() ? schema["properties"] : Json::object();
-  const Json added = property_schemas();
-  for (const auto& [name, property] : added.members()) properties.set(name, property);
-  schema.set("properties", std::move(properties));
-  schema.erase("maxProperties");
+  add_properties(schema, property_schemas());
 }
 
 }  // namespace singerlake

@@ -10,11 +10,6 @@ bool matches(const std::string& pattern, const std::string& stream) {
   return pattern == stream || ::fnmatch(pattern.c_str(), stream.c_str(), 0) == 0;
 }
 
-bool matches(const std::string& pattern, const Shelf& shelf) {
-  return (!shelf.folder.empty() && matches(pattern, shelf.folder)) ||
-         (!shelf.file_prefix.empty() && matches(pattern, shelf.file_prefix));
-}
-
 bool StreamFilter::selects(const std::string& stream) const {
   const CatalogStream* listed = options_.catalog_entry(stream);
   return (!options_.catalog || (listed != nullptr && listed->selected)) &&

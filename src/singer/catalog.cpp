@@ -8,6 +8,7 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/fingerprint.hpp"
+#include "singerlake/singer/schema_merge.hpp"
 #include "singerlake/singer/schema_refs.hpp"
 
 namespace singerlake {
@@ -76,17 +77,23 @@ class SelectionReader {
 
  private:
   // For now, holds_back_unknown says only that the catalog lists this object's properties.
-  Selection read_within(const Json& schema, const MetadataTree& metadata) {
+  Selection read_within(const Json& written, const MetadataTree& metadata) {
+    const Json schema = flatten_schema(written);
     Selection selection{.holds_back_unknown = !schema["properties"].members().empty()};
     const auto add = [&](const std::string& name, const Json& property) {
       if (!selection.index_of.emplace(name, selection.properties.size()).second) return;
       Selection& added =
           selection.properties.emplace_back(read_within(property, metadata.of(name)));
       added.name = name;
+      added.quoted_name = to_string(Json::string(name));
       added.kept = is_kept(property, metadata.of(name).values);
     };
     for (const auto& [name, property] : schema["properties"].members()) add(name, property);
-    for (const auto& described : metadata.properties) add(described.first, Json());
+    for (const auto& [name, described] : metadata.properties) {
+      add(name, Json());
+      // Metadata that only deselects is no list of what there is.
+      selection.holds_back_unknown |= first_mark({&described.values["selected"]}) == true;
+    }
 
     if (schema["items"].is_object() || !metadata.items.empty()) {
       selection.items.push_back(read_within(

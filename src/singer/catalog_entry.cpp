@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "singerlake/singer/fingerprint.hpp"
+#include "singerlake/singer/schema_merge.hpp"
 #include "singerlake/singer/schema_refs.hpp"
 
 namespace singerlake {
@@ -23,7 +24,8 @@ void add_entry(Json& list, const std::vector<std::string>& breadcrumb, Json meta
 
 void add_properties(Json& list, const Json& schema, const std::vector<std::string>& parent,
                     const std::vector<std::string>& automatic) {
-  for (const auto& [name, property] : schema["properties"].members()) {
+  const Json flat = flatten_schema(schema);
+  for (const auto& [name, property] : flat["properties"].members()) {
     std::vector breadcrumb = parent;
     breadcrumb.insert(breadcrumb.end(), {"properties", name});
     add_entry(list, breadcrumb, metadata_of(property, std::ranges::count(automatic, name) > 0));

@@ -16,16 +16,30 @@ std::string dotted(const PropertyPath& path) {
 }
 
 // Whether `edited` has nothing to give up in order to accept what `stored` does.
-bool fits(const Json& edited, const Json& stored) {
+bool fits(const Json& written, const Json& stored) {
+  const Json edited = flatten_schema(written);
   std::vector<Widening> ignored;
-  const Json merged = merge_schemas(edited, stored, ignored);
+  const Json merged = merge_schemas(edited, flatten_schema(stored), ignored);
   return std::ranges::all_of(edited.members(), [&](const Json::Member& member) {
-    if (member.key != "type")
-      return is_annotation(member.key) || merged[member.key] == member.value;
+    if (is_annotation(member.key) || member.key.starts_with("x-")) return true;
+    if (member.key != "type") return merged[member.key] == member.value;
     const TypeSet before(edited);
     const TypeSet after(merged);
     return before.same_apart_from_null(after) && before.admits("null") == after.admits("null");
   });
+}
+
+// The items of an array have no fingerprints of their own, so an edit within them counts for the
+// whole array. Properties that the lake has added there since must still be declared.
+void adopt_new_properties(Json& edited, const Json& merged) {
+  if (Json* items = edited.find("items")) adopt_new_properties(*items, merged["items"]);
+  Json* properties = edited.find("properties");
+  if (properties == nullptr || !properties->is_object()) return;
+  for (const auto& [name, property] : merged["properties"].members()) {
+    adopt_new_properties(
+        properties->contains(name) ? *properties->find(name) : properties->set(name, property),
+        property);
+  }
 }
 
 class Overlay {
@@ -49,6 +63,7 @@ class Overlay {
  private:
   void impose(Json& merged, const Json& listed, const Json& stored) {
     Json own = own_keywords(listed);
+    adopt_new_properties(own, merged);
     const std::string name = dotted(path_);
     if (!stored.is_null() && !fits(own, own_keywords(stored))) {
       result_.misfits.push_back(path_.empty() ? "the record" : name);

@@ -24,35 +24,20 @@ struct Members {
       if (key == "stream") stream = part->value;
       if (key == "record") record = part->value;
       if (key == "schema") schema = part->value;
+      if (key == "value") value = part->value;
       if (key == "version") version = part->value;
       if (key == "time_extracted") time = part->value;
     }
   }
 
-  std::string_view type, stream, record, schema, version, time;
+  std::string_view type, stream, record, schema, value, version, time;
 };
-
-bool check_is_object(std::string_view line) {
-  const std::string_view text = json::skip_space(line);
-  if (!text.starts_with('{') && text != "[") {
-    throw bad_line(fmt::format("the line is not a JSON object (a log line, perhaps): {}",  //
-                               excerpt(text)));
-  }
-  if (text.size() == 1) {
-    throw bad_line("the file holds pretty-printed JSON, but each message must be on one line");
-  }
-  const json::Verdict verdict = json::check(line);
-  if (verdict.flaw) {
-    throw bad_line(fmt::format("not valid JSON at byte {}: {}", verdict.flaw->offset + 1,
-                               verdict.flaw->cause));
-  }
-  return verdict.has_non_finite_number;
-}
 
 MessageType type_named(std::string_view name) {
   if (equals_ignoring_case(name, "RECORD")) return MessageType::record;
   if (equals_ignoring_case(name, "SCHEMA")) return MessageType::schema;
   if (equals_ignoring_case(name, "ACTIVATE_VERSION")) return MessageType::activate_version;
+  if (equals_ignoring_case(name, "BATCH")) return MessageType::batch;
   return equals_ignoring_case(name, "STATE") ? MessageType::state : MessageType::unknown;
 }
 
@@ -77,6 +62,28 @@ std::optional<std::string_view> time_text(std::string_view key, std::string_view
 
 }  // namespace
 
+bool check_is_object(std::string_view line) {
+  const std::string_view text = json::skip_space(line);
+  if (!text.starts_with('{') && text != "[") {
+    throw bad_line(fmt::format("the line is not a JSON object (a log line, perhaps): {}",  //
+                               excerpt(text)));
+  }
+  if (text.size() == 1) {
+    throw bad_line("the file holds pretty-printed JSON, but each message must be on one line");
+  }
+  const json::Verdict verdict = json::check(line);
+  if (verdict.flaw) {
+    throw bad_line(fmt::format("not valid JSON at byte {}: {}", verdict.flaw->offset + 1,
+                               verdict.flaw->cause));
+  }
+  return verdict.has_non_finite_number;
+}
+
+Error record_before_schema(const Envelope& envelope) {
+  return bad_line(
+      fmt::format("a RECORD of '{}' comes before any SCHEMA of it", excerpt(envelope.stream)));
+}
+
 Envelope LenientParser::parse(std::string_view line) {
   Envelope envelope{.has_non_finite_number = check_is_object(line)};
   const Members members(line);
@@ -86,7 +93,11 @@ Envelope LenientParser::parse(std::string_view line) {
   envelope.type_name = json::unquote(members.type, type_);
   envelope.type = type_named(envelope.type_name);
   envelope.type_is_upper_case = envelope.type_name == to_upper(envelope.type_name);
-  if (envelope.type == MessageType::state || envelope.type == MessageType::unknown) return envelope;
+  envelope.state_value = members.value;
+  if (envelope.type == MessageType::state || envelope.type == MessageType::batch ||
+      envelope.type == MessageType::unknown) {
+    return envelope;
+  }
 
   const auto require = [&](bool present, std::string_view what) {
     if (present) return;

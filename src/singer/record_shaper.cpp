@@ -48,15 +48,15 @@ void RecordShaper::copy_object(const Selection& selection, bool is_record) {
   const char* const first_member = out_;
   std::size_t expected = 0;
   while (take_separator()) {
-    const std::string_view quoted_key = take_value();
+    const char* const member = rest_.data();
+    const Selection* property = take_key(selection, is_record, expected);
     take_separator();
-    const Selection* property = choose(quoted_key, selection, is_record, expected);
     if (property == nullptr) {
       take_value();
       continue;
     }
     if (out_ != first_member) *out_++ = ',';
-    put({quoted_key.data(), rest_.data()});
+    put({member, rest_.data()});
     copy_value(*property);
   }
   if (is_record && !added_->text.empty()) {
@@ -75,15 +75,22 @@ void RecordShaper::copy_array(const Selection& selection) {
   *out_++ = ']';
 }
 
-// What to keep of a member, or null for nothing. Records mostly follow their schema's order, so
-// the property at `expected` is tried before any look-up.
-const Selection* RecordShaper::choose(std::string_view quoted_key, const Selection& parent,
-                                      bool is_record, std::size_t& expected) {
-  const std::string_view name = json::unquote(quoted_key, scratch_);
+// Gives what to keep of the member, or null for nothing. Records mostly follow their schema's
+// order, so the property at `expected` is tried before any look-up.
+const Selection* RecordShaper::take_key(const Selection& parent, bool is_record,
+                                        std::size_t& expected) {
   const Selection* property =
-      expected < parent.properties.size() && parent.properties[expected].name == name
-          ? &parent.properties[expected]
-          : parent.find(name);
+      expected < parent.properties.size() ? &parent.properties[expected] : nullptr;
+  std::string_view quoted_key;
+  std::string_view name;
+  if (property != nullptr && rest_.starts_with(property->quoted_name)) {
+    rest_.remove_prefix(property->quoted_name.size());
+    name = property->name;
+  } else {
+    quoted_key = take_value();
+    name = json::unquote(quoted_key, scratch_);
+    property = parent.find(name);
+  }
   if (property != nullptr) expected = property - parent.properties.data() + 1;
 
   const auto is_among = [&](const std::vector<std::string>& names) {
@@ -97,14 +104,18 @@ const Selection* RecordShaper::choose(std::string_view quoted_key, const Selecti
   return nullptr;
 }
 
-std::string_view RecordShaper::take_value() {
+inline std::string_view RecordShaper::take_value() {
   const std::string_view value = json::first_value(rest_);
   rest_.remove_prefix(value.size());
   return value;
 }
 
 // Takes an opening bracket, a comma or a colon. False where the container ends instead.
-bool RecordShaper::take_separator() {
+inline bool RecordShaper::take_separator() {
+  if (rest_.size() > 1 && rest_[1] == '"' && (rest_[0] == ',' || rest_[0] == ':')) {  // Most are.
+    rest_.remove_prefix(1);
+    return true;
+  }
   const auto take_closer = [this] {
     const bool closes = rest_.front() == '}' || rest_.front() == ']';
     if (closes) rest_.remove_prefix(1);
@@ -125,7 +136,7 @@ void RecordShaper::reserve(std::size_t more) {
   shaped_ = std::move(larger);
 }
 
-void RecordShaper::put(std::string_view text) {
+inline void RecordShaper::put(std::string_view text) {
   std::memcpy(out_, text.data(), text.size());
   out_ += text.size();
 }

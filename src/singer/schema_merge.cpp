@@ -39,8 +39,8 @@ class Merger {
   Json merge(const Json& older, const Json& newer, const std::string& path) {
     if (older == newer || newer == Json::boolean(false)) return older;
     if (older == Json::boolean(false)) return newer;
-    const Json a = flatten(older);
-    const Json b = flatten(newer);
+    const Json a = flatten_schema(older);
+    const Json b = flatten_schema(newer);
 
     Json merged = Json::object();
     const TypeSet types = TypeSet(a).joined_with(TypeSet(b));
@@ -53,22 +53,6 @@ class Merger {
   }
 
  private:
-  // An object with no allOf, anyOf or oneOf that accepts all that `schema` does.
-  static Json flatten(const Json& schema) {
-    if (!schema.is_object()) return Json::object();
-    Json flat = schema;
-    for (const char* keyword : {"allOf", "anyOf", "oneOf"}) flat.erase(keyword);
-    for (const Json& part : schema["allOf"].items()) absorb(flat, flatten(part));
-    for (const char* keyword : {"anyOf", "oneOf"}) {
-      Json either = Json::boolean(false);
-      for (const Json& branch : schema[keyword].items()) {
-        either = Merger(nullptr).merge(either, branch, "");
-      }
-      absorb(flat, flatten(either));
-    }
-    return flat;
-  }
-
   static void copy_keywords(const Json& from, std::initializer_list<const char*> keywords,
                             Json& to) {
     for (const char* keyword : keywords) {
@@ -174,6 +158,21 @@ class Merger {
 };
 
 }  // namespace
+
+Json flatten_schema(const Json& schema) {
+  if (!schema.is_object()) return Json::object();
+  Json flat = schema;
+  for (const char* keyword : {"allOf", "anyOf", "oneOf"}) flat.erase(keyword);
+  for (const Json& part : schema["allOf"].items()) absorb(flat, flatten_schema(part));
+  for (const char* keyword : {"anyOf", "oneOf"}) {
+    Json either = Json::boolean(false);
+    for (const Json& branch : schema[keyword].items()) {
+      either = Merger(nullptr).merge(either, branch, "");
+    }
+    absorb(flat, flatten_schema(either));
+  }
+  return flat;
+}
 
 Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& widenings) {
   if (older == newer) return older;

@@ -1,6 +1,7 @@
-"""Prints how much faster than its peers tap-singerlake is, as a Markdown table."""
+"""Prints how much faster than their peers our programs are, as a Markdown table."""
 
 import argparse
+import itertools
 import json
 import subprocess
 import sys
@@ -9,8 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from lakes import PROPERTY_TYPES, Lake, Shape, digest_of, make_hourly_lake
-from timing import COLUMNS, Command, compare
+from lakes import PROPERTY_TYPES, Lake, Shape, digest_of, make_hourly_lake, make_message_file
+from timing import COLUMNS, Command, compare, run_into_pipe
 
 LBZIP2 = ["lbzip2", "-n2", "-dc"]
 PIGZ = ["pigz", "-dc"]
@@ -20,6 +21,7 @@ PLAIN = "our plain replay"
 @dataclass(frozen=True)
 class Bench:
     programs: Path
+    peers: Path
     folder: Path
     megabytes: int
 
@@ -66,6 +68,33 @@ def half_deselected(shape: Shape, bench: Bench) -> tuple[Command, Command]:
     return selecting, plain
 
 
+def checked_writing(compression: str, bench: Bench) -> Command:
+    lake = Lake(bench.folder / "written")
+    target = [str(bench.programs / "target-singerlake"), "--log-level", "warning"]
+    flags = ["--lake", str(lake.root), "--tap-id", "tap-shop", "--compression", compression]
+    messages = make_message_file(bench.folder, bench.megabytes)
+    command = Command(target + flags, input_file=messages, output_folder=lake.root)
+    run_into_pipe(command)
+    with messages.open("rb") as lines:
+        lake.digest_file.write_text(digest_of(itertools.islice(lines, 1, None)))
+    bench.checked_replay(lake)
+    return command
+
+
+def writing_bzip2(peer: list[str], bench: Bench) -> tuple[Command, Command]:
+    ours = checked_writing("bz2", bench)
+    return ours, Command(peer, input_file=ours.input_file)
+
+
+def writing_gzip(bench: Bench) -> tuple[Command, Command]:
+    ours = checked_writing("gz", bench)
+    output = bench.folder / "written-by-peer"
+    config = bench.folder / "peer.json"
+    config.write_text(json.dumps({"local": {"folder": str(output)}, "add_record_metadata": False}))
+    peer = [str(bench.peers / "target-singer-jsonl"), "--config", str(config)]
+    return ours, Command(peer, input_file=ours.input_file, output_folder=output)
+
+
 def bookmark_size(bench: Bench) -> str:
     lake = make_hourly_lake(bench.folder, 100_000)
     state = subprocess.check_output(bench.replay(lake).arguments).splitlines()[-1]
@@ -82,6 +111,7 @@ class Row:
     work: str
     against: str
     commands: Callable[[Bench], tuple[Command, Command]]
+    slow: bool = False  # The peer takes so long that the row gets fewer rounds.
 
 
 def decompressor_row(work: str, shape: Shape, peer: list[str]) -> Row:
@@ -97,6 +127,8 @@ ROWS = [
     decompressor_row("gzip, 20 chunks that all overlap", Shape("gz", 20, True), PIGZ),
     Row("bzip2, half the properties deselected", PLAIN, partial(half_deselected, Shape("bz2", 20))),
     Row("gzip, half the properties deselected", PLAIN, partial(half_deselected, Shape("gz", 20))),
+    Row("Writing bzip2", "`bzip2 -9`", partial(writing_bzip2, ["bzip2", "-9"]), slow=True),
+    Row("Writing gzip", "target-singer-jsonl", writing_gzip, slow=True),
 ]
 
 
@@ -107,18 +139,25 @@ def print_row(cells: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=Path, required=True, help="the folder of our programs")
+    parser.add_argument("--peers", type=Path, required=True, help="that of the Python peers")
     parser.add_argument("--folder", type=Path, required=True, help="where to keep the lakes")
     parser.add_argument("--megabytes", type=int, default=200, help="the plain size of each lake")
     parser.add_argument("--rounds", type=int, default=7, help="timed pairs for each row")
     parser.add_argument("--only", default="", help="run only rows whose work holds this text")
     options = parser.parse_args()
-    bench = Bench(options.programs.resolve(), options.folder.resolve(), options.megabytes)
+    bench = Bench(
+        options.programs.resolve(),
+        options.peers.resolve(),
+        options.folder.resolve(),
+        options.megabytes,
+    )
 
     print_row(["Work", "Against", *COLUMNS])
     print_row(["---"] * (2 + len(COLUMNS)))
     for row in ROWS:
         if options.only in row.work:
-            comparison = compare(*row.commands(bench), options.rounds)
+            rounds = max(options.rounds // 3, 1) if row.slow else options.rounds
+            comparison = compare(*row.commands(bench), rounds)
             print_row([row.work, row.against, *comparison.cells()])
     if options.only in "bookmark":
         print(f"\n{bookmark_size(bench)}")

@@ -169,3 +169,14 @@ def make_hourly_lake(folder: Path, chunks: int) -> Lake:
         (lake.stream_folder / name).write_bytes(gzip.compress(SCHEMA_LINE + line))
     lake.digest_file.write_text(digest_of(lines))
     return lake
+
+
+def make_message_file(folder: Path, megabytes: int) -> Path:
+    """The same records as a tap would send them."""
+    path = folder / f"{megabytes}MB.jsonl"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".tmp")
+        draft.write_bytes(SCHEMA_LINE + b"".join(order_lines(megabytes)))
+        draft.rename(path)
+    return path

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -13,6 +14,8 @@ from pathlib import Path
 class Command:
     arguments: list[str]
     folder: Path | None = None
+    input_file: Path = Path(os.devnull)
+    output_folder: Path | None = None  # Removed before each run.
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,24 @@ class Run:
 
 def run_into_pipe(command: Command) -> Run:
     """Runs a command into a 1 MiB pipe that `cat` drains."""
+    if command.output_folder:
+        shutil.rmtree(command.output_folder, ignore_errors=True)
     read_end, write_end = os.pipe()
     fcntl.fcntl(write_end, fcntl.F_SETPIPE_SZ, 1 << 20)
     report_read, report_write = os.pipe()
     # A child's peak memory starts at its parent's, so a small parent must do the measuring.
     measure = ["/usr/bin/time", "--format=%U %S %M", f"--output=/dev/fd/{report_write}"]
-    with subprocess.Popen(["cat"], stdin=read_end, stdout=subprocess.DEVNULL):
+    with (
+        subprocess.Popen(["cat"], stdin=read_end, stdout=subprocess.DEVNULL),
+        command.input_file.open("rb") as input_file,
+    ):
         os.close(read_end)
         start = time.perf_counter()
         try:
             subprocess.run(
                 measure + command.arguments,
                 cwd=command.folder,
+                stdin=input_file,
                 stdout=write_end,
                 pass_fds=[report_write],
                 check=True,

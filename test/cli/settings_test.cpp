@@ -88,8 +88,8 @@ TEST_CASE("an unknown setting is a warning with the nearest name", "[cli]") {
 
 TEST_CASE("the progress line shows rate and time left, and fits", "[cli]") {
   Progress progress;
-  progress.merging = true;
-  progress.fraction_merged = 0.25;
+  progress.has_begun = true;
+  progress.fraction_done = 0.25;
   progress.records = 3'000'000;
   const std::chrono::seconds elapsed(30);
   CHECK(progress_line(progress, elapsed, 80) ==

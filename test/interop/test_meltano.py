@@ -73,7 +73,8 @@ def test_the_definition_agrees_with_about(path):
     about = json.loads(run(program, "--about", "--format", "json").stdout)
 
     def as_meltano_has_it(name, setting):
-        kind = setting["type"] if setting["type"] in ("array", "boolean", "integer") else "string"
+        kinds = {"array": "array", "boolean": "boolean", "integer": "integer", "number": "decimal"}
+        kind = kinds.get(str(setting["type"]), "string")
         expected = {"name": name, "kind": kind, "description": setting["description"]}
         if setting.get("format") == "date-time":
             expected["kind"] = "date_iso8601"

@@ -23,6 +23,7 @@ def check_replays(tap, lake):
     lake.add_ids("orders", [1, 2])
     output = run(tap.name, "--lake", lake.root, env={"PATH": str(tap.parent)}, cwd="/").stdout
     assert ids(output) == [1, 2]
+    run("target-singerlake", "--version", env={"PATH": str(tap.parent)}, cwd="/")
 
 
 def test_from_a_folder(lake, tmp_path):

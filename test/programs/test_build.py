@@ -2,7 +2,8 @@
 
 import re
 
-from programs import BUILD, ROOT, run, tap
+import pytest
+from programs import BUILD, ROOT, TAP, TARGET, run
 
 
 def test_install_gives_programs_and_man_pages(tmp_path):
@@ -28,8 +29,9 @@ def test_a_missing_library_is_named_and_only_tests_need_catch2(tmp_path):
     assert "apt-get install libsimdjson-dev catch2" in result.stderr
 
 
-def test_the_man_page_has_an_entry_for_each_flag_and_no_other():
-    in_help = re.findall(r"^  (?:-\w, )?(--[a-z-]+)", tap("--help").stdout, re.MULTILINE)
-    page = (ROOT / "man/tap-singerlake.1").read_text().replace("\\-", "-")
+@pytest.mark.parametrize("program", [TAP, TARGET], ids=lambda path: path.name)
+def test_the_man_page_has_an_entry_for_each_flag_and_no_other(program):
+    in_help = re.findall(r"^  (?:-\w, )?(--[a-z-]+)", run(program, "--help").stdout, re.MULTILINE)
+    page = (ROOT / f"man/{program.name}.1").read_text().replace("\\-", "-")
     in_page = re.findall(r"^\.TP\n.*?(--[a-z-]+)", page, re.MULTILINE)
     assert sorted(in_page) == sorted(in_help)

@@ -179,6 +179,49 @@ TEST_CASE("once anything is deselected, a new property is held back", "[replay]"
   }
 }
 
+TEST_CASE("holding back reaches into anyOf, and works from metadata alone", "[replay]") {
+  CatalogLake lake;
+  const auto properties = [](const std::string& more) {
+    return "{'id':{},'pw':{},'o':{'anyOf':[{'type':'object','properties':{'a':{}" + more +
+           "}},{'type':'null'}]}}";
+  };
+  lake.add_version(1, properties(""), "{'id':1}");
+  lake.run_discovery();
+  lake.add_version(2, properties(",'ssn':{}"), "{'id':2,'pw':1,'o':{'a':1,'ssn':1}}");
+  lake.deselect("['properties','pw']");
+  lake.run();
+  CHECK(lake.last_record() == requoted("{'id':2,'o':{'a':1}}"));
+
+  lake.entry = parsed("{'stream':'s','selected':true,'metadata':[]}");
+  lake.deselect("['properties','pw']");
+  lake.run();
+  CHECK(lake.last_record() == requoted("{'id':2,'o':{'a':1,'ssn':1}}"));
+  lake.metadata("['properties','id']").set("selected", parsed("true"));
+  lake.run();
+  CHECK(lake.last_record() == requoted("{'id':2}"));
+}
+
+TEST_CASE("harmless edits raise no warning, and an edited array still grows", "[replay]") {
+  CatalogLake lake;
+  const std::string stored =
+      "{'id':{'type':['string','null']},'l':{'items':{'properties':{'a':{'type':'integer'}";
+  lake.add_version(1, stored + "}}}}", "{}");
+  lake.add(chunk_key("public_b", 1, 1), {schema_line("public-b")});
+  const Json discovered = lake.discover();
+  Json other = discovered["streams"].items().at(0);
+  other.set("selected", parsed("false"));
+  lake.entry = discovered["streams"].items().at(1);
+  lake.add_version(2, stored + ",'b':{}}}}}", "{}");
+  lake.listed_properties().set(
+      "id", parsed("{'anyOf':[{'type':'string'},{'type':'null'}],'x-sql-datatype':'uuid'}"));
+  lake.listed_properties().set("l", parsed("{'items':{'properties':{'a':{'type':'number'}}}}"));
+  lake.options.catalog.emplace(Json::object({{"streams", Json::array({other, lake.entry})}}));
+  lake.result = lake.replay();
+  CHECK(lake.sent_properties()["l"] ==
+        parsed("{'items':{'properties':{'a':{'type':'number'},'b':{}}}}"));
+  CHECK(lake.result.log.empty());
+}
+
 TEST_CASE("what the user edited wins, with a warning where the lake does not fit", "[replay]") {
   CatalogLake lake;
   const std::string stored =

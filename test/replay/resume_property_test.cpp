@@ -62,6 +62,19 @@ void expire_oldest(RandomLake& lake, Chance& chance) {
   for (const std::string& key : expired) lake.remove_chunk(key);
 }
 
+// The first attempt is lost after one of its STATE messages, and a second finishes.
+Strings sync_with_interruption(RandomLake& lake, Chance& chance) {
+  const Strings attempt = lake.replay().lines();
+  std::size_t end = chance.below(attempt.size());
+  while (!attempt[end].starts_with(R"({"type":"STATE")")) ++end;
+  lake.options.state = State::parse(attempt[end]);
+  Strings sent_now(attempt.begin(), attempt.begin() + end);
+  std::erase_if(sent_now,
+                [](const auto& line) { return !line.starts_with(R"({"type":"RECORD")"); });
+  for (std::string& line : lake.sync().lines("RECORD")) sent_now.push_back(std::move(line));
+  return sent_now;
+}
+
 }  // namespace
 
 TEST_CASE("a run from any STATE gives exactly the records after it", "[replay]") {
@@ -115,16 +128,7 @@ TEST_CASE("no record is lost as chunks come late, are copied and expire", "[repl
       }
       lake.choose_random_resources();
 
-      // The first attempt is lost after one of its STATE messages, and a second finishes.
-      const Strings attempt = lake.replay().lines();
-      std::size_t end = chance.below(attempt.size());
-      while (!attempt[end].starts_with(R"({"type":"STATE")")) ++end;
-      lake.options.state = State::parse(attempt[end]);
-      Strings sent_now(attempt.begin(), attempt.begin() + end);
-      std::erase_if(sent_now,
-                    [](const auto& line) { return !line.starts_with(R"({"type":"RECORD")"); });
-      for (std::string& line : lake.sync().lines("RECORD")) sent_now.push_back(std::move(line));
-
+      const Strings sent_now = sync_with_interruption(lake, chance);
       for (const std::string stream : {"a", "a-1", "b"}) {
         CAPTURE(stream);
         const bool was_late =

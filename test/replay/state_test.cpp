@@ -140,6 +140,8 @@ TEST_CASE("start_date moved earlier rewinds to it, and moved later does not", "[
   CHECK(lake.sync().outline() == "S 5 9");
   lake.options.window.start = at(7);
   CHECK(lake.sync().outline() == "S");
+  lake.options.window.start = at(20);
+  CHECK(lake.sync().log.empty());
   lake.options.window.start = at(1);
   CHECK(lake.sync().outline() == "S 1 5 9");
   CHECK(lake.sync().outline() == "S");
@@ -207,6 +209,19 @@ TEST_CASE("the bookmark remembers a version that may be cut", "[replay]") {
   CHECK(lake.sync().outline() == "S 7 A2");
 }
 
+TEST_CASE("a version whose start was in a skipped chunk is cut, however it is spelled",
+          "[replay]") {
+  TestLake lake;
+  lake.add(chunk_key("s", 20, 20),
+           {schema_line("s"), record_line("s", 20, at(20), R"(,"version":1)")});
+  lake.sync();
+  lake.add(chunk_key("s", 19, 30),
+           {schema_line("s"), record_line("s", 19, at(19), R"(,"version":"2")"),
+            record_line("s", 30, at(30), R"(,"version":"2")"), activation_line("s", 2)});
+  lake.options.late_chunks = LateChunks::skip;
+  CHECK(lake.sync().outline() == "S 30");
+}
+
 TEST_CASE("a record far in the future is warned of", "[replay]") {
   TestLake lake;
   lake.add_chunk("s", {100'000 * day});
@@ -254,6 +269,7 @@ TEST_CASE("a state file is read in every form", "[replay]") {
 TEST_CASE("a bookmark stays small behind 100,000 chunks that span all of time", "[replay]") {
   const Chunk chunk;
   std::vector<ChunkLedger::Item> items;
+  items.reserve(100'000);
   for (std::int64_t i = 0; i < 100'000; ++i)
     items.push_back({&chunk, {-6 * i * i, 0}, ~0ULL / (i + 1)});
   Bookmark bookmark{.last_sent = {at(0), {.path = std::string(1000, 'p')}}};

@@ -44,6 +44,15 @@ TEST_CASE("the messages, not the files, name a stream", "[replay]") {
   CHECK_HOLDS(lake.replay().error_text(), "The lake has: My Table, users");
 }
 
+TEST_CASE("a stream is found even within a folder that is named for another", "[replay]") {
+  TestLake lake;
+  lake.add(chunk_key("a_b", 1, 1), {schema_line("a-b"), record_line("a-b", 1, at(1))});
+  lake.add_chunk("a_b", {2});
+  lake.add("raw/tap/u/u.singer", {schema_line("u"), schema_line("v"), record_line("v", 3, at(3))});
+  lake.options.streams = {"a-b", "v"};
+  CHECK(lake.replay().outline() == "S 1 S 3");
+}
+
 TEST_CASE("one file may hold several streams", "[replay]") {
   TestLake lake;
   lake.add("dump/all.singer", {schema_line("b"), record_line("b", 2, at(1)), schema_line("a"),

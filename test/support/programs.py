@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build" / "release"
 TAP = BUILD / "bin" / "tap-singerlake"
+TARGET = BUILD / "bin" / "target-singerlake"
 
 
 def run(*arguments, expect=0, env=None, **options):
@@ -26,6 +27,10 @@ def run(*arguments, expect=0, env=None, **options):
 
 def tap(*arguments, **options):
     return run(TAP, *arguments, **options)
+
+
+def target(lake, *arguments, **options):
+    return run(TARGET, "--lake", lake, "--tap-id", "tap-test", *arguments, **options)
 
 
 def messages(output, kind=None):

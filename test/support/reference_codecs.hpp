@@ -1,4 +1,4 @@
-// The codecs' own libraries, as makers of test data and as oracles.
+// The codecs' own libraries, at any level, as makers of test data and as oracles.
 #pragma once
 
 #include <string>

@@ -18,7 +18,7 @@
 // On failure, this shows the text too.
 #define CHECK_HOLDS(text, part)                             \
   do {                                                      \
-    const std::string whole_text(text);                     \
+    const auto whole_text = std::string(text);              \
     INFO(whole_text);                                       \
     CHECK(whole_text.find(part) != std::string_view::npos); \
   } while (false)

@@ -11,6 +11,7 @@ enum class ErrorKind : std::uint8_t {
   usage,          // A flag, a setting, or a file of settings is wrong.
   bad_line,       // One line cannot be used; those around it may be sound.
   damaged,        // A file cannot be decoded.
+  rejected,       // Input that was set aside, and that ends the run.
   late_chunk,     // One arrived behind a bookmark, and the user asked us to fail on that.
   io,             // The system refused a read or a write.
   output_closed,  // Nobody reads our output any more.

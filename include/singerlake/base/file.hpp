@@ -52,6 +52,9 @@ class DescriptorSink : public ByteSink {
   std::string name_;
 };
 
+// As ByteSource::read. An error starts with `what_failed`.
+std::size_t read_some(int descriptor, std::span<char> into, std::string_view what_failed);
+
 std::string read_whole_file(const std::string& path);
 
 }  // namespace singerlake

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <future>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -20,8 +22,15 @@ class WorkerPool {
 
   std::size_t size() const { return threads_.size(); }
 
-  // `task` must not throw.
-  void post(std::function<void(std::size_t worker)> task);
+  // `task` is called with the worker's number. The future gives its result, or its exception.
+  template <typename Task>
+  auto submit(Task task) {
+    using Packaged = std::packaged_task<std::invoke_result_t<Task&, std::size_t>(std::size_t)>;
+    const auto packaged = std::make_shared<Packaged>(std::move(task));
+    auto result = packaged->get_future();
+    post([packaged](std::size_t worker) { (*packaged)(worker); });
+    return result;
+  }
 
   // Calls `body` for each index below `count`, and waits. If calls throw, the error of the lowest
   // index is rethrown, so the outcome does not depend on timing.
@@ -29,6 +38,7 @@ class WorkerPool {
                       const std::function<void(std::size_t index, std::size_t worker)>& body);
 
  private:
+  void post(std::function<void(std::size_t worker)> task);
   void work(const std::stop_token& stop, std::size_t worker);
 
   std::mutex mutex_;

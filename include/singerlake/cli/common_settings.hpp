@@ -7,6 +7,7 @@
 #include "singerlake/cli/command_line.hpp"
 #include "singerlake/cli/settings.hpp"
 #include "singerlake/store/store.hpp"
+#include "singerlake/store/writable_store.hpp"
 
 namespace singerlake {
 
@@ -17,6 +18,7 @@ SettingsTable with_common_settings(SettingsTable own);
 Settings load_settings(const Program& program, const CommandLine& command_line, Log& log);
 
 std::unique_ptr<Store> open_lake(const Settings& settings);
+std::unique_ptr<WritableStore> open_lake_for_writing(const Settings& settings);
 std::size_t thread_count(const Settings& settings);
 std::string temp_dir(const Settings& settings);
 std::size_t max_line_size(const Settings& settings);

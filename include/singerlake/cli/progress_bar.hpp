@@ -5,16 +5,15 @@
 #include <thread>
 
 #include "singerlake/base/log.hpp"
-#include "singerlake/replay/progress.hpp"
+#include "singerlake/base/progress.hpp"
 
 namespace singerlake {
 
 // "[=====>      ]  42%  1,200,000 records  310k/s  0:12 left", in fewer than `columns`.
-std::string progress_line(const Progress& progress, std::chrono::duration<double> merging_for,
+std::string progress_line(const Progress& progress, std::chrono::duration<double> elapsed,
                           std::size_t columns);
 
-// While it lives, shows progress below the log, if that goes to a terminal and the output does
-// not go to the same screen.
+// While it lives, shows progress below the log, if that goes to a terminal and stdout does not.
 class ProgressBar {
  public:
   ProgressBar(const Progress& progress, Log& log);

@@ -19,7 +19,8 @@ enum class SettingType : std::uint8_t {
   choice,
   boolean,
   count,
-  size
+  size,
+  duration
 };
 
 // One row of a program's table of settings, from which its flags, its config file's keys and its

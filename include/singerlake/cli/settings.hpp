@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ class Settings {
     return value(name).as_integer();
   }
   std::uint64_t size(std::string_view name) const;
+  std::chrono::duration<double> duration(std::string_view name) const;
 
   // For an enum whose values are in the order of the setting's choices.
   template <typename Enum>

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <stop_token>
 
 #include "singerlake/base/bytes.hpp"
 #include "singerlake/codec/codec.hpp"
@@ -22,7 +23,8 @@ class Decompressor : public ByteSource {
   void start(ByteSource& file);
   std::size_t read(std::span<char> into) override;
 
-  bool is_compressed() const { return compressed_; }
+  // Reads on to the end of a compressed file, only to throw if it is damaged.
+  void check_rest(const std::stop_token& stop);
 
  private:
   void start_member(Codec codec);

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "singerlake/base/instant.hpp"
 #include "singerlake/base/time_zone.hpp"
+#include "singerlake/codec/codec.hpp"
 
 namespace singerlake {
 
@@ -22,11 +24,20 @@ struct ChunkName {
   std::string_view stream;  // Still percent-encoded. Empty unless a time follows it.
   std::optional<SecondRange> range;
   std::uint64_t sequence = 0;
+  std::string_view bare;       // All of a name that holds no time, which may be a stream's too.
   bool is_flush_time = false;  // Twenty digits and nothing else, as alto names its files.
 };
 
 // Reads from the right, since stream names hold hyphens and digits. Any name gives a result.
 ChunkName parse_chunk_name(std::string_view file_name);
+
+// The inverse. `sequence` 0 is not written.
+std::string chunk_name_for(std::string_view stream, SecondRange range, std::uint64_t sequence,
+                           Codec codec);
+
+// A stream's name or a tap id as it stands in a path. No two names share one, and it neither
+// leaves its folder, hides, nor is too long for a file system.
+std::string path_part_for(std::string_view name);
 
 // The first time in any file's name, ranged or not.
 std::optional<Instant> first_time_in_name(std::string_view file_name, const TimeZone& zone);

@@ -73,15 +73,10 @@ class ChunkReader {
     std::optional<Instant> greatest_time;
     std::vector<HeldActivation> held;
   };
-  struct StatedTime {
-    std::optional<Instant> time;
-    LineFaults faults;
-  };
 
   void naming_the_place(const std::function<void()>& reading);
   void open();
   StreamState& state_of(std::string_view stream);
-  StatedTime stated_time(const Envelope& envelope) const;
   const Envelope& find_time_for_leading_records();
   void take_record(const Envelope* envelope, ChunkVisitor& visitor, Notices& notices);
   void take_activation(const Envelope& envelope, ChunkVisitor& visitor);

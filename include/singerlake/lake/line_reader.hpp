@@ -22,6 +22,12 @@ class LineReader {
   // bytes. One that is too long is ErrorKind::bad_line; it is never held whole.
   std::optional<std::string_view> next();
 
+  // Writes the line last returned or failed as it was, newline and all. After one that is too
+  // long, this must be called before next(), and reads the rest of it.
+  void copy_whole_line_to(ByteSink& sink);
+  // Whether that line is the last, has no newline, and is only the start of a JSON object.
+  bool is_cut_short() const;
+
   // Of the line last returned or failed, from 1.
   std::uint64_t line_number() const { return line_number_; }
 
@@ -35,6 +41,7 @@ class LineReader {
   Buffer<char> bytes_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
+  std::string_view whole_line_;  // Empty if it was too long to hold.
   std::size_t read_size_ = 0;
   std::uint64_t line_number_ = 0;
 };

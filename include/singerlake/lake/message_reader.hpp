@@ -34,15 +34,12 @@ class MessageReader {
   void check_rest();
 
  private:
-  class StoppableSource : public ByteSource {
-   public:
-    explicit StoppableSource(std::stop_token stop) : stop_(std::move(stop)) {}
+  struct StoppableSource : ByteSource {
+    explicit StoppableSource(std::stop_token token) : stop(std::move(token)) {}
     std::size_t read(std::span<char> into) override;
 
     Decompressor decompressor;
-
-   private:
-    std::stop_token stop_;
+    std::stop_token stop;
   };
 
   std::unique_ptr<ByteSource> file_;

@@ -25,6 +25,8 @@ class ActivationGuard {
   void note_cut_start();
   // Some data was passed over just here.
   void note_gap();
+  // Call for the version, if any, of messages that are passed over as being before the bookmark.
+  void pass_over(const std::string& version);
   // Call for the version, if any, of each message in turn.
   void meet(const std::string& version);
 
@@ -36,6 +38,7 @@ class ActivationGuard {
 
   VersionHistory history_;
   bool start_is_settled_ = false;
+  bool has_gap_ = false;
 };
 
 }  // namespace singerlake

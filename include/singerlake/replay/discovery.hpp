@@ -3,8 +3,8 @@
 #include <stop_token>
 
 #include "singerlake/base/log.hpp"
+#include "singerlake/base/progress.hpp"
 #include "singerlake/replay/options.hpp"
-#include "singerlake/replay/progress.hpp"
 #include "singerlake/store/store.hpp"
 
 namespace singerlake {

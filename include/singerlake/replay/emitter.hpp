@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/replay/metrics.hpp"
 #include "singerlake/replay/output.hpp"
 #include "singerlake/replay/plan.hpp"
 #include "singerlake/replay/stream_schema.hpp"
+#include "singerlake/singer/metrics.hpp"
 
 namespace singerlake {
 

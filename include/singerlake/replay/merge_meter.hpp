@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "singerlake/base/progress.hpp"
 #include "singerlake/replay/plan.hpp"
-#include "singerlake/replay/progress.hpp"
 
 namespace singerlake {
 
@@ -17,7 +17,7 @@ class MergeMeter {
       total += weights_.emplace_back(static_cast<double>(chunk->facts.size + 1));
     }
     for (double& weight : weights_) weight /= total;
-    progress_.merging = true;
+    progress_.has_begun = true;
   }
 
   void on_chunk_opened(std::size_t rank, std::uint64_t bytes_to_send) {
@@ -30,7 +30,7 @@ class MergeMeter {
 
   void on_passed(std::size_t rank, std::size_t bytes, std::uint64_t records_so_far) {
     done_ += weights_[rank] * static_cast<double>(bytes);
-    progress_.fraction_merged.store(done_, std::memory_order_relaxed);
+    progress_.fraction_done.store(done_, std::memory_order_relaxed);
     progress_.records.store(records_so_far, std::memory_order_relaxed);
   }
 

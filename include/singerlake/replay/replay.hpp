@@ -7,8 +7,8 @@
 
 #include "singerlake/base/bytes.hpp"
 #include "singerlake/base/log.hpp"
+#include "singerlake/base/progress.hpp"
 #include "singerlake/replay/options.hpp"
-#include "singerlake/replay/progress.hpp"
 #include "singerlake/store/store.hpp"
 
 namespace singerlake {

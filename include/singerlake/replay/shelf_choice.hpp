@@ -8,8 +8,8 @@
 
 namespace singerlake {
 
-// Which shelves may hold the selected streams. Names decide, and only where a requested name
-// matches no shelf is one header read from each, to find streams that are filed otherwise.
+// Which shelves may hold the selected streams. Names decide. Only where a requested name matches
+// no shelf are headers read to find it: first one of each shelf, and failing that all.
 class ShelfChoice {
  public:
   // The arguments must outlive the choice.
@@ -22,7 +22,7 @@ class ShelfChoice {
   void check_choice(Log& log) const;
 
  private:
-  bool every_request_names_a_shelf() const;
+  bool every_request_is_located() const;
   void peek_at_shelves();
   // By headers where any was read, and else by the names of shelves.
   std::set<std::string> known_streams() const;

@@ -10,7 +10,6 @@ namespace singerlake {
 
 // Whether `pattern` is the name itself, or a shell glob that matches it.
 bool matches(const std::string& pattern, const std::string& stream);
-bool matches(const std::string& pattern, const Shelf& shelf);
 
 // Which streams a run replays: those that both `streams` and the catalog, if given, select.
 class StreamFilter {

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "singerlake/base/progress.hpp"
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/lake/listing.hpp"
 #include "singerlake/replay/chunk_loader.hpp"
-#include "singerlake/replay/progress.hpp"
 
 namespace singerlake {
 

@@ -6,7 +6,7 @@
 
 namespace singerlake {
 
-enum class MessageType : std::uint8_t { record, schema, activate_version, state, unknown };
+enum class MessageType : std::uint8_t { record, schema, activate_version, state, batch, unknown };
 
 // What a Singer message says about itself. Strings are decoded.
 struct Envelope {
@@ -19,6 +19,7 @@ struct Envelope {
   // The record's _sdc_extracted_at, looked up only where time_extracted is missing.
   std::optional<std::string_view> extracted_at;
   std::string_view table_version;  // JSON text, or empty.
+  std::string_view state_value;    // JSON text, or empty.
   bool has_non_finite_number = false;
 };
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "singerlake/base/error.hpp"
 #include "singerlake/singer/envelope.hpp"
 
 namespace singerlake {
@@ -19,5 +20,12 @@ class LenientParser {
   std::string stream_;
   std::string time_;
 };
+
+// Throws ErrorKind::bad_line unless `line` is one JSON object. Returns whether it holds NaN or
+// Infinity.
+bool check_is_object(std::string_view line);
+
+// The one bad line that no parser can see on its own.
+Error record_before_schema(const Envelope& envelope);
 
 }  // namespace singerlake

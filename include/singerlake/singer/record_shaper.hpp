@@ -30,8 +30,7 @@ class RecordShaper {
   void copy_value(const Selection& selection);
   void copy_object(const Selection& selection, bool is_record);
   void copy_array(const Selection& selection);
-  const Selection* choose(std::string_view quoted_key, const Selection& parent, bool is_record,
-                          std::size_t& expected);
+  const Selection* take_key(const Selection& parent, bool is_record, std::size_t& expected);
   std::string_view take_value();
   bool take_separator();
   void reserve(std::size_t more);

@@ -20,4 +20,7 @@ struct Widening {
 // only the first branch of an anyOf.
 Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& widenings);
 
+// An object with no allOf, anyOf or oneOf at its top that accepts all that `schema` does.
+Json flatten_schema(const Json& schema);
+
 }  // namespace singerlake

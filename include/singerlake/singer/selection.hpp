@@ -13,6 +13,7 @@ namespace singerlake {
 // What a catalog says of one property and those within it. The root stands for the record.
 struct Selection {
   std::string name;
+  std::string quoted_name;  // As most records spell it.
   bool kept = true;
   bool holds_back_unknown = false;  // Properties that are not among `properties` go.
   bool is_whole = true;             // Nothing within it goes.

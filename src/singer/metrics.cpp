@@ -1,4 +1,4 @@
-#include "singerlake/replay/metrics.hpp"
+#include "singerlake/singer/metrics.hpp"
 
 #include <utility>
 

@@ -5,13 +5,13 @@
 
 namespace singerlake {
 
-// How far a replay has come. It writes these, and any thread may read them.
+// How far a run has come. It writes these, and any thread may read them.
 struct Progress {
   std::atomic<std::uint64_t> chunks_to_survey = 0;
   std::atomic<std::uint64_t> chunks_surveyed = 0;
 
-  std::atomic<bool> merging = false;
-  std::atomic<double> fraction_merged = 0;  // Of the chunks' stored bytes.
+  std::atomic<bool> has_begun = false;  // The survey, if there is one, is over.
+  std::atomic<double> fraction_done = 0;
   std::atomic<std::uint64_t> records = 0;
 };
 

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "singerlake/base/bytes.hpp"
+#include "singerlake/base/temp_file.hpp"
+
+namespace singerlake {
+
+// What stashes share. It must outlive them. They hold at most 1.5 times the budget in memory.
+struct StashSpace {
+  StashSpace(std::string temp_dir, std::size_t memory_budget)
+      : file(std::move(temp_dir)), budget(memory_budget) {}
+
+  TempFile file;
+  const std::size_t budget;
+  std::atomic<std::size_t> in_memory = 0;
+  std::atomic<std::size_t> stash_count = 0;
+};
+
+// Bytes that are gathered now and read later: in memory while there is room, else in the
+// temporary file. One thread at a time may use a stash.
+class Stash : public ByteSink {
+ public:
+  explicit Stash(StashSpace& space) : space_(space) { ++space_.stash_count; }
+  Stash(const Stash&) = delete;
+  Stash& operator=(const Stash&) = delete;
+  ~Stash() override;
+
+  void write(std::string_view bytes) override;
+
+  std::size_t size() const { return size_; }
+  void copy_to(ByteSink& sink) const;
+  // Valid until the next write.
+  std::string_view in_one_piece();
+
+ private:
+  struct Spilled {
+    TempFile::Extent extent;
+    std::size_t size;
+  };
+
+  void account_for_tail();
+  void release_spilled();
+
+  StashSpace& space_;
+  std::vector<Spilled> spilled_;
+  std::string tail_;
+  std::size_t accounted_ = 0;
+  std::size_t size_ = 0;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace singerlake {
+
+// A BATCH message: files of bare records, one to a line.
+class Batch {
+ public:
+  // `line` is a checked BATCH. Throws ErrorKind::bad_line unless it lists local JSON Lines files.
+  explicit Batch(std::string_view line);
+
+  const std::vector<std::string>& paths() const { return paths_; }
+
+  // The RECORD message for a line of one of the files. It is not checked, but for the row being
+  // one value. Valid until the next call, and followed by MessageParser::padding readable bytes.
+  std::string_view message_for(std::string_view row);
+
+ private:
+  std::vector<std::string> paths_;
+  std::string before_row_;
+  std::string after_row_;
+  std::string message_;
+};
+
+}  // namespace singerlake

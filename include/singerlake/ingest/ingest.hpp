@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+
+#include "singerlake/base/input.hpp"
+#include "singerlake/base/log.hpp"
+#include "singerlake/base/progress.hpp"
+#include "singerlake/ingest/options.hpp"
+#include "singerlake/singer/metrics.hpp"
+#include "singerlake/store/writable_store.hpp"
+
+namespace singerlake {
+
+struct IngestSummary {
+  CountsByStream records_by_stream;
+  std::uint64_t records = 0;
+  std::uint64_t chunks = 0;
+  std::uint64_t bytes = 0;  // As stored.
+};
+
+// Stores the messages of `input`, and writes each STATE's value to `state_output` once all before
+// it is durable. Before it throws for bad input or a stop, it publishes what it holds.
+IngestSummary ingest(Input& input, WritableStore& store, const IngestOptions& options,
+                     ByteSink& state_output, Log& log, Progress& progress,
+                     const std::stop_token& stop);
+
+}  // namespace singerlake

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "singerlake/ingest/stream_writer.hpp"
+#include "singerlake/singer/metrics.hpp"
+#include "singerlake/singer/record_shaper.hpp"
+#include "singerlake/singer/registry.hpp"
+
+namespace singerlake {
+
+// Makes each SCHEMA, RECORD and ACTIVATE_VERSION into the line to store, and gives it to the
+// writer of its stream.
+class Router {
+ public:
+  // `outlet` must outlive the router.
+  explicit Router(Outlet& outlet) : outlet_(outlet) {}
+
+  // Throws ErrorKind::bad_line, having stored nothing, if the message cannot be stored.
+  void route(std::string_view line, const Envelope& envelope, std::uint64_t line_number);
+
+  std::map<std::string, StreamWriter, std::less<>>& writers() { return writers_; }
+  CountsByStream records_by_stream() const;
+  std::uint64_t record_count() const { return record_count_; }
+
+ private:
+  StreamWriter& writer_of(std::string_view stream);
+  void route_schema(std::string_view line, const Envelope& envelope);
+  void route_record(std::string_view line, const Envelope& envelope);
+  StatedTime time_as_it_came(const Envelope& envelope) const;
+  std::string_view with_metadata(std::string_view line, Instant extracted_at);
+  void check_fits(std::size_t stored_size) const;
+
+  Outlet& outlet_;
+  Registry registry_;
+  std::map<std::string, StreamWriter, std::less<>> writers_;
+  LineEditor editor_;
+  RecordShaper shaper_;
+  AddedMembers metadata_{{"_sdc_extracted_at", "_sdc_received_at"}};
+  std::uint64_t record_count_ = 0;
+};
+
+}  // namespace singerlake

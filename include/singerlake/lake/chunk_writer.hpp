@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "singerlake/base/instant.hpp"
+#include "singerlake/codec/codec.hpp"
+#include "singerlake/store/writable_store.hpp"
+
+namespace singerlake {
+
+// Gives the chunks of one tap their folders and names. For one thread.
+class ChunkWriter {
+ public:
+  // `store` must outlive the writer.
+  ChunkWriter(WritableStore& store, const std::string& tap_id, Codec codec);
+
+  // Throws now what the first write would throw, which may be hours of extraction away.
+  void check_writable();
+
+  bool has_chunk_of(const std::string& stream) { return !sequences_of(stream).empty(); }
+
+  // When this returns, the chunk is durable, and sorts after every earlier one of its range.
+  void write(const std::string& stream, SecondRange range,
+             const std::function<void(ByteSink&)>& content);
+
+ private:
+  using NextSequences = std::map<SecondRange, std::uint64_t>;
+
+  std::string folder_of(const std::string& stream) const;
+  NextSequences& sequences_of(const std::string& stream);
+  bool is_taken_by_other_codec(const std::string& stream, SecondRange range,
+                               std::uint64_t sequence);
+
+  WritableStore& store_;
+  std::string tap_folder_;
+  Codec codec_;
+  std::map<std::string, NextSequences> sequences_;
+};
+
+}  // namespace singerlake

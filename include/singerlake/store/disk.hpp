@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace singerlake {
+
+// The system calls that durable writing rests on, so that tests can put a disk that fails or
+// forgets in their place. Each returns 0, or the errno of its failure.
+class Disk {
+ public:
+  class File {
+   public:
+    virtual ~File() = default;
+    virtual int write(std::string_view bytes) = 0;
+    virtual int sync() = 0;
+  };
+
+  virtual ~Disk() = default;
+
+  virtual int make_folder(const std::string& path) = 0;
+  virtual int sync_folder(const std::string& path) = 0;
+  virtual int list(const std::string& folder, std::vector<std::string>& names) = 0;
+  virtual int find(const std::string& path) = 0;
+
+  // These three give EEXIST rather than replace anything.
+  virtual int create(const std::string& path, std::unique_ptr<File>& file) = 0;
+  virtual int link(const std::string& from, const std::string& to) = 0;
+  virtual int rename_if_absent(const std::string& from, const std::string& to) = 0;
+
+  virtual int rename(const std::string& from, const std::string& to) = 0;
+  virtual int remove(const std::string& path) = 0;
+};
+
+std::shared_ptr<Disk> system_disk();
+
+}  // namespace singerlake

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "singerlake/store/disk.hpp"
+#include "singerlake/store/writable_store.hpp"
+
+namespace singerlake {
+
+// Adds files to a folder on this machine so that they survive a power cut: write under a hidden
+// name, sync, link into place without replacing, sync the folder. Folders are made as needed.
+class LocalWriter : public WritableStore {
+ public:
+  explicit LocalWriter(const std::string& root, std::shared_ptr<Disk> disk = system_disk());
+
+  std::string location(std::string_view key) const override { return root_ + std::string(key); }
+  std::vector<std::string> names_in(const std::string& folder) override;
+  bool contains(const std::string& key) override;
+  std::unique_ptr<Draft> draft_in(const std::string& folder) override;
+
+ private:
+  void make_durable(const std::string& folder_path);
+
+  std::string root_;  // Absolute, and ends in '/'.
+  std::shared_ptr<Disk> disk_;
+  std::set<std::string> durable_folders_;
+};
+
+}  // namespace singerlake

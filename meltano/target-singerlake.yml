@@ -1,0 +1,83 @@
+name: target-singerlake
+namespace: target_singerlake
+label: Singerlake
+description: Stores a Singer tap's messages in an archive that can be replayed.
+pip_url: $SINGERLAKE_WHEEL
+executable: target-singerlake
+capabilities:
+  - about
+  - activate-version
+  - batch
+  - structured-logging
+settings_group_validation:
+  - [lake]
+settings:
+  - name: lake
+    kind: string
+    description: The lake's root folder. It is made if need be.
+  - name: tap_id
+    kind: string
+    description: The name to file the data under. Required, but Meltano gives the extractor's name.
+  - name: compression
+    kind: options
+    description: How to compress chunks.
+    value: bz2
+    options:
+      - {label: none, value: none}
+      - {label: bz2, value: bz2}
+      - {label: gz, value: gz}
+      - {label: zst, value: zst}
+  - name: max_chunk_size
+    kind: string
+    description: Start a new chunk past this size before compression.
+    value: 32MiB
+  - name: max_chunk_records
+    kind: integer
+    description: Start a new chunk after this many records.
+  - name: max_chunk_age
+    kind: decimal
+    description: Publish a chunk that has waited this many seconds.
+    value: 300
+  - name: add_record_metadata
+    kind: boolean
+    description: Add _sdc_extracted_at and _sdc_received_at to each record.
+    value: false
+  - name: max_errors
+    kind: integer
+    description: How many lines may be rejected before the run fails. -1 is no limit.
+    value: 0
+  - name: timezone
+    kind: string
+    description: The IANA zone of times that name none.
+    value: UTC
+  - name: threads
+    kind: integer
+    description: How many threads to work on. Unset means one for each usable core.
+  - name: memory_limit
+    kind: string
+    description: Past this much memory, work goes to a temporary file.
+    value: 512MiB
+  - name: temp_dir
+    kind: string
+    description: The folder for that file. Unset means $TMPDIR, or /tmp.
+  - name: max_line_size
+    kind: string
+    description: A longer line is a bad line. At most 1GiB.
+    value: 64MiB
+  - name: log_level
+    kind: options
+    description: The least level to log.
+    value: info
+    options:
+      - {label: debug, value: debug}
+      - {label: info, value: info}
+      - {label: warning, value: warning}
+      - {label: error, value: error}
+      - {label: critical, value: critical}
+  - name: log_format
+    kind: options
+    description: json is Meltano's structured logging.
+    value: text
+    options:
+      - {label: text, value: text}
+      - {label: json, value: json}

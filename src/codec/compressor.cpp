@@ -1,0 +1,81 @@
+#include "singerlake/codec/compressor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <new>
+
+#include <bzlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include "singerlake/base/buffer.hpp"
+#include "singerlake/base/size.hpp"
+
+namespace singerlake {
+namespace {
+
+// With valid arguments and room enough, these libraries fail only for lack of memory.
+void require_success(bool succeeded) {
+  if (!succeeded) throw std::bad_alloc();
+}
+
+std::size_t compress_bzip2(std::string_view plain, Buffer<char>& out) {
+  // A level only sets the block size, and a smaller block is quicker to set up.
+  const int level = static_cast<int>(std::min<std::size_t>((plain.size() / 80'000) + 1, 9));
+  auto size = static_cast<unsigned>(out.size());
+  require_success(BZ2_bzBuffToBuffCompress(out.data(), &size, const_cast<char*>(plain.data()),
+                                           static_cast<unsigned>(plain.size()), level, 0,
+                                           0) == BZ_OK);
+  return size;
+}
+
+std::size_t compress_gzip(std::string_view plain, Buffer<char>& out) {
+  constexpr int gzip_framing = 16;
+  z_stream stream{};
+  require_success(deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + gzip_framing,
+                               MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK);
+  stream.next_in = reinterpret_cast<const Bytef*>(plain.data());
+  stream.avail_in = static_cast<uInt>(plain.size());
+  stream.next_out = reinterpret_cast<Bytef*>(out.data());
+  stream.avail_out = static_cast<uInt>(out.size());
+  const int status = deflate(&stream, Z_FINISH);
+  deflateEnd(&stream);
+  require_success(status == Z_STREAM_END);
+  return stream.total_out;
+}
+
+std::size_t compress_zstd(std::string_view plain, Buffer<char>& out) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  require_success(context != nullptr);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 6);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  const std::size_t size =
+      ZSTD_compress2(context.get(), out.data(), out.size(), plain.data(), plain.size());
+  require_success(ZSTD_isError(size) == 0);
+  return size;
+}
+
+}  // namespace
+
+std::string compress_member(Codec codec, std::string_view plain) {
+  if (codec == Codec::none) return std::string(plain);
+  Buffer<char> out(plain.size() + (plain.size() / 4) + kibibyte);
+  if (codec == Codec::bzip2) return {out.data(), compress_bzip2(plain, out)};
+  if (codec == Codec::gzip) return {out.data(), compress_gzip(plain, out)};
+  return {out.data(), compress_zstd(plain, out)};
+}
+
+std::size_t member_size_for(Codec codec) {
+  // One bzip2 block holds 900,000 bytes, after a first step that may expand them a little.
+  return codec == Codec::bzip2 ? 880'000 : mebibyte;
+}
+
+std::string_view extension_of(Codec codec) {
+  constexpr std::array<std::string_view, codec_count> extensions{"", ".bz2", ".gz", ".zst"};
+  return extensions[static_cast<std::size_t>(codec)];
+}
+
+}  // namespace singerlake

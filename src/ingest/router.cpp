@@ -1,0 +1,85 @@
+#include "singerlake/ingest/router.hpp"
+
+#include <fmt/format.h>
+
+#include "singerlake/base/size.hpp"
+#include "singerlake/json/write.hpp"
+#include "singerlake/singer/added_properties.hpp"
+#include "singerlake/singer/lenient_parser.hpp"
+
+namespace singerlake {
+
+void Router::route(std::string_view line, const Envelope& envelope, std::uint64_t line_number) {
+  if (envelope.type == MessageType::record) {
+    route_record(line, envelope);
+  } else if (envelope.type == MessageType::schema) {
+    route_schema(line, envelope);
+  } else {
+    const StatedTime stated = time_as_it_came(envelope);
+    check_fits(editor_.mend(line, stated.faults, Instant{0, Instant::last_nanosecond}).size());
+    writer_of(envelope.stream).add_activation({std::string(line), line_number, stated});
+  }
+}
+
+CountsByStream Router::records_by_stream() const {
+  CountsByStream counts;
+  for (const auto& [stream, writer] : writers_) counts.emplace(stream, writer.records());
+  return counts;
+}
+
+StreamWriter& Router::writer_of(std::string_view stream) {
+  if (const auto known = writers_.find(stream); known != writers_.end()) return known->second;
+  return writers_.try_emplace(std::string(stream), std::string(stream), outlet_).first->second;
+}
+
+void Router::route_schema(std::string_view line, const Envelope& envelope) {
+  const SchemaMessage& schema = registry_.schema(line, envelope);
+  std::string stored(editor_.mend(line, {.lower_case_type = !envelope.type_is_upper_case}, {}));
+  if (outlet_.options.add_record_metadata) {
+    Json added = Json::object();
+    for (const std::string& name : metadata_.names) {
+      added.set(name, Json::from_checked(R"({"type":["null","string"],"format":"date-time"})"));
+    }
+    Json message = schema.message;
+    add_properties(*message.find("schema"), added);
+    stored = to_string(message);
+  }
+  check_fits(stored.size());
+  writer_of(envelope.stream).set_schema(std::move(stored), schema.identity);
+}
+
+void Router::route_record(std::string_view line, const Envelope& envelope) {
+  const auto writer = writers_.find(envelope.stream);
+  if (writer == writers_.end() || !writer->second.has_schema())
+    throw record_before_schema(envelope);
+  const StatedTime stated = time_as_it_came(envelope);
+  const Instant time = stated.time ? *stated.time : outlet_.time_of_receipt();
+  if (outlet_.options.add_record_metadata) line = with_metadata(line, time);
+  line = editor_.mend(line, stated.faults, time);
+  check_fits(line.size());
+  writer->second.add_record(line, time);
+  ++record_count_;
+}
+
+// An unusual spelling of a time is stored as it is, and mended only on replay.
+StatedTime Router::time_as_it_came(const Envelope& envelope) const {
+  StatedTime stated = stated_time(envelope, outlet_.options.time_zone);
+  if (envelope.time_extracted) stated.faults.unusual_time = false;
+  return stated;
+}
+
+std::string_view Router::with_metadata(std::string_view line, Instant extracted_at) {
+  metadata_.text = fmt::format(R"("_sdc_extracted_at":"{}","_sdc_received_at":"{}")",
+                               to_string(extracted_at), to_string(outlet_.time_of_receipt()));
+  return shaper_.shape(line, Selection(), {}, metadata_);
+}
+
+// Or a replay with the same limit would refuse it.
+void Router::check_fits(std::size_t stored_size) const {
+  if (stored_size <= outlet_.options.max_line_size) return;
+  throw Error(ErrorKind::bad_line,
+              "with what is added to it, the line is longer than max_line_size, which is " +
+                  format_size(outlet_.options.max_line_size));
+}
+
+}  // namespace singerlake

@@ -1,0 +1,88 @@
+#include "singerlake/ingest/stream_writer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace singerlake {
+
+void StreamWriter::set_schema(std::string line, std::size_t identity) {
+  if (has_schema() && identity == schema_identity_) return;
+  seal();
+  schema_line_ = std::move(line);
+  schema_identity_ = identity;
+  release_activations(std::nullopt);
+}
+
+void StreamWriter::add_record(std::string_view line, Instant time) {
+  if (!waiting_.empty()) release_activations(time);
+  greatest_time_ = std::max(greatest_time_.value_or(time), time);
+  add_line(line, time, true);
+  ++records_;
+}
+
+void StreamWriter::add_activation(Activation activation) {
+  std::optional<Instant>& time = activation.stated.time;
+  if (!time) time = greatest_time_;
+  greatest_time_ = std::max(greatest_time_, time);
+  waiting_.push_back(std::move(activation));
+  if (has_schema()) release_activations(std::nullopt);
+}
+
+void StreamWriter::flush() {
+  if (has_schema() && !waiting_.empty()) release_activations(outlet_.time_of_receipt());
+  seal();
+}
+
+void StreamWriter::keep_schema_if_unused() {
+  if (!has_schema() || has_written_) return;
+  OpenChunk chunk(outlet_.packer, outlet_.options.member_size, schema_line_,
+                  outlet_.time_of_receipt());
+  outlet_.publisher.publish_if_stream_has_none(std::move(chunk).seal(stream_));
+}
+
+std::optional<StreamWriter::Activation> StreamWriter::take_activation_without_schema() {
+  if (has_schema() || waiting_.empty()) return std::nullopt;
+  Activation first = std::move(waiting_.front());
+  waiting_.erase(waiting_.begin());
+  return first;
+}
+
+// Those that still have no time go on waiting, and keep the stream in the backlog.
+void StreamWriter::release_activations(std::optional<Instant> time_if_none) {
+  if (waiting_.empty()) return;
+  outlet_.backlog.join(*this, ticket_);
+  const auto has_time = [&](const Activation& each) { return each.stated.time || time_if_none; };
+  if (!std::ranges::all_of(waiting_, has_time)) return;
+
+  LineEditor editor;
+  for (const Activation& each : std::exchange(waiting_, {})) {
+    const Instant time = each.stated.time.value_or(time_if_none.value_or(Instant()));
+    add_line(editor.mend(each.line, each.stated.faults, time), time, false);
+  }
+}
+
+void StreamWriter::add_line(std::string_view line, Instant time, bool is_record) {
+  const IngestOptions& options = outlet_.options;
+  if (chunk_ && chunk_->size() + line.size() + 1 > options.max_chunk_size) seal();
+  outlet_.backlog.join(*this, ticket_);
+  OpenChunk& chunk =
+      chunk_ ? *chunk_ : chunk_.emplace(outlet_.packer, options.member_size, schema_line_, time);
+  try {
+    chunk.add(line, time, is_record);
+  } catch (...) {
+    // It may end in half a line now, so it is dropped, and no later STATE may be echoed.
+    chunk_.reset();
+    Backlog::abandon(ticket_);
+    throw;
+  }
+  has_written_ = true;
+  if (chunk.records() == options.max_chunk_records) seal();
+}
+
+void StreamWriter::seal() {
+  if (chunk_) outlet_.publisher.publish(std::move(*chunk_).seal(stream_));
+  chunk_.reset();
+  if (waiting_.empty()) outlet_.backlog.leave(ticket_);
+}
+
+}  // namespace singerlake

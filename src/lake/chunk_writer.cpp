@@ -1,0 +1,56 @@
+#include "singerlake/lake/chunk_writer.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "singerlake/lake/chunk_name.hpp"
+
+namespace singerlake {
+
+ChunkWriter::ChunkWriter(WritableStore& store, const std::string& tap_id, Codec codec)
+    : store_(store), tap_folder_("raw/" + path_part_for(tap_id) + '/'), codec_(codec) {}
+
+void ChunkWriter::check_writable() {
+  store_.draft_in(tap_folder_);
+}
+
+void ChunkWriter::write(const std::string& stream, SecondRange range,
+                        const std::function<void(ByteSink&)>& content) {
+  const auto draft = store_.draft_in(folder_of(stream));
+  content(*draft);
+  // Other writers take numbers too, so the listing gives only the first to try.
+  for (std::uint64_t& next = sequences_of(stream)[range];;) {
+    const std::uint64_t sequence = next++;
+    if (!is_taken_by_other_codec(stream, range, sequence) &&
+        draft->publish_as(chunk_name_for(stream, range, sequence, codec_))) {
+      return;
+    }
+  }
+}
+
+std::string ChunkWriter::folder_of(const std::string& stream) const {
+  return tap_folder_ + path_part_for(stream) + '/';
+}
+
+// Starts above the highest number, not at the first free one: older chunks may have expired.
+ChunkWriter::NextSequences& ChunkWriter::sequences_of(const std::string& stream) {
+  if (const auto known = sequences_.find(stream); known != sequences_.end()) return known->second;
+  NextSequences found;
+  for (const std::string& file_name : store_.names_in(folder_of(stream))) {
+    const ChunkName name = parse_chunk_name(file_name);
+    if (!name.range || role_of(file_name) != FileRole::chunk) continue;
+    found[*name.range] = std::max(found[*name.range], name.sequence + 1);
+  }
+  return sequences_.emplace(stream, std::move(found)).first->second;
+}
+
+bool ChunkWriter::is_taken_by_other_codec(const std::string& stream, SecondRange range,
+                                          std::uint64_t sequence) {
+  return std::ranges::any_of(
+      std::array{Codec::none, Codec::bzip2, Codec::gzip, Codec::zstd}, [&](Codec other) {
+        return other != codec_ &&
+               store_.contains(folder_of(stream) + chunk_name_for(stream, range, sequence, other));
+      });
+}
+
+}  // namespace singerlake

@@ -1,0 +1,90 @@
+#include "singerlake/store/disk.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "singerlake/base/file.hpp"
+
+namespace singerlake {
+namespace {
+
+int outcome(int result) {
+  return result < 0 ? errno : 0;
+}
+
+class SystemFile : public Disk::File {
+ public:
+  explicit SystemFile(Descriptor file) : file_(std::move(file)) {}
+
+  int write(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+      if (count < 0 && errno != EINTR) return errno;
+      if (count > 0) bytes.remove_prefix(count);
+    }
+    return 0;
+  }
+
+  int sync() override { return outcome(::fsync(file_.get())); }
+
+ private:
+  Descriptor file_;
+};
+
+class SystemDisk : public Disk {
+ public:
+  int make_folder(const std::string& path) override { return outcome(::mkdir(path.c_str(), 0777)); }
+
+  int sync_folder(const std::string& path) override {
+    const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    return folder ? outcome(::fsync(folder.get())) : errno;
+  }
+
+  int list(const std::string& folder, std::vector<std::string>& names) override {
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    return error.value();
+  }
+
+  int find(const std::string& path) override {
+    struct stat status{};
+    return outcome(::lstat(path.c_str(), &status));
+  }
+
+  int create(const std::string& path, std::unique_ptr<File>& file) override {
+    Descriptor created(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!created) return errno;
+    file = std::make_unique<SystemFile>(std::move(created));
+    return 0;
+  }
+
+  int link(const std::string& from, const std::string& to) override {
+    return outcome(::link(from.c_str(), to.c_str()));
+  }
+
+  int rename_if_absent(const std::string& from, const std::string& to) override {
+    return outcome(::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE));
+  }
+
+  int rename(const std::string& from, const std::string& to) override {
+    return outcome(::rename(from.c_str(), to.c_str()));
+  }
+
+  int remove(const std::string& path) override { return outcome(::unlink(path.c_str())); }
+};
+
+}  // namespace
+
+std::shared_ptr<Disk> system_disk() {
+  return std::make_shared<SystemDisk>();
+}
+
+}  // namespace singerlake

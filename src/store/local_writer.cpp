@@ -1,0 +1,130 @@
+#include "singerlake/store/local_writer.hpp"
+
+#include <cerrno>
+#include <filesystem>
+
+#include "singerlake/base/digest.hpp"
+#include "singerlake/base/error.hpp"
+
+namespace singerlake {
+namespace {
+
+void check(int error_number, std::string_view what, const std::string& path) {
+  if (error_number == 0) return;
+  const bool is_full = error_number == ENOSPC || error_number == EDQUOT;
+  throw system_failure(what, error_number)
+      .at({path})
+      .with_remedy(is_full ? "Free some space, and run again from the last state"
+                           : "Check that lake names a folder that this user may write to");
+}
+
+// How a file system says that it has no such operation.
+bool is_unsupported(int error_number) {
+  return error_number == EPERM || error_number == EOPNOTSUPP || error_number == ENOSYS ||
+         error_number == EINVAL || error_number == EMLINK || error_number == EACCES;
+}
+
+void sync_folder(Disk& disk, const std::string& path) {
+  const int outcome = disk.sync_folder(path);
+  // Nothing more can be done where folders cannot be synced, or where we may not read this one.
+  if (!is_unsupported(outcome)) check(outcome, "cannot sync the folder", path);
+}
+
+class LocalDraft : public Draft {
+ public:
+  LocalDraft(Disk& disk, std::string folder)
+      : disk_(disk),
+        folder_(std::move(folder)),
+        path_(folder_ + '.' + to_hex(random_id()) + ".tmp") {
+    check(disk_.create(path_, file_), "cannot create a file", folder_);
+  }
+  LocalDraft(const LocalDraft&) = delete;
+  LocalDraft& operator=(const LocalDraft&) = delete;
+  ~LocalDraft() override { disk_.remove(path_); }
+
+  void write(std::string_view bytes) override {
+    check(file_->write(bytes), "cannot write a file", folder_);
+  }
+
+  bool publish_as(const std::string& name) override {
+    if (file_) check(file_->sync(), "cannot write a file", folder_);
+    file_.reset();
+
+    const std::string target = folder_ + name;
+    int outcome = disk_.link(path_, target);
+    if (is_unsupported(outcome)) outcome = disk_.rename_if_absent(path_, target);
+    if (is_unsupported(outcome)) outcome = rename_under_claim(name);
+    if (outcome == EEXIST) return false;
+    check(outcome, "cannot publish the file", target);
+    disk_.remove(path_);
+    sync_folder(disk_, folder_);
+    return true;
+  }
+
+ private:
+  // The last resort: only the writer that creates the claim may use the name. The claim of a
+  // killed writer stays, and merely makes that name count as taken.
+  int rename_under_claim(const std::string& name) {
+    const std::string claim = folder_ + '.' + to_hex(digest_of(name)) + ".lock";
+    std::unique_ptr<Disk::File> unused;
+    int outcome = disk_.create(claim, unused);
+    if (outcome != 0) return outcome;
+    unused.reset();
+    outcome = disk_.find(folder_ + name);
+    if (outcome == 0) outcome = EEXIST;
+    if (outcome == ENOENT) outcome = disk_.rename(path_, folder_ + name);
+    disk_.remove(claim);
+    return outcome;
+  }
+
+  Disk& disk_;
+  std::string folder_;
+  std::string path_;
+  std::unique_ptr<Disk::File> file_;
+};
+
+}  // namespace
+
+LocalWriter::LocalWriter(const std::string& root, std::shared_ptr<Disk> disk)
+    : root_(std::filesystem::absolute(root)), disk_(std::move(disk)) {
+  while (root_.ends_with('/')) root_.pop_back();
+  root_ += '/';
+}
+
+std::vector<std::string> LocalWriter::names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  const int outcome = disk_->list(location(folder), names);
+  if (outcome != ENOENT) check(outcome, "cannot list the folder", location(folder));
+  return names;
+}
+
+bool LocalWriter::contains(const std::string& key) {
+  const int outcome = disk_->find(location(key));
+  if (outcome != ENOENT) check(outcome, "cannot look for the file", location(key));
+  return outcome == 0;
+}
+
+std::unique_ptr<Draft> LocalWriter::draft_in(const std::string& folder) {
+  make_durable(location(folder));
+  return std::make_unique<LocalDraft>(*disk_, location(folder));
+}
+
+// A folder that is there already is synced too: whoever made it may have died before doing so.
+void LocalWriter::make_durable(const std::string& folder_path) {
+  if (folder_path == "/" || durable_folders_.contains(folder_path)) return;
+  const std::string parent =
+      folder_path.substr(0, folder_path.rfind('/', folder_path.size() - 2) + 1);
+  const bool parent_is_ours = parent.size() >= root_.size();
+  if (parent_is_ours || disk_->find(parent) == ENOENT) make_durable(parent);
+
+  const int outcome = disk_->make_folder(folder_path);
+  if (outcome != EEXIST) check(outcome, "cannot make the folder", folder_path);
+  if (outcome == 0 || parent_is_ours) {
+    sync_folder(*disk_, parent);
+  } else {
+    disk_->sync_folder(parent);  // It may be on a file system that is not ours to write.
+  }
+  durable_folders_.insert(folder_path);
+}
+
+}  // namespace singerlake

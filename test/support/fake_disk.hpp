@@ -1,0 +1,55 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "singerlake/store/disk.hpp"
+
+namespace singerlake::testing {
+
+// A disk in memory that knows what has been synced, and that fails when told to. It starts with
+// the root folder alone.
+class FakeDisk : public Disk {
+ public:
+  static constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
+
+  int make_folder(const std::string& path) override;
+  int sync_folder(const std::string& path) override;
+  int list(const std::string& folder, std::vector<std::string>& names) override;
+  int find(const std::string& path) override;
+  int create(const std::string& path, std::unique_ptr<File>& file) override;
+  int link(const std::string& from, const std::string& to) override;
+  int rename_if_absent(const std::string& from, const std::string& to) override;
+  int rename(const std::string& from, const std::string& to) override;
+  int remove(const std::string& path) override;
+
+  // The files under `root`, hidden ones too, by their paths from there.
+  std::map<std::string, std::string> files(const std::string& root) const;
+  // The same after a power cut, which loses unsynced bytes, and unsynced names or not.
+  std::map<std::string, std::string> survivors(const std::string& root, bool names_survive) const;
+
+  bool has_links = true;
+  bool has_rename_if_absent = true;
+  std::size_t steps = 0;
+  std::size_t first_failing_step = never;
+  std::size_t last_failing_step = never;
+
+ private:
+  struct Node {
+    std::string bytes;
+    std::string synced_bytes;
+  };
+  class FakeFile;
+  using Names = std::map<std::string, std::shared_ptr<Node>>;  // A folder's ends in '/'.
+
+  bool fails();
+  int add(const std::string& path, std::shared_ptr<Node> node);
+
+  Names names_{{"/", nullptr}};
+  Names synced_names_ = names_;
+};
+
+}  // namespace singerlake::testing
