@@ -1,53 +1,11 @@
 #include "singerlake/json/scan.hpp"
 
-#include <bit>
-
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "singerlake/json/skip.hpp"
 
 namespace singerlake::json {
 namespace {
-
-// The first of `Wanted` in [at, end). Checked text is known to hold one.
-template <char... Wanted>
-const char* find_any(const char* at, [[maybe_unused]] const char* end) {
-#ifdef __SSE2__
-  // NOLINTBEGIN(portability-simd-intrinsics): the loop after this one serves other processors.
-  for (; end - at >= 16; at += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
-    const __m128i hits = (_mm_cmpeq_epi8(bytes, _mm_set1_epi8(Wanted)) | ...);
-    if (const auto mask = static_cast<unsigned>(_mm_movemask_epi8(hits))) {
-      return at + std::countr_zero(mask);
-    }
-  }
-  // NOLINTEND(portability-simd-intrinsics)
-#endif
-  while (((*at != Wanted) && ...)) ++at;
-  return at;
-}
-
-const char* skip_string(const char* at, const char* end) {
-  for (++at; *(at = find_any<'"', '\\'>(at, end)) == '\\';) at += 2;
-  return at + 1;
-}
-
-const char* skip_container(const char* at, const char* end) {
-  std::size_t depth = 0;
-  do {
-    at = find_any<'"', '{', '}', '[', ']'>(at, end);
-    if (*at == '"') {
-      at = skip_string(at, end);
-    } else {
-      depth = *at == '{' || *at == '[' ? depth + 1 : depth - 1;
-      ++at;
-    }
-  } while (depth > 0);
-  return at;
-}
 
 char32_t hex_value(std::string_view digits) {
   char32_t value = 0;
@@ -74,13 +32,7 @@ char32_t take_escape(std::string_view& text) {
 }  // namespace
 
 std::string_view first_value(std::string_view text) {
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  if (*begin == '"') return {begin, skip_string(begin, end)};
-  if (*begin == '{' || *begin == '[') return {begin, skip_container(begin, end)};
-  const char* at = begin;
-  while (at < end && *at != ',' && *at != '}' && *at != ']' && !is_space(*at)) ++at;
-  return {begin, at};
+  return {text.data(), skip_value(text.data(), text.data() + text.size())};
 }
 
 std::string_view unquote(std::string_view quoted, std::string& scratch) {

@@ -3,9 +3,30 @@
 #include <algorithm>
 #include <cstring>
 
-#include "singerlake/json/scan.hpp"
+#include "singerlake/json/skip.hpp"
 
 namespace singerlake {
+namespace {
+
+// Within a checked container, something other than white space always follows.
+const char* after_space(const char* in) {
+  while (static_cast<unsigned char>(*in) <= ' ') ++in;
+  return in;
+}
+
+// `in` is before an opening bracket, a comma or a colon; the result is on what follows that.
+// Before a closing bracket, it is on the bracket.
+const char* after_mark(const char* in) {
+  in = after_space(in);
+  return *in == '}' || *in == ']' ? in : after_space(in + 1);
+}
+
+char* put(char* out, const char* begin, const char* end) {
+  std::memcpy(out, begin, end - begin);
+  return out + (end - begin);
+}
+
+}  // namespace
 
 std::string_view RecordShaper::shape(std::string_view line, const Selection& selection,
                                      const std::vector<std::string>& keys,
@@ -13,132 +34,109 @@ std::string_view RecordShaper::shape(std::string_view line, const Selection& sel
   keys_ = &keys;
   added_ = &added;
   held_back_ = {};
-  out_ = shaped_.data();
+  end_ = line.data() + line.size();
 
-  rest_ = json::skip_space(line);
-  const char* copied = line.data();
-  while (take_separator()) {
-    const bool is_record = json::unquote(take_value(), scratch_) == "record";
-    take_separator();
-    if (!is_record || !rest_.starts_with('{')) {
-      take_value();
+  Cursor copied{line.data(), shaped_.data()};
+  for (const char* in = after_mark(line.data()); *in != '}'; in = after_mark(in)) {
+    const std::string_view key(in, json::skip_string(in, end_));
+    in = after_mark(key.data() + key.size());
+    if (*in != '{' || json::unquote(key, scratch_) != "record") {
+      in = json::skip_value(in, end_);
       continue;
     }
-    reserve(line.size() + added.text.size() + 1);  // Each time, since a key may be repeated.
-    put({copied, rest_.data()});
-    copy_object(selection, true);
-    copied = rest_.data();
+    // Each time, since a key may be repeated.
+    char* const out = reserve(copied.out, line.size() + added.text.size() + 1);
+    copied = copy_object({in, put(out, copied.in, in)}, selection, true);
+    in = copied.in;
   }
-  put({copied, line.data() + line.size()});
-  return {shaped_.data(), out_};
+  return {shaped_.data(), put(copied.out, copied.in, end_)};
 }
 
-void RecordShaper::copy_value(const Selection& selection) {
-  if (!selection.is_whole && rest_.starts_with('{')) {
-    copy_object(selection, false);
-  } else if (!selection.is_whole && rest_.starts_with('[') && !selection.items.empty()) {
-    copy_array(selection.items.front());
-  } else {
-    put(take_value());
+RecordShaper::Cursor RecordShaper::copy_value(Cursor at, const Selection& selection) {
+  if (!selection.is_whole && *at.in == '{') return copy_object(at, selection, false);
+  if (!selection.is_whole && *at.in == '[' && !selection.items.empty()) {
+    return copy_array(at, selection.items.front());
   }
+  const char* const value_end = json::skip_value(at.in, end_);
+  return {value_end, put(at.out, at.in, value_end)};
 }
 
-void RecordShaper::copy_object(const Selection& selection, bool is_record) {
-  *out_++ = '{';
-  const char* const first_member = out_;
-  std::size_t expected = 0;
-  while (take_separator()) {
-    const char* const member = rest_.data();
-    const Selection* property = take_key(selection, is_record, expected);
-    take_separator();
-    if (property == nullptr) {
-      take_value();
-      continue;
-    }
-    if (out_ != first_member) *out_++ = ',';
-    put({member, rest_.data()});
-    copy_value(*property);
-  }
-  if (is_record && !added_->text.empty()) {
-    if (out_ != first_member) *out_++ = ',';
-    put(added_->text);
-  }
-  *out_++ = '}';
-}
-
-void RecordShaper::copy_array(const Selection& selection) {
-  *out_++ = '[';
-  for (bool first = true; take_separator(); first = false) {
-    if (!first) *out_++ = ',';
-    copy_value(selection);
-  }
-  *out_++ = ']';
-}
-
-// Gives what to keep of the member, or null for nothing. Records mostly follow their schema's
-// order, so the property at `expected` is tried before any look-up.
-const Selection* RecordShaper::take_key(const Selection& parent, bool is_record,
-                                        std::size_t& expected) {
+// Records mostly follow their schema's order, so the property at `expected` is tried first.
+inline RecordShaper::Key RecordShaper::read_key(const char* in, const Selection& parent,
+                                                bool is_record, std::size_t& expected) {
+  const std::string_view quoted(in, json::skip_string(in, end_));
   const Selection* property =
       expected < parent.properties.size() ? &parent.properties[expected] : nullptr;
-  std::string_view quoted_key;
-  std::string_view name;
-  if (property != nullptr && rest_.starts_with(property->quoted_name)) {
-    rest_.remove_prefix(property->quoted_name.size());
-    name = property->name;
-  } else {
-    quoted_key = take_value();
-    name = json::unquote(quoted_key, scratch_);
-    property = parent.find(name);
-  }
+  const bool is_expected = property != nullptr && property->quoted_name == quoted;
+  const std::string_view name = is_expected ? property->name : json::unquote(quoted, scratch_);
+  if (!is_expected) property = parent.find(name);
   if (property != nullptr) expected = property - parent.properties.data() + 1;
 
+  const char* const key_end = quoted.data() + quoted.size();
   const auto is_among = [&](const std::vector<std::string>& names) {
-    return is_record && std::ranges::find(names, name) != names.end();
+    return is_record &&
+           std::ranges::any_of(names, [&](std::string_view other) { return other == name; });
   };
-  if (is_among(added_->names)) return nullptr;
-  if (is_among(*keys_)) return &whole_;
-  if (property != nullptr) return property->kept ? property : nullptr;
-  if (!parent.holds_back_unknown) return &whole_;
-  if (held_back_.empty()) held_back_ = quoted_key;
-  return nullptr;
+  if (is_among(added_->names)) return {key_end, nullptr};
+  if (property != nullptr && property->kept && property->is_whole) return {key_end, property};
+  if (is_among(*keys_)) return {key_end, &whole_};
+  if (property != nullptr) return {key_end, property->kept ? property : nullptr};
+  if (!parent.holds_back_unknown) return {key_end, &whole_};
+  if (held_back_.empty()) held_back_ = quoted;
+  return {key_end, nullptr};
 }
 
-inline std::string_view RecordShaper::take_value() {
-  const std::string_view value = json::first_value(rest_);
-  rest_.remove_prefix(value.size());
-  return value;
-}
-
-// Takes an opening bracket, a comma or a colon. False where the container ends instead.
-inline bool RecordShaper::take_separator() {
-  if (rest_.size() > 1 && rest_[1] == '"' && (rest_[0] == ',' || rest_[0] == ':')) {  // Most are.
-    rest_.remove_prefix(1);
-    return true;
+RecordShaper::Cursor RecordShaper::copy_object(Cursor at, const Selection& selection,
+                                               bool is_record) {
+  auto [in, out] = at;
+  *out++ = '{';
+  std::size_t expected = 0;
+  // Each member is written with a comma after it, and the last comma becomes the closing brace.
+  for (in = after_mark(in); *in != '}'; in = after_mark(in)) {
+    const char* const member = in;
+    const Key key = read_key(in, selection, is_record, expected);
+    in = after_mark(key.end);
+    if (key.choice == nullptr) {
+      in = json::skip_value(in, end_);
+      continue;
+    }
+    if (key.choice->is_whole) {
+      in = json::skip_value(in, end_);
+      out = put(out, member, in);
+    } else {
+      const Cursor after = copy_value({in, put(out, member, in)}, *key.choice);
+      in = after.in;
+      out = after.out;
+    }
+    *out++ = ',';
   }
-  const auto take_closer = [this] {
-    const bool closes = rest_.front() == '}' || rest_.front() == ']';
-    if (closes) rest_.remove_prefix(1);
-    return closes;
-  };
-  rest_ = json::skip_space(rest_);
-  if (take_closer()) return false;
-  rest_.remove_prefix(1);
-  rest_ = json::skip_space(rest_);
-  return !take_closer();
+  if (is_record && !added_->text.empty()) {
+    out = put(out, added_->text.data(), added_->text.data() + added_->text.size());
+  } else if (out[-1] == ',') {
+    --out;
+  }
+  *out++ = '}';
+  return {in + 1, out};
 }
 
-void RecordShaper::reserve(std::size_t more) {
-  const std::string_view written(shaped_.data(), out_);
-  if (written.size() + more <= shaped_.size()) return;
+RecordShaper::Cursor RecordShaper::copy_array(Cursor at, const Selection& selection) {
+  *at.out++ = '[';
+  for (at.in = after_mark(at.in); *at.in != ']'; at.in = after_mark(at.in)) {
+    at = copy_value(at, selection);
+    *at.out++ = ',';
+  }
+  if (at.out[-1] == ',') --at.out;
+  *at.out++ = ']';
+  return {at.in + 1, at.out};
+}
+
+char* RecordShaper::reserve(char* out, std::size_t more) {
+  const std::string_view written(shaped_.data(), out);
+  if (written.size() + more <= shaped_.size()) return out;
   Buffer<char> larger(2 * (written.size() + more));
-  out_ = std::ranges::copy(written, larger.data()).out;
+  out = std::ranges::copy(written, larger.data()).out;
   shaped_ = std::move(larger);
-}
-
-inline void RecordShaper::put(std::string_view text) {
-  std::memcpy(out_, text.data(), text.size());
-  out_ += text.size();
+  return out;
 }
 
 }  // namespace singerlake

@@ -27,18 +27,24 @@ class RecordShaper {
   std::string_view held_back() const { return held_back_; }
 
  private:
-  void copy_value(const Selection& selection);
-  void copy_object(const Selection& selection, bool is_record);
-  void copy_array(const Selection& selection);
-  const Selection* take_key(const Selection& parent, bool is_record, std::size_t& expected);
-  std::string_view take_value();
-  bool take_separator();
-  void reserve(std::size_t more);
-  void put(std::string_view text);
+  // Passed by value, so that both stay in registers while bytes are written.
+  struct Cursor {
+    const char* in;
+    char* out;
+  };
+  struct Key {
+    const char* end;
+    const Selection* choice;  // What to keep of the member. Null for nothing.
+  };
+
+  Cursor copy_value(Cursor at, const Selection& selection);
+  Cursor copy_object(Cursor at, const Selection& selection, bool is_record);
+  Cursor copy_array(Cursor at, const Selection& selection);
+  Key read_key(const char* in, const Selection& parent, bool is_record, std::size_t& expected);
+  char* reserve(char* out, std::size_t more);
 
   Buffer<char> shaped_;
-  char* out_ = nullptr;
-  std::string_view rest_;
+  const char* end_ = nullptr;
   const std::vector<std::string>* keys_ = nullptr;
   const AddedMembers* added_ = nullptr;
   const Selection whole_;
