@@ -14,6 +14,7 @@ endif()
 
 option(BUILD_TESTING "Build the tests, which need Catch2" ON)
 option(SINGERLAKE_USE_ISAL "Use ISA-L for gzip and checksums where it is installed" ON)
+option(SINGERLAKE_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 option(SINGERLAKE_BUNDLE_LIBRARIES "Install the shared libraries beside the programs" OFF)
 
 include(cmake/Dependencies.cmake)

@@ -69,6 +69,13 @@ settings:
     kind: boolean
     description: Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.
     value: false
+  - name: dead_letter
+    kind: string
+    description: A folder in which to keep what max_errors passes over.
+  - name: max_errors
+    kind: integer
+    description: How many bad lines or damaged chunks to pass over. -1 is no limit.
+    value: 0
   - name: timezone
     kind: string
     description: The IANA zone of times that name none.

@@ -44,7 +44,7 @@ settings:
     value: false
   - name: max_errors
     kind: integer
-    description: How many lines may be rejected before the run fails. -1 is no limit.
+    description: How many bad lines or damaged chunks to pass over. -1 is no limit.
     value: 0
   - name: timezone
     kind: string

@@ -6,7 +6,6 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 readonly venv=build/venv
 # Many sources as one, since most of a compiler's time goes to the standard headers.
-# shellcheck disable=SC2034  # Only some scripts use it.
 readonly unity_build=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16)
 
 step() {
@@ -60,6 +59,18 @@ build() {
   step "Building in build/$1"
   configure "$@"
   cmake --build "build/$1" --parallel "$(nproc)" >&2
+}
+
+# build_sanitized NAME FLAGS [CMAKE_ARGUMENT...]
+build_sanitized() {
+  build "$1" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None "${unity_build[@]}" \
+    -DCMAKE_COMPILE_WARNING_AS_ERROR=ON "${@:3}" \
+    -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all $2"
+}
+
+# The fuzzers and the tests under ASan share one build.
+build_for_fuzzing() {
+  build_sanitized address "-fsanitize=address,undefined,fuzzer-no-link" -DSINGERLAKE_FUZZ=ON
 }
 
 # make_venv FOLDER REQUIREMENTS: makes a virtual environment, again whenever its pins change.

@@ -3,7 +3,8 @@ target_include_directories(test_settings INTERFACE .)
 target_link_libraries(test_settings INTERFACE
   singerlake_cli Catch2::Catch2 BZip2::BZip2 ZLIB::ZLIB imported::zstd fmt::fmt)
 # The code under test is optimised; the tests themselves would only take longer to compile.
-target_compile_options(test_settings INTERFACE -O0)
+# Nor should they steer a fuzzer.
+target_compile_options(test_settings INTERFACE -O0 $<$<BOOL:${SINGERLAKE_FUZZ}>:-fno-sanitize=fuzzer-no-link>)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -21,3 +22,7 @@ foreach(module base json codec singer store lake replay ingest cli)
   target_link_libraries(singerlake-tests PRIVATE ${module}_tests)
   add_test(NAME ${module} COMMAND singerlake-tests "[${module}]")
 endforeach()
+
+if(SINGERLAKE_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -1,5 +1,6 @@
 #include "singerlake/base/file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "singerlake/base/error.hpp"
+#include "singerlake/base/size.hpp"
 
 namespace singerlake {
 
@@ -15,8 +17,8 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
-FileSource::FileSource(const std::string& path)
-    : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+FileSource::FileSource(const std::string& path, int open_flags)
+    : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | open_flags)) {
   if (!file_) throw system_failure("cannot open the file", errno);
 }
 
@@ -34,7 +36,10 @@ std::size_t read_some(int descriptor, std::span<char> into, std::string_view wha
 
 void DescriptorSink::write(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    waiting_since_ = Clock::now();
+    // In parts, so that a slow reader can be told from one that has stalled.
+    const ssize_t count =
+        ::write(descriptor_, bytes.data(), std::min(bytes.size(), 256 * kibibyte));
     const int cause = errno;
     if (count >= 0) {
       bytes.remove_prefix(count);
@@ -47,6 +52,13 @@ void DescriptorSink::write(std::string_view bytes) {
       throw system_failure("cannot write to " + name_, cause);
     }
   }
+  waiting_since_ = Clock::time_point::max();
+}
+
+std::chrono::seconds DescriptorSink::stalled_for() const {
+  const auto now = Clock::now();
+  return std::chrono::duration_cast<std::chrono::seconds>(now -
+                                                          std::min(now, waiting_since_.load()));
 }
 
 std::string read_whole_file(const std::string& path) {

@@ -62,6 +62,11 @@ std::vector<Flag> with_common_flags(std::vector<Flag> own) {
 SettingsTable with_common_settings(SettingsTable own) {
   using enum SettingType;
   const SettingsTable common{
+      {.name = "max_errors",
+       .type = count,
+       .help = "How many bad lines or damaged chunks to pass over. -1 is no limit.",
+       .default_text = "0",
+       .least = -1},
       {"timezone", zone, "The IANA zone of times that name none.", "UTC"},
       {"threads", count, "How many threads to work on. Unset means one for each usable core."},
       {"memory_limit", size, "Past this much memory, work goes to a temporary file.", "512MiB"},
@@ -101,6 +106,11 @@ std::unique_ptr<Store> open_lake(const Settings& settings) {
 
 std::unique_ptr<WritableStore> open_lake_for_writing(const Settings& settings) {
   return std::make_unique<LocalWriter>(lake_path(settings));
+}
+
+std::optional<std::uint64_t> max_errors(const Settings& settings) {
+  const std::int64_t count = settings.count("max_errors").value_or(0);
+  return count < 0 ? std::nullopt : std::optional<std::uint64_t>(count);
 }
 
 std::size_t thread_count(const Settings& settings) {

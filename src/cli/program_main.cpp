@@ -66,7 +66,7 @@ int program_main(const Program& program, int argc, char** argv,
     } else if (command_line.has("--about")) {
       output.write(about_text(program, command_line.last("--format").value_or("json")));
     } else {
-      body({program, command_line, output, log, watcher.emplace().token()});
+      body({program, command_line, output, log, watcher.emplace(output, log).token()});
     }
     return 0;
   } catch (const Error& error) {

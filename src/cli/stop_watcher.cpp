@@ -11,7 +11,7 @@
 
 namespace singerlake {
 
-StopWatcher::StopWatcher() {
+StopWatcher::StopWatcher(const DescriptorSink& output, Log& log) : output_(output), log_(log) {
   sigset_t stopping;
   sigemptyset(&stopping);
   sigaddset(&stopping, SIGINT);
@@ -34,7 +34,8 @@ void StopWatcher::watch() {
       {{quit_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}, {STDOUT_FILENO, 0, 0}}};
   auto& [quit, signals, output] = watched;
   while (quit.revents == 0) {
-    if (::poll(watched.data(), watched.size(), -1) < 0) continue;
+    if (::poll(watched.data(), watched.size(), 1000) < 0) continue;
+    check_for_stall();
     signalfd_siginfo received{};
     if (signals.revents != 0 && ::read(signals.fd, &received, sizeof received) > 0) {
       const auto number = static_cast<int>(received.ssi_signo);
@@ -46,6 +47,20 @@ void StopWatcher::watch() {
       stop_.request_stop();
     }
   }
+}
+
+void StopWatcher::check_for_stall() {
+  const std::chrono::seconds stalled = output_.stalled_for();
+  if (signal_ != 0 && stalled >= std::chrono::seconds(15)) {
+    log_.critical(
+        "stdout has stalled, so the run ends without its last STATE, and perhaps in mid-line");
+    ::_exit(128 + signal_);
+  }
+  // No error: a target may well be busy for this long.
+  const bool is_long = stalled >= std::chrono::minutes(1);
+  if (is_long && !warned_of_stall_)
+    log_.warn("stdout has not been read for a minute; still waiting for the target");
+  warned_of_stall_ = is_long;
 }
 
 }  // namespace singerlake

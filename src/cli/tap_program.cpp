@@ -3,7 +3,9 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/cli/common_settings.hpp"
+#include "singerlake/cli/environment.hpp"
 #include "singerlake/cli/user_file.hpp"
+#include "singerlake/store/local_writer.hpp"
 
 namespace singerlake {
 namespace {
@@ -40,6 +42,7 @@ SettingsTable tap_settings() {
       {"state_interval", count, "How many records to send between STATE messages.", "10000"},
       {"add_record_metadata", boolean,
        "Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.", "false"},
+      {"dead_letter", path, "A folder in which to keep what max_errors passes over."},
   });
 }
 
@@ -105,6 +108,9 @@ ReplayOptions replay_options(const Settings& settings, const CommandLine& comman
   options.limit = settings.count("limit");
   options.late_chunks = settings.choice<LateChunks>("late_chunks");
   options.state_interval = settings.count("state_interval").value_or(1);
+  options.max_errors = max_errors(settings);
+  if (settings.has("dead_letter"))
+    options.dead_letter = std::make_shared<LocalWriter>(expand_home(settings.text("dead_letter")));
   options.extent = extent_of(command_line);
   if (!command_line.has("--discover")) read_catalog_and_state(command_line, options);
 

@@ -27,11 +27,6 @@ SettingsTable target_settings() {
       {"max_chunk_age", duration, "Publish a chunk that has waited this many seconds.", "300"},
       {"add_record_metadata", boolean, "Add _sdc_extracted_at and _sdc_received_at to each record.",
        "false"},
-      {.name = "max_errors",
-       .type = count,
-       .help = "How many lines may be rejected before the run fails. -1 is no limit.",
-       .default_text = "0",
-       .least = -1},
   });
 }
 
@@ -64,8 +59,7 @@ IngestOptions ingest_options(const Settings& settings) {
   options.max_chunk_records = settings.count("max_chunk_records");
   options.max_chunk_age = settings.duration("max_chunk_age");
   options.add_record_metadata = settings.boolean("add_record_metadata");
-  options.max_errors = settings.count("max_errors");
-  if (settings.count("max_errors") == -1) options.max_errors.reset();
+  options.max_errors = max_errors(settings);
   options.time_zone = settings.zone("timezone");
 
   const auto [workers, shared] =

@@ -29,6 +29,7 @@ std::optional<std::string_view> foreign_format_of(std::string_view first_bytes) 
   for (const auto& [magic, name] : formats) {
     if (first_bytes.starts_with(magic)) return name;
   }
+  if (first_bytes.starts_with("{\0"sv) || first_bytes.starts_with("\0{"sv)) return "UTF-16 text";
   return std::nullopt;
 }
 

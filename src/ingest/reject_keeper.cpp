@@ -27,7 +27,7 @@ void RejectKeeper::reject_fatally(const Place& place, const Error& cause, const 
 void RejectKeeper::keep(const Place& place, const Error& cause, const Stash& original) {
   if (!held_) held_ = std::make_unique<Rejects>(outlet_.packer.space());
   outlet_.backlog.join(*this, ticket_);
-  held_->add(place, cause.what(), original);
+  held_->add(place, cause.what(), [&](ByteSink& sink) { original.copy_to(sink); });
   ++count_;
 }
 

@@ -109,6 +109,19 @@ FileRole role_of(std::string_view file_name) {
   return looks_like_data ? FileRole::stray_data : FileRole::side_file;
 }
 
+std::optional<std::string> original_of_copy(std::string_view file_name) {
+  std::string_view stem = file_name;
+  strip_codec(stem);
+  strip_suffix(stem, ".singer");
+  if (stem.ends_with('Z')) return std::nullopt;  // The usual case, decided quickly.
+  const std::size_t mark =
+      std::min({stem.ends_with(')') ? stem.rfind(" (") : std::string_view::npos,
+                stem.rfind(" - Copy"), stem.rfind(" copy"), stem.rfind(".sync-conflict-")});
+  const bool is_ranged = parse_ranged(stem).has_value();
+  if (mark == std::string_view::npos || is_ranged) return std::nullopt;
+  return std::string(stem.substr(0, mark)).append(file_name.substr(stem.size()));
+}
+
 ChunkName parse_chunk_name(std::string_view file_name) {
   strip_codec(file_name);
   strip_suffix(file_name, ".singer");

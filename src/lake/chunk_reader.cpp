@@ -31,22 +31,18 @@ const SchemaMessage* ChunkReader::read_header() {
 void ChunkReader::read_all(ChunkVisitor& visitor, Notices& notices) {
   naming_the_place([&] {
     open();
-    const Envelope* envelope = messages_.next();
-    if (envelope == nullptr) notices.add(Notice::empty_file, location_, 0);
-    for (; envelope != nullptr; envelope = messages_.next()) {
-      if (envelope->type == MessageType::record) {
-        take_record(envelope, visitor, notices);
-      } else if (envelope->type == MessageType::schema) {
-        StreamState& state = state_of(envelope->stream);
-        state.schema = &registry_.schema(messages_.line(), *envelope);
-        state.record_label = nullptr;
-        visitor.on_schema(*state.schema);
-      } else if (envelope->type == MessageType::activate_version) {
-        take_activation(*envelope, visitor);
-      } else if (envelope->type != MessageType::state) {
-        notices.add(Notice::unknown_type, location_, messages_.line_number(), envelope->type_name);
+    bool is_empty = true;
+    for (;; is_empty = false) {
+      try {
+        if (!take_next(visitor, notices)) break;
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::bad_line ||
+            !visitor.on_bad_line({location_, messages_.line_number()}, error, messages_)) {
+          throw;
+        }
       }
     }
+    if (is_empty) notices.add(Notice::empty_file, location_, 0);
   });
   for (auto& [name, state] : streams_) {
     if (!state.held.empty()) release_held(state, fallback_time().first, visitor);
@@ -90,17 +86,50 @@ ChunkReader::StreamState& ChunkReader::state_of(std::string_view stream) {
   return *last_stream_;
 }
 
+// False at the end.
+bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
+  const Envelope* envelope = messages_.next();
+  if (envelope == nullptr) return false;
+  if (envelope->type == MessageType::record) {
+    take_record(envelope, visitor, notices);
+  } else if (envelope->type == MessageType::schema) {
+    StreamState& state = state_of(envelope->stream);
+    state.schema = &registry_.schema(messages_.line(), *envelope);
+    state.record_label = nullptr;
+    visitor.on_schema(*state.schema);
+  } else if (envelope->type == MessageType::activate_version) {
+    take_activation(*envelope, visitor);
+  } else if (envelope->type != MessageType::state) {
+    notices.add(Notice::unknown_type, location_, messages_.line_number(), envelope->type_name);
+  }
+  return true;
+}
+
+// For reading ahead. A bad line is dealt with when its turn comes.
+const Envelope* ChunkReader::next_sound_message() {
+  while (true) {
+    try {
+      const Envelope* envelope = messages_.next();
+      if (envelope != nullptr) stated_time(*envelope, zone_);
+      return envelope;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::bad_line) throw;
+    }
+  }
+}
+
 // Reads ahead and then comes back, since holding the records until a time turns up could take
 // any amount of memory. Returns the envelope of the line that it started from.
 const Envelope& ChunkReader::find_time_for_leading_records() {
   const std::uint64_t resume_at = messages_.line_number();
-  for (const Envelope* ahead = nullptr; !borrowed_time_ && (ahead = messages_.next()) != nullptr;) {
+  for (const Envelope* ahead = nullptr;
+       !borrowed_time_ && (ahead = next_sound_message()) != nullptr;) {
     if (ahead->type == MessageType::record) borrowed_time_ = stated_time(*ahead, zone_).time;
   }
   if (!borrowed_time_) std::tie(borrowed_time_, borrowed_from_) = fallback_time();
 
   open();
-  while (const Envelope* envelope = messages_.next()) {
+  while (const Envelope* envelope = next_sound_message()) {
     if (messages_.line_number() == resume_at) return *envelope;
   }
   throw Error(ErrorKind::io, "the file changed while it was read");

@@ -26,6 +26,7 @@ void LineReader::start(ByteSource& source) {
   begin_ = end_ = 0;
   read_size_ = first_read_size;
   line_number_ = 0;
+  is_within_long_line_ = false;
 }
 
 std::optional<std::string_view> LineReader::next() {
@@ -40,6 +41,7 @@ std::optional<std::string_view> LineReader::next() {
 }
 
 std::optional<std::string_view> LineReader::next_raw_line() {
+  if (is_within_long_line_) read_rest_of_long_line(nullptr);
   ++line_number_;
   whole_line_ = {};
   std::size_t searched = 0;
@@ -51,7 +53,8 @@ std::optional<std::string_view> LineReader::next_raw_line() {
       return held.substr(0, newline);
     }
     searched = held.size();
-    check_length(searched - std::min(searched, byte_order_mark.size() + 1));
+    is_within_long_line_ = searched > max_line_size_ + byte_order_mark.size() + 1;
+    if (is_within_long_line_) check_length(searched);
   } while (read_more());
 
   if (begin_ == end_) return std::nullopt;
@@ -61,16 +64,18 @@ std::optional<std::string_view> LineReader::next_raw_line() {
 }
 
 void LineReader::copy_whole_line_to(ByteSink& sink) {
-  if (!whole_line_.empty()) {
-    for (std::size_t at = 0; at < whole_line_.size(); at += full_read_size) {
-      sink.write(whole_line_.substr(at, full_read_size));
-    }
-    return;
+  if (is_within_long_line_) read_rest_of_long_line(&sink);
+  for (std::size_t at = 0; at < whole_line_.size(); at += full_read_size) {
+    sink.write(whole_line_.substr(at, full_read_size));
   }
+}
+
+void LineReader::read_rest_of_long_line(ByteSink* sink) {
+  is_within_long_line_ = false;
   while (begin_ < end_ || read_more()) {
     const std::string_view held(bytes_.data() + begin_, std::min(end_ - begin_, full_read_size));
     const std::string_view part = held.substr(0, std::min(held.find('\n'), held.size()) + 1);
-    sink.write(part);
+    if (sink != nullptr) sink->write(part);
     begin_ += part.size();
     if (part.ends_with('\n')) return;
   }

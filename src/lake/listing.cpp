@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -27,17 +28,46 @@ class Scanner {
     const FileRole role = single_file_ ? FileRole::chunk : role_of(file_name);
     if (role == FileRole::stray_data && !key.starts_with("rejected/")) strays.emplace_back(key);
     if (role != FileRole::chunk) return;
+    if (const auto original = single_file_ ? std::nullopt : original_of_copy(file_name)) {
+      copies_.emplace(std::string(folder) + *original, key);
+    } else {
+      add_chunk(folder, file_name, key);
+    }
+  }
 
-    const ChunkName name = parse_chunk_name(file_name);
-    const Home& home = home_of(folder, name);
-    home.tap->chunks.push_back({std::string(key), std::string(home.path_from_tap).append(file_name),
-                                home.shelf, name.range, name.sequence});
+  // Returns the copies that are passed over. One whose original is gone counts as a chunk, and so
+  // does one of another size: it may hold records that the original lacks.
+  std::vector<std::string> sort_out_copies(const Store& store) {
+    if (copies_.empty()) return {};
+    std::set<std::string> listed;
+    for (const auto& tap : taps) {
+      for (const Chunk& chunk : tap.second.chunks) {
+        if (copies_.contains(chunk.key)) listed.insert(chunk.key);
+      }
+    }
+    std::vector<std::string> passed_over;
+    for (const auto& [original, copy] : copies_) {
+      if (listed.contains(original) && store.describe(original).size == store.describe(copy).size) {
+        passed_over.push_back(copy);
+      } else {
+        const std::size_t name_start = copy.rfind('/') + 1;
+        add_chunk(copy.substr(0, name_start), copy.substr(name_start), copy);
+      }
+    }
+    return passed_over;
   }
 
   Taps taps;
   std::vector<std::string> strays;
 
  private:
+  void add_chunk(std::string_view folder, std::string_view file_name, std::string_view key) {
+    const ChunkName name = parse_chunk_name(file_name);
+    const Home& home = home_of(folder, name);
+    home.tap->chunks.push_back({std::string(key), std::string(home.path_from_tap).append(file_name),
+                                home.shelf, name.range, name.sequence});
+  }
+
   struct Home {
     std::string folder;
     std::string file_prefix;
@@ -76,6 +106,7 @@ class Scanner {
   Layout layout_;
   bool single_file_;
   Home last_;
+  std::multimap<std::string, std::string> copies_;  // By the key of the original.
   std::map<std::pair<const Listing*, Shelf>, std::size_t> shelf_indexes_;
 };
 
@@ -126,6 +157,8 @@ Listing list_lake(const Store& store, const std::string& tap_id, Log& log) {
   Scanner scanner(store, tap_id);
   store.list([&](std::string_view key) { scanner.add(key); });
   warn_of_passed_over(std::move(scanner.strays), "not named *.singer[.bz2|.gz|.zst]", store, log);
+  warn_of_passed_over(scanner.sort_out_copies(store), "named as a copy of a chunk of the same size",
+                      store, log);
   if (scanner.taps.empty()) {
     throw Error(ErrorKind::usage, fmt::format("the lake {} holds no chunk", store.location("")))
         .with_remedy(

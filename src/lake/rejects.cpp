@@ -7,46 +7,70 @@
 namespace singerlake {
 namespace {
 
-class LastByteWatcher : public ByteSink {
+class CallingSink : public ByteSink {
  public:
-  explicit LastByteWatcher(ByteSink& sink) : sink_(sink) {}
-
-  void write(std::string_view bytes) override {
-    if (!bytes.empty()) last = bytes.back();
-    sink_.write(bytes);
-  }
-
-  char last = '\n';
+  explicit CallingSink(std::function<void(std::string_view)> take) : take_(std::move(take)) {}
+  void write(std::string_view bytes) override { take_(bytes); }
 
  private:
-  ByteSink& sink_;
+  std::function<void(std::string_view)> take_;
 };
 
 }  // namespace
 
-void Rejects::add(const Place& place, std::string_view reason, const Stash& original) {
-  if (lacks_newline_) lines_.write("\n");
-  LastByteWatcher watcher(lines_);
-  original.copy_to(watcher);
-  lacks_newline_ = watcher.last != '\n';
-
+void Rejects::add(const Place& place, std::string_view reason,
+                  const std::function<void(ByteSink&)>& original) {
+  append_original(original);
+  const Json line = place.line == 0 ? Json() : Json::integer(static_cast<std::int64_t>(place.line));
   reasons_.write(
-      to_string(Json::object({{"file", Json::string(place.file)},
-                              {"line", Json::integer(static_cast<std::int64_t>(place.line))},
-                              {"reason", Json::string(reason)}})) +
+      to_string(Json::object(
+          {{"file", Json::string(place.file)}, {"line", line}, {"reason", Json::string(reason)}})) +
       '\n');
+  ++count_;
+}
+
+void Rejects::add(const Rejects& later) {
+  append_original([&](ByteSink& sink) { later.originals_.copy_to(sink); });
+  later.reasons_.copy_to(reasons_);
+  count_ += later.count_;
+}
+
+void Rejects::for_each(const std::function<void(const Place&, const std::string&)>& visit) const {
+  std::string line;
+  CallingSink splitter([&](std::string_view bytes) {
+    for (const char c : bytes) {
+      line += c;
+      if (c != '\n') continue;
+      const Json entry = Json::from_checked(line);
+      visit({entry["file"].text(),
+             static_cast<std::uint64_t>(entry["line"].as_integer().value_or(0))},
+            entry["reason"].text());
+      line.clear();
+    }
+  });
+  reasons_.copy_to(splitter);
 }
 
 void Rejects::publish(WritableStore& store, const std::string& folder) const {
   const std::string stem = to_compact_string(Instant::now().seconds) + '-' + to_hex(random_id());
   for (const auto& [content, extension] :
-       {std::pair{&lines_, ".rejected"}, std::pair{&reasons_, ".jsonl"}}) {
+       {std::pair{&originals_, ".rejected"}, std::pair{&reasons_, ".jsonl"}}) {
     const auto draft = store.draft_in(folder);
     content->copy_to(*draft);
     if (!draft->publish_as(stem + extension)) {
       throw Error(ErrorKind::io, store.location(folder + stem + extension) + " exists already");
     }
   }
+}
+
+// A last line without a newline gets one only if another follows.
+void Rejects::append_original(const std::function<void(ByteSink&)>& original) {
+  if (std::exchange(lacks_newline_, false)) originals_.write("\n");
+  CallingSink watcher([this](std::string_view bytes) {
+    if (!bytes.empty()) lacks_newline_ = bytes.back() != '\n';
+    originals_.write(bytes);
+  });
+  original(watcher);
 }
 
 }  // namespace singerlake

@@ -23,10 +23,15 @@ void ActivationGuard::note_gap() {
   }
 }
 
+void ActivationGuard::note_lost_chunk() {
+  if (!history_.in_force.empty()) mark_cut(history_.in_force);
+  history_.next_is_cut = true;
+}
+
 void ActivationGuard::meet(const std::string& version) {
   if (version.empty()) return;
   history_.in_force = version;
-  if (std::exchange(history_.next_is_cut, false)) mark_cut(version);
+  if (std::exchange(history_.next_is_cut, false) || distrusts_all_) mark_cut(version);
 }
 
 bool ActivationGuard::may_be_cut(const std::string& version) const {
@@ -39,11 +44,7 @@ bool ActivationGuard::may_be_cut(const std::string& version) const {
 }
 
 void ActivationGuard::mark_cut(const std::string& version) {
-  // A bookmark must stay small, and only a rewind meets an old version again.
-  constexpr std::size_t most_remembered = 16;
-  if (may_be_cut(version)) return;
-  if (history_.cut.size() >= most_remembered) history_.cut.erase(history_.cut.begin());
-  history_.cut.push_back(version);
+  if (!may_be_cut(version)) history_.cut.push_back(version);
 }
 
 }  // namespace singerlake

@@ -1,5 +1,6 @@
 #include "singerlake/replay/bookmark.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include <fmt/format.h>
@@ -110,6 +111,10 @@ Json to_json(const Bookmark& bookmark) {
     seen.items().push_back(Json::array(
         {Json::integer(band), count_json(tally.count), Json::string(to_hex(tally.digest))}));
   }
+  // A bookmark must stay small, and only a rewind meets an old version again.
+  const auto& cut = bookmark.versions.cut;
+  const std::vector latest_cut(cut.end() - std::min<std::ptrdiff_t>(std::ssize(cut), 16),
+                               cut.end());
   const Mark& mark = bookmark.last_sent;
   return Json::object({
       {"version", Json::integer(Bookmark::format_version)},
@@ -122,7 +127,7 @@ Json to_json(const Bookmark& bookmark) {
       {"seen", std::move(seen)},
       {"filed_as", text_or_null(bookmark.filed_as)},
       {"table_version", text_or_null(bookmark.versions.in_force)},
-      {"cut_versions", Json::strings(bookmark.versions.cut)},
+      {"cut_versions", Json::strings(latest_cut)},
       {"next_version_is_cut", Json::boolean(bookmark.versions.next_is_cut)},
       {"tap_id", text_or_null(bookmark.tap_id)},
       {"shard", Json()},

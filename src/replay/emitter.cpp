@@ -1,5 +1,7 @@
 #include "singerlake/replay/emitter.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 namespace singerlake {
@@ -28,6 +30,35 @@ void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& c
     if (state.schema.newest() == nullptr && !found.schemas.empty()) {
       state.schema.expect(*found.schemas.front());
     }
+  }
+}
+
+bool Emitter::was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents) {
+  return std::ranges::any_of(contents.streams, [&](const StreamContents& found) {
+    return found.first &&
+           state_of(*found.stream)
+               .cursor.has_passed({found.first->time, chunk.order, found.first->line_number});
+  });
+}
+
+void Emitter::on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
+                        const Shelf& shelf) {
+  bool has_neighbours = false;
+  for (const StreamContents& found : contents.streams) {
+    has_neighbours |= found.first.has_value();
+    for (const std::string& version : found.versions_beside_faults)
+      state_of(*found.stream).activations.mark_cut(version);
+  }
+  if (has_neighbours) return;
+
+  // Nothing of the chunk is left. Unless its header or its name says whose it was, it was anyone's.
+  const std::string& owner =
+      chunk.schemas.empty() ? shelf.name() : chunk.schemas.front()->stream->name;
+  const bool is_known = !chunk.schemas.empty() || by_name_.contains(owner);
+  for (const auto& [name, state] : by_name_) {
+    if (is_known && name != owner) continue;
+    state->activations.note_lost_chunk();
+    if (!chunk.is_ranged) state->activations.distrust_all();
   }
 }
 

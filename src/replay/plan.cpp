@@ -39,6 +39,7 @@ class Planner {
     }
 
     std::ranges::sort(plan_.chunks, {}, &SurveyedChunk::order);
+    std::ranges::sort(plan_.faulty_unranged, {}, &SurveyedChunk::order);
     for (const SurveyedChunk* chunk : plan_.chunks) {
       for (const SchemaMessage* version : chunk->schemas) {
         if (lake_.filter.selects(version->stream->name)) plan_.schemas.push_back(version);
@@ -90,7 +91,10 @@ class Planner {
 
   Reason admit(SurveyedChunk& surveyed) {
     note_cut_streams(surveyed);
-    const Reason reason = reason_by_content(surveyed);
+    const ChunkFaults* faults = surveyed.is_ranged ? nullptr : surveyed.faults();
+    if (faults != nullptr) plan_.faulty_unranged.push_back(&surveyed);
+    const Reason reason =
+        faults != nullptr && !faults->lines ? "it is damaged" : reason_by_content(surveyed);
     if (reason == nullptr) {
       plan_.chunks.push_back(&surveyed);
     } else if (surveyed.loaded) {

@@ -5,6 +5,7 @@
 #include "singerlake/base/stop.hpp"
 #include "singerlake/replay/chunk_queue.hpp"
 #include "singerlake/replay/emitter.hpp"
+#include "singerlake/replay/fault_budget.hpp"
 #include "singerlake/replay/merge_heap.hpp"
 #include "singerlake/replay/merge_meter.hpp"
 
@@ -15,8 +16,10 @@ namespace {
 class Merge {
  public:
   Merge(LakeSession& lake, const Plan& plan, const ReplayOptions& options, Emitter& emitter,
-        Output& output, Metrics& metrics, Progress& progress)
-      : plan_(plan),
+        Output& output, FaultBudget& faults, Metrics& metrics, Progress& progress)
+      : faults_(faults),
+        listing_(lake.listing),
+        plan_(plan),
         options_(options),
         emitter_(emitter),
         output_(output),
@@ -25,6 +28,9 @@ class Merge {
         meter_(plan, progress) {}
 
   void run(const std::stop_token& stop) {
+    for (const SurveyedChunk* chunk : plan_.faulty_unranged) {
+      if (chunk->loaded) pass_over_faults(*chunk, chunk->loaded->contents);
+    }
     while (emitter_.record_count() != options_.limit && step()) throw_if_stopped(stop);
   }
 
@@ -49,12 +55,20 @@ class Merge {
     if (!queue_.next_is_ready()) output_.flush();  // The target can work while we wait.
     ChunkQueue::Opened opened = queue_.take();
     if (opened.contents) {
+      if (plan_.chunks[opened.rank]->is_ranged)
+        pass_over_faults(*plan_.chunks[opened.rank], *opened.contents);
       ++chunks_read;
       notices.add(opened.contents->notices);
       emitter_.on_chunk_opened(*plan_.chunks[opened.rank], *opened.contents);
       meter_.on_chunk_opened(opened.rank, opened.contents->bytes_to_send);
     }
     for (auto& run : opened.runs) heap_.push(std::move(run), opened.rank);
+  }
+
+  void pass_over_faults(const SurveyedChunk& chunk, const ChunkContents& contents) {
+    if (!contents.faults) return;
+    if (!emitter_.was_opened_before(chunk, contents)) faults_.spend_on(chunk, *contents.faults);
+    emitter_.on_faults(chunk, contents, listing_.shelves[chunk.chunk->shelf]);
   }
 
   void take_stretch(const Position* barrier) {
@@ -104,6 +118,8 @@ class Merge {
     });
   }
 
+  FaultBudget& faults_;
+  const Listing& listing_;
   const Plan& plan_;
   const ReplayOptions& options_;
   Emitter& emitter_;
@@ -149,11 +165,13 @@ ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink&
     return {.bytes = output.bytes_written(), .chunks_listed = lake.listing.chunks.size()};
   }
 
-  Merge merge(lake, plan, options, emitter, output, metrics, progress);
+  FaultBudget faults(store, options, lake.loader.fault_space(), log);
+  Merge merge(lake, plan, options, emitter, output, faults, metrics, progress);
   const auto close = [&](bool succeeded) {
     if (sends_state(options)) emitter.send_state();
     output.flush();
     merge.notices.report(log);
+    faults.close();
     metrics.report_records(emitter.records_by_stream());
     metrics.report_duration(succeeded);
   };

@@ -110,9 +110,10 @@ SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
   if (result.facts.size <= small_chunk_size && loader_.has_speculative_room()) {
     result.loaded = load_if_sound(result, worker);
   }
-  const SchemaMessage* header = result.loaded ? result.loaded->contents.header : unless_faulty([&] {
-    return loader_.read_header(chunk, result.facts, worker);
-  });
+  const SchemaMessage* header =
+      result.loaded && !result.loaded->contents.faults
+          ? result.loaded->contents.header
+          : unless_faulty([&] { return loader_.read_header(chunk, result.facts, worker); });
   if (header != nullptr) result.schemas.push_back(header);
   return result;
 }

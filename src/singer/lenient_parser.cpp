@@ -64,6 +64,13 @@ std::optional<std::string_view> time_text(std::string_view key, std::string_view
 
 bool check_is_object(std::string_view line) {
   const std::string_view text = json::skip_space(line);
+  if (text.substr(0, 8).find('\0') != std::string_view::npos) {
+    throw bad_line(text.starts_with(std::string(4, '\0'))
+                       ? "the line starts with zero bytes, as a crash or a failed copy leaves them"
+                       : "the text is UTF-16 or binary, but must be UTF-8");
+  }
+  if (text.starts_with("[{"))
+    throw bad_line("the file holds a JSON array, but each message must be on its own line");
   if (!text.starts_with('{') && text != "[") {
     throw bad_line(fmt::format("the line is not a JSON object (a log line, perhaps): {}",  //
                                excerpt(text)));
@@ -72,6 +79,9 @@ bool check_is_object(std::string_view line) {
     throw bad_line("the file holds pretty-printed JSON, but each message must be on one line");
   }
   const json::Verdict verdict = json::check(line);
+  if (verdict.flaw && line.substr(0, verdict.flaw->offset).ends_with("}\r")) {
+    throw bad_line("lines end in carriage returns alone, but must end in line feeds");
+  }
   if (verdict.flaw) {
     throw bad_line(fmt::format("not valid JSON at byte {}: {}", verdict.flaw->offset + 1,
                                verdict.flaw->cause));

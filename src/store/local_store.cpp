@@ -10,6 +10,7 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/file.hpp"
+#include "singerlake/base/text.hpp"
 
 namespace singerlake {
 namespace {
@@ -17,6 +18,12 @@ namespace {
 FileFacts facts_of(const struct stat& status) {
   return {static_cast<std::uint64_t>(status.st_size),
           {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
+}
+
+// Where systems and file servers keep deleted files, old versions and thumbnails.
+bool is_system_folder(std::string_view name) {
+  return is_one_of(name, {"lost+found", "__MACOSX", "@eaDir", "#recycle", "#snapshot",
+                          "$RECYCLE.BIN", "System Volume Information"});
 }
 
 // Trusts the types in the folder's entries, so that a listing costs no stat for each file.
@@ -52,7 +59,7 @@ class Walk {
       if (entry == nullptr && errno != 0) throw cannot_list(path);
       if (entry == nullptr) return;
       const std::string_view name = entry->d_name;
-      if (name.starts_with('.') || name == "lost+found") continue;
+      if (name.starts_with('.') || is_system_folder(name)) continue;
       key.replace(prefix.size(), std::string::npos, name);
       sort_entry(key, entry->d_type);
     }
@@ -136,7 +143,8 @@ FileFacts LocalStore::describe(const std::string& key) const {
 
 std::unique_ptr<ByteSource> LocalStore::open(const std::string& key,
                                              const FileFacts& expected) const {
-  auto file = std::make_unique<FileSource>(location(key));
+  // Without O_NONBLOCK, a pipe that has taken the file's place would hang us here.
+  auto file = std::make_unique<FileSource>(location(key), O_NONBLOCK);
   struct stat status{};
   if (::fstat(file->descriptor(), &status) != 0 || facts_of(status) != expected) {
     throw Error(ErrorKind::io, "the file changed after the lake was listed")

@@ -15,7 +15,7 @@ void check(int error_number, std::string_view what, const std::string& path) {
   throw system_failure(what, error_number)
       .at({path})
       .with_remedy(is_full ? "Free some space, and run again from the last state"
-                           : "Check that lake names a folder that this user may write to");
+                           : "Check that the path names a folder that this user may write to");
 }
 
 // How a file system says that it has no such operation.

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import scale
 from lakes import PROPERTY_TYPES, Lake, Shape, digest_of, make_hourly_lake, make_message_file
 from timing import COLUMNS, Command, compare, run_into_pipe
 
@@ -92,7 +94,7 @@ def writing_gzip(bench: Bench) -> tuple[Command, Command]:
     config = bench.folder / "peer.json"
     config.write_text(json.dumps({"local": {"folder": str(output)}, "add_record_metadata": False}))
     peer = [str(bench.peers / "target-singer-jsonl"), "--config", str(config)]
-    return ours, Command(peer, input_file=ours.input_file, output_folder=output)
+    return ours, Command(peer, input_file=ours.input_file, output_folder=output, is_noisy=True)
 
 
 def bookmark_size(bench: Bench) -> str:
@@ -136,6 +138,32 @@ def print_row(cells: list[str]) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
+def print_scale(bench: Bench, rounds: int) -> None:
+    print()
+    print_row(["Lake", "Time", "Peak memory", "Temporary disk"])
+    print_row(["---"] * 4)
+    for awkward in scale.LAKES:
+        lake = awkward.make(bench.folder)
+        command = scale.limited(bench.replay(lake))
+        disk = scale.temporary_disk_of_checked(command, lake)
+        run = run_into_pipe(command)
+        print_row([awkward.name, f"{run.seconds:.1f} s", f"{run.peak_mebibytes:.0f} MiB", disk])
+
+    def replay_of(awkward: scale.Awkward, *flags: str) -> Command:
+        return scale.limited(bench.replay(awkward.make(bench.folder), *flags))
+
+    second = ["--start-date", "2024-03-01T00:30:00.00", "--end-date", "2024-03-01T00:30:00.01"]
+    find = Command(["find", str(scale.MANY.make(bench.folder).root)])
+    print()
+    for subject, ours, other in [
+        ("2 GB against 200 MB", replay_of(scale.LARGE), replay_of(scale.SMALL)),
+        ("One record among 100,000 files against `find`", replay_of(scale.MANY, *second), find),
+    ]:
+        times = sorted(1 / ratio for ratio in compare(ours, other, rounds).speed_ups)
+        spread = f"{times[0]:.1f} to {times[-1]:.1f}"
+        print(f"- {subject}: {statistics.median(times):.1f} times the time ({spread}).")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=Path, required=True, help="the folder of our programs")
@@ -143,7 +171,9 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True, help="where to keep the lakes")
     parser.add_argument("--megabytes", type=int, default=200, help="the plain size of each lake")
     parser.add_argument("--rounds", type=int, default=7, help="timed pairs for each row")
-    parser.add_argument("--only", default="", help="run only rows whose work holds this text")
+    parser.add_argument(
+        "--only", default="", help="only rows with this text; or bookmark, or scale"
+    )
     options = parser.parse_args()
     bench = Bench(
         options.programs.resolve(),
@@ -156,11 +186,13 @@ def main() -> None:
     print_row(["---"] * (2 + len(COLUMNS)))
     for row in ROWS:
         if options.only in row.work:
-            rounds = max(options.rounds // 3, 1) if row.slow else options.rounds
+            rounds = min(options.rounds, 2) if row.slow else options.rounds
             comparison = compare(*row.commands(bench), rounds)
             print_row([row.work, row.against, *comparison.cells()])
     if options.only in "bookmark":
         print(f"\n{bookmark_size(bench)}")
+    if options.only in "scale":
+        print_scale(bench, options.rounds)
 
 
 if __name__ == "__main__":

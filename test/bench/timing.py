@@ -16,6 +16,7 @@ class Command:
     folder: Path | None = None
     input_file: Path = Path(os.devnull)
     output_folder: Path | None = None  # Removed before each run.
+    is_noisy: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def run_into_pipe(command: Command) -> Run:
                 cwd=command.folder,
                 stdin=input_file,
                 stdout=write_end,
+                stderr=subprocess.DEVNULL if command.is_noisy else None,
                 pass_fds=[report_write],
                 check=True,
             )

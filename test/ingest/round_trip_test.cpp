@@ -16,6 +16,7 @@ struct Sent {
   std::string stream;
   std::string line;
   std::string schema;  // The line in force.
+  std::size_t number;
 };
 
 struct RandomTap {
@@ -34,7 +35,7 @@ struct RandomTap {
           chance.pick<std::string>({"1.10", "1E+400", "NaN", R"("\ud800\u0000")", " [ ] ",
                                     '"' + std::string(900, 'x') + '"'});
       lines.push_back(record_line(stream, id, time, R"(,"v":)" + value));
-      records.push_back({time, stream, lines.back(), schemas[stream]});
+      records.push_back({time, stream, lines.back(), schemas[stream], lines.size()});
       if (chance.one_in(4)) lines.push_back(state_line(++state_count));
     }
     is_in_order = in_order;
@@ -121,9 +122,9 @@ TEST_CASE("target then tap gives the same records, in order, from a sound lake",
     for (const auto& [key, file] : target.files()) check_chunk(key, file, target, chunk_of);
 
     // Where the tap's times never go back, ties keep the order in which it sent them.
-    std::ranges::stable_sort(tap.records, {}, [&](const Sent& sent) {
+    std::ranges::sort(tap.records, {}, [&](const Sent& sent) {
       return std::tuple(sent.time, sent.stream,
-                        tap.is_in_order ? ChunkOrder() : chunk_of.at(sent.line));
+                        tap.is_in_order ? ChunkOrder() : chunk_of.at(sent.line), sent.number);
     });
     Strings expected;
     for (const Sent& sent : tap.records) expected.push_back(sent.schema + sent.line);

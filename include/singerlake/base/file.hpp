@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -29,7 +31,7 @@ class Descriptor {
 // Errors of a FileSource give the cause alone; the caller adds the file's name.
 class FileSource : public ByteSource {
  public:
-  explicit FileSource(const std::string& path);
+  explicit FileSource(const std::string& path, int open_flags = 0);
 
   std::size_t read(std::span<char> into) override;
   int descriptor() const { return file_.get(); }
@@ -47,7 +49,13 @@ class DescriptorSink : public ByteSink {
 
   void write(std::string_view bytes) override;
 
+  // How long the present write has made no headway. Any thread may ask.
+  std::chrono::seconds stalled_for() const;
+
  private:
+  using Clock = std::chrono::steady_clock;
+
+  std::atomic<Clock::time_point> waiting_since_ = Clock::time_point::max();
   int descriptor_;
   std::string name_;
 };

@@ -19,6 +19,8 @@ Settings load_settings(const Program& program, const CommandLine& command_line, 
 
 std::unique_ptr<Store> open_lake(const Settings& settings);
 std::unique_ptr<WritableStore> open_lake_for_writing(const Settings& settings);
+// Nothing means no limit.
+std::optional<std::uint64_t> max_errors(const Settings& settings);
 std::size_t thread_count(const Settings& settings);
 std::string temp_dir(const Settings& settings);
 std::size_t max_line_size(const Settings& settings);

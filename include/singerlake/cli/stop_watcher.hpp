@@ -6,16 +6,19 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/file.hpp"
+#include "singerlake/base/log.hpp"
 
 namespace singerlake {
 
 // Turns SIGINT, SIGTERM and the closing of stdout into a request to stop, which work answers at
-// its next safe point. A second signal ends the process at once.
+// its next safe point. A second signal ends the process at once, and so does the first where
+// stdout has stalled, since that point would never come.
 //
 // It blocks those signals, and so must be made before any other thread.
 class StopWatcher {
  public:
-  StopWatcher();
+  // The arguments must outlive the watcher.
+  StopWatcher(const DescriptorSink& output, Log& log);
   StopWatcher(const StopWatcher&) = delete;
   StopWatcher& operator=(const StopWatcher&) = delete;
   ~StopWatcher();
@@ -26,7 +29,11 @@ class StopWatcher {
 
  private:
   void watch();
+  void check_for_stall();
 
+  const DescriptorSink& output_;
+  Log& log_;
+  bool warned_of_stall_ = false;
   Descriptor signals_;
   Descriptor quit_;
   std::stop_source stop_;

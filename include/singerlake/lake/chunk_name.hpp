@@ -20,6 +20,9 @@ enum class FileRole : std::uint8_t {
 
 FileRole role_of(std::string_view file_name);
 
+// For a name such as "a (1).singer", which file managers and sync tools give a copy: "a.singer".
+std::optional<std::string> original_of_copy(std::string_view file_name);
+
 struct ChunkName {
   std::string_view stream;  // Still percent-encoded. Empty unless a time follows it.
   std::optional<SecondRange> range;

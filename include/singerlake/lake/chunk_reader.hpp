@@ -32,6 +32,8 @@ class ChunkVisitor {
   virtual void on_schema(const SchemaMessage& schema) = 0;
   // Mostly in the order of lines, but an ACTIVATE_VERSION may wait for its time or its schema.
   virtual void on_message(const TimedMessage& message) = 0;
+  // Returns whether to pass the line over. The visitor may copy it out of `reader`.
+  virtual bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) = 0;
 };
 
 struct ChunkFile {
@@ -78,6 +80,8 @@ class ChunkReader {
   void open();
   StreamState& state_of(std::string_view stream);
   const Envelope& find_time_for_leading_records();
+  const Envelope* next_sound_message();
+  bool take_next(ChunkVisitor& visitor, Notices& notices);
   void take_record(const Envelope* envelope, ChunkVisitor& visitor, Notices& notices);
   void take_activation(const Envelope& envelope, ChunkVisitor& visitor);
   void release_held(StreamState& state, Instant time_if_none, ChunkVisitor& visitor);

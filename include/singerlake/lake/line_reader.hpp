@@ -22,8 +22,8 @@ class LineReader {
   // bytes. One that is too long is ErrorKind::bad_line; it is never held whole.
   std::optional<std::string_view> next();
 
-  // Writes the line last returned or failed as it was, newline and all. After one that is too
-  // long, this must be called before next(), and reads the rest of it.
+  // Writes the line last returned or failed as it was, newline and all. Of one that is too long,
+  // this reads the rest.
   void copy_whole_line_to(ByteSink& sink);
   // Whether that line is the last, has no newline, and is only the start of a JSON object.
   bool is_cut_short() const;
@@ -33,6 +33,7 @@ class LineReader {
 
  private:
   std::optional<std::string_view> next_raw_line();
+  void read_rest_of_long_line(ByteSink* sink);
   bool read_more();
   void check_length(std::size_t length) const;
 
@@ -42,6 +43,7 @@ class LineReader {
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   std::string_view whole_line_;  // Empty if it was too long to hold.
+  bool is_within_long_line_ = false;
   std::size_t read_size_ = 0;
   std::uint64_t line_number_ = 0;
 };

@@ -27,6 +27,7 @@ class MessageReader {
     return &parser_.parse(line_);
   }
   std::string_view line() const { return line_; }
+  void copy_whole_line_to(ByteSink& sink) { lines_.copy_whole_line_to(sink); }
   std::uint64_t line_number() const { return lines_.line_number(); }
 
   // Reads on to the end of a compressed file, and throws if it is damaged. Damage often shows as

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -9,20 +10,28 @@
 
 namespace singerlake {
 
-// Lines that could not be used, in their original bytes, each with its place and the reason.
+// Input that could not be used, in its original bytes, each piece with its place and the reason.
 class Rejects {
  public:
-  explicit Rejects(StashSpace& space) : lines_(space), reasons_(space) {}
+  explicit Rejects(StashSpace& space) : originals_(space), reasons_(space) {}
 
-  void add(const Place& place, std::string_view reason, const Stash& original);
-  std::size_t size() const { return lines_.size() + reasons_.size(); }
+  // `original` writes a line, or a whole file.
+  void add(const Place& place, std::string_view reason,
+           const std::function<void(ByteSink&)>& original);
+  void add(const Rejects& later);
 
-  // Adds <time>-<id>.rejected, and beside it a .jsonl with one object for each of its lines.
+  std::uint64_t count() const { return count_; }
+  void for_each(const std::function<void(const Place&, const std::string& reason)>& visit) const;
+
+  // Adds <time>-<id>.rejected, and beside it a .jsonl with one object for each piece.
   void publish(WritableStore& store, const std::string& folder) const;
 
  private:
-  Stash lines_;
+  void append_original(const std::function<void(ByteSink&)>& original);
+
+  Stash originals_;
   Stash reasons_;
+  std::uint64_t count_ = 0;
   bool lacks_newline_ = false;
 };
 

@@ -25,6 +25,11 @@ class ActivationGuard {
   void note_cut_start();
   // Some data was passed over just here.
   void note_gap();
+  // So was a whole chunk, which may have held the start of the next version too.
+  void note_lost_chunk();
+  // So was data whose place is unknown.
+  void distrust_all() { distrusts_all_ = true; }
+  void mark_cut(const std::string& version);
   // Call for the version, if any, of messages that are passed over as being before the bookmark.
   void pass_over(const std::string& version);
   // Call for the version, if any, of each message in turn.
@@ -34,11 +39,10 @@ class ActivationGuard {
   const VersionHistory& history() const { return history_; }
 
  private:
-  void mark_cut(const std::string& version);
-
   VersionHistory history_;
   bool start_is_settled_ = false;
   bool has_gap_ = false;
+  bool distrusts_all_ = false;
 };
 
 }  // namespace singerlake

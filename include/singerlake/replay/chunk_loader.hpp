@@ -8,7 +8,6 @@
 #include "singerlake/replay/loaded_chunk.hpp"
 #include "singerlake/replay/options.hpp"
 #include "singerlake/replay/run_builder.hpp"
-#include "singerlake/replay/stream_filter.hpp"
 
 namespace singerlake {
 
@@ -17,31 +16,33 @@ namespace singerlake {
 class ChunkLoader {
  public:
   // The arguments must outlive the loader.
-  ChunkLoader(const Store& store, const ReplayOptions& options, const StreamFilter& filter,
-              const std::stop_token& stop);
+  ChunkLoader(const Store& store, const ReplayOptions& options, const std::stop_token& stop);
 
-  // The range that a chunk is taken to cover without being read.
   std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
-    return options_.trust_file_names ? chunk.named_range : std::nullopt;
+    return options_.trusted_range(chunk);
   }
 
   FileFacts describe(const Chunk& chunk) const;
   const SchemaMessage* read_header(const Chunk& chunk, const FileFacts& facts, std::size_t worker);
-  // Returns only once every line and checksum of the chunk has passed.
+  // Returns only once every line and checksum of the chunk has passed, or max_errors may let it.
   LoadedChunk load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
                    std::size_t worker);
 
+  StashSpace& fault_space() { return fault_space_; }
   bool has_speculative_room() const { return memory_.has_speculative_room(); }
   std::uint64_t peak_spill_size() const { return spill_.peak_size(); }
 
  private:
   const Store& store_;
   const ReplayOptions& options_;
-  const StreamFilter& filter_;
   Registry registry_;
   RunMemory memory_;
   Spill spill_;
+  StashSpace fault_space_;
   std::vector<std::unique_ptr<MessageReader>> readers_;
 };
+
+// What to tell the user to do about a bad line or a damaged chunk.
+std::string remedy_for_faults(const ReplayOptions& options);
 
 }  // namespace singerlake

@@ -22,6 +22,10 @@ class Emitter {
           Output& output, Log& log);
 
   void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
+  // Whether an earlier run opened it, and so has reported its faults.
+  bool was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents);
+  // Keeps the table versions that may have lost a record from being activated.
+  void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents, const Shelf& shelf);
 
   // `entries` are the next in order, and share a label and a chunk.
   std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);

@@ -7,6 +7,7 @@
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/lake/listing.hpp"
 #include "singerlake/replay/chunk_loader.hpp"
+#include "singerlake/replay/stream_filter.hpp"
 #include "singerlake/replay/survey.hpp"
 
 namespace singerlake {
@@ -24,7 +25,7 @@ class LakeSession {
       : forward_stop_(stop, [this] { stop_workers_.request_stop(); }),
         listing(list_lake(store, options.tap_id, log)),
         filter(options),
-        loader(store, options, filter, stop_workers_.get_token()),
+        loader(store, options, stop_workers_.get_token()),
         pool(options.memory.workers),
         survey(listing, loader, pool, progress) {}
   LakeSession(const LakeSession&) = delete;

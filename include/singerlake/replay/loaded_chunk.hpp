@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "singerlake/lake/notices.hpp"
+#include "singerlake/lake/rejects.hpp"
 #include "singerlake/replay/run.hpp"
 
 namespace singerlake {
@@ -15,6 +18,13 @@ struct StreamContents {
   std::vector<const SchemaMessage*> schemas;  // Each once, in the file's order.
   std::optional<Position> first;              // Its chunk_rank means nothing.
   bool has_data_before_window = false;
+  std::set<std::string> versions_beside_faults;
+};
+
+// What was passed over in a chunk, as max_errors allows.
+struct ChunkFaults {
+  Error first;
+  std::shared_ptr<const Rejects> lines;  // Null if the chunk is damaged: then none of it counts.
 };
 
 // What a reading of a whole chunk found. It is the same however much memory there is.
@@ -25,6 +35,7 @@ struct ChunkContents {
   std::optional<Position> first_to_send;  // Its chunk_rank means nothing.
   std::uint64_t bytes_to_send = 0;
   Notices notices;
+  std::optional<ChunkFaults> faults;
 };
 
 struct LoadedChunk {

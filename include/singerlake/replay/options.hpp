@@ -8,10 +8,12 @@
 
 #include "singerlake/base/instant.hpp"
 #include "singerlake/base/time_zone.hpp"
+#include "singerlake/lake/chunk.hpp"
 #include "singerlake/replay/memory_plan.hpp"
 #include "singerlake/replay/state.hpp"
 #include "singerlake/singer/catalog.hpp"
 #include "singerlake/singer/registry.hpp"
+#include "singerlake/store/writable_store.hpp"
 
 namespace singerlake {
 
@@ -38,6 +40,9 @@ struct ReplayOptions {
   Extent extent = Extent::everything;
   std::optional<std::uint64_t> limit;
 
+  std::optional<std::uint64_t> max_errors = 0;  // Nothing means no limit.
+  std::shared_ptr<WritableStore> dead_letter;
+
   State state;
   LateChunks late_chunks = LateChunks::rewind;
   std::uint64_t state_interval = std::numeric_limits<std::int64_t>::max();
@@ -45,6 +50,11 @@ struct ReplayOptions {
   MemoryPlan memory;
   std::string temp_dir;
   std::size_t max_line_size = 0;
+
+  // The range that a chunk is taken to cover without being read.
+  std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
+    return trust_file_names ? chunk.named_range : std::nullopt;
+  }
 
   // Null if there is no catalog, or it lacks the stream.
   const CatalogStream* catalog_entry(std::string_view stream) const {

@@ -14,6 +14,8 @@ struct Plan {
   std::vector<SurveyedChunk*> chunks;
   // The versions that those are known to hold of the selected streams, in the same order.
   std::vector<const SchemaMessage*> schemas;
+  // Files with no range in which faults were passed over, in the run or not: a fault has no time.
+  std::vector<const SurveyedChunk*> faulty_unranged;
   // Streams that have data before the window, in chunks that are not among those.
   std::set<std::string, std::less<>> cut_streams;
 };

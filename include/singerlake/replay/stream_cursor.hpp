@@ -17,9 +17,13 @@ class StreamCursor {
   StreamCursor(Bookmark settings, ChunkLedger ledger, std::optional<Mark> resume_after)
       : bookmark_(std::move(settings)),
         ledger_(std::move(ledger)),
+        resumed_at_(resume_after),
         resume_after_(std::move(resume_after)) {}
 
   void note_start(const Chunk& chunk, Mark start) { ledger_.note_start(chunk, std::move(start)); }
+
+  // Whether an earlier run got as far as this.
+  bool has_passed(const Mark& mark) const { return resumed_at_ && mark <= *resumed_at_; }
 
   // How many of the leading `entries`, all of one chunk, went out in an earlier run.
   std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
@@ -37,7 +41,8 @@ class StreamCursor {
  private:
   Bookmark bookmark_;
   ChunkLedger ledger_;
-  std::optional<Mark> resume_after_;
+  std::optional<Mark> resumed_at_;
+  std::optional<Mark> resume_after_;  // The same, until this run is past it.
   Instant time_;
   std::uint64_t line_number_ = 0;
   const ChunkOrder* chunk_ = nullptr;

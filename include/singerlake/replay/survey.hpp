@@ -23,6 +23,10 @@ struct SurveyedChunk {
   // Always there for an unranged chunk. For a ranged one that may depend on memory, unless
   // read_those_starting_at() asked for it.
   std::optional<LoadedChunk> loaded;
+
+  const ChunkFaults* faults() const {
+    return loaded && loaded->contents.faults ? &*loaded->contents.faults : nullptr;
+  }
 };
 
 // Reads headers, and whole files where names give no range, on all workers and at most once.

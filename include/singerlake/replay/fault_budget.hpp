@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "singerlake/base/log.hpp"
+#include "singerlake/replay/lake_session.hpp"
+
+namespace singerlake {
+
+// Counts, on the merging thread, the bad lines and damaged chunks that workers have passed over,
+// logs each, and keeps them for `dead_letter`.
+class FaultBudget {
+ public:
+  // The arguments must outlive the budget. Throws if dead_letter cannot be written.
+  FaultBudget(const Store& store, const ReplayOptions& options, StashSpace& space, Log& log);
+
+  // Throws the chunk's first fault, and takes none of them, if they would exceed max_errors.
+  void spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults);
+
+  // Writes the bad lines to dead_letter, and sums up.
+  void close();
+
+ private:
+  void keep_copy_of(const SurveyedChunk& chunk, const Error& damage);
+
+  const Store& store_;
+  const ReplayOptions& options_;
+  StashSpace& space_;
+  Log& log_;
+  Rejects lines_;
+  std::uint64_t line_count_ = 0;
+  std::uint64_t chunk_count_ = 0;
+};
+
+}  // namespace singerlake

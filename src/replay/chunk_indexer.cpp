@@ -1,0 +1,100 @@
+#include "singerlake/replay/chunk_indexer.hpp"
+
+#include <algorithm>
+
+namespace singerlake {
+namespace {
+
+void keep_earlier(std::optional<Position>& first, const Position& position) {
+  if (!first || position < *first) first = position;
+}
+
+}  // namespace
+
+ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, RunBuilder& runs,
+                           StashSpace& space)
+    : location_(file.store.location(file.chunk.key)),
+      trusted_range_(options.trusted_range(file.chunk)),
+      options_(options),
+      runs_(runs),
+      space_(space),
+      finisher_(options, file.chunk, file.facts) {}
+
+void ChunkIndexer::on_schema(const SchemaMessage& schema) {
+  if (contents_.header == nullptr) contents_.header = &schema;
+  const std::size_t index = track(*schema.stream).index;
+  auto& known = contents_.streams[index].schemas;
+  if (std::ranges::find(known, &schema) == known.end()) known.push_back(&schema);
+}
+
+void ChunkIndexer::on_message(const TimedMessage& message) {
+  const std::int64_t second = message.time.seconds;
+  const SecondRange so_far = real_range_.value_or(SecondRange{second, second});
+  real_range_ = {std::min(so_far.first, second), std::max(so_far.last, second)};
+
+  Tracked& tracked = track(*message.label->stream);
+  StreamContents& stream = contents_.streams[tracked.index];
+  if (!stream.selected) return;
+  if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, message.label);
+  tracked.last_label = message.label;
+
+  const auto note = [&](Notice notice, std::string_view detail = {}) {
+    contents_.notices.add(notice, location_, message.line_number, detail);
+  };
+  const Instant time = trusted_range_ ? trusted_range_->clamp(message.time) : message.time;
+  if (time != message.time) note(Notice::outside_named_range);
+  const Position position{time, stream.stream, 0, message.line_number};
+  keep_earlier(stream.first, position);
+  stream.has_data_before_window |= options_.window.starts_after(message.time);
+  if (!options_.window.contains(message.time)) return;
+
+  const std::string_view line = finisher_.finish(message);
+  if (message.has_non_finite_number) note(Notice::non_finite_number);
+  if (!finisher_.held_back().empty()) note(Notice::property_held_back, finisher_.held_back());
+  keep_earlier(contents_.first_to_send, position);
+  contents_.bytes_to_send += line.size() + 1;
+  runs_.add(time, *message.label, message.line_number, line);
+}
+
+// Only the merge knows how many faults other chunks have had, so it has the last word.
+bool ChunkIndexer::on_bad_line(const Place& place, const Error& cause, MessageReader& reader) {
+  if (fault_count() == options_.max_errors) return false;
+  if (!bad_lines_) {
+    bad_lines_ = std::make_shared<Rejects>(space_);
+    contents_.faults = {cause.at(place), bad_lines_};
+  }
+  bad_lines_->add(place, cause.what(), [&](ByteSink& sink) {
+    if (options_.dead_letter) reader.copy_whole_line_to(sink);
+  });
+  return true;
+}
+
+ChunkContents ChunkIndexer::finish(const std::function<Instant()>& fallback_time) && {
+  for (auto& [stream, tracked] : tracked_) {
+    if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, nullptr);
+  }
+  const std::int64_t second = real_range_ ? 0 : fallback_time().seconds;
+  contents_.range = real_range_.value_or(SecondRange{second, second});
+  return std::move(contents_);
+}
+
+ChunkIndexer::Tracked& ChunkIndexer::track(const Stream& stream) {
+  if (current_ == nullptr || contents_.streams[current_->index].stream != &stream) {
+    const auto [known, is_new] = tracked_.try_emplace(&stream, Tracked{contents_.streams.size()});
+    if (is_new) contents_.streams.push_back({&stream, StreamFilter(options_).selects(stream.name)});
+    current_ = &known->second;
+  }
+  return *current_;
+}
+
+// A bad line may have been a record of the table version on either side of it.
+void ChunkIndexer::note_neighbours_of_faults(Tracked& tracked, const Label* next) {
+  tracked.faults_seen = fault_count();
+  for (const Label* neighbour : {tracked.last_label, next}) {
+    if (neighbour != nullptr && !neighbour->table_version.empty()) {
+      contents_.streams[tracked.index].versions_beside_faults.insert(neighbour->table_version);
+    }
+  }
+}
+
+}  // namespace singerlake

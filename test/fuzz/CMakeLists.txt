@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
+add_library(fuzz_support OBJECT ../support/reference_codecs.cpp)
+target_link_libraries(fuzz_support PUBLIC test_settings)
+
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE fuzz_support)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

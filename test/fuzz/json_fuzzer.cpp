@@ -1,0 +1,78 @@
+// The two message parsers must agree, and every splice must leave valid JSON with the same values.
+#include "singerlake/json/check.hpp"
+#include "singerlake/json/write.hpp"
+#include "singerlake/singer/catalog.hpp"
+#include "singerlake/singer/lenient_parser.hpp"
+#include "singerlake/singer/line_editor.hpp"
+#include "singerlake/singer/message_parser.hpp"
+#include "singerlake/singer/record_shaper.hpp"
+#include "singerlake/singer/schema_merge.hpp"
+
+#include "fuzz/fuzzing.hpp"
+
+namespace singerlake::testing {
+namespace {
+
+std::string summary_by(auto& parser, std::string_view line) {
+  try {
+    const Envelope envelope = parser.parse(line);
+    return std::string(envelope.type_name)
+        .append(envelope.stream)
+        .append(envelope.time_extracted.value_or("-"))
+        .append(envelope.extracted_at.value_or("-"));
+  } catch (const Error&) {
+    return "bad line";
+  }
+}
+
+// Drops "a" at the top and within "b".
+Selection without_a() {
+  const Catalog catalog(Json::parse(R"({"streams":[{"stream":"s","metadata":[
+      {"breadcrumb":["properties","a"],"metadata":{"selected":false}},
+      {"breadcrumb":["properties","b","properties","a"],"metadata":{"selected":false}},
+      {"breadcrumb":["properties","b","items","properties","a"],"metadata":{"selected":false}}]}]})"));
+  return catalog.streams().front().selection;
+}
+
+void check_splices(const std::string& line, Json expected) {
+  static const Selection selection = without_a();
+  RecordShaper shaper;
+  LineEditor editor;
+  const bool has_time = expected.contains("time_extracted");
+  const std::string_view spliced = editor.mend(
+      shaper.shape(line, selection, {}, {{"n"}, R"("n":1)"}),
+      {.lower_case_type = true, .unusual_time = has_time, .missing_time = !has_time}, {});
+
+  Json& record = *expected.find("record");
+  record.erase("a");
+  record.set("n", Json::integer(1));
+  if (Json* inner = record.find("b")) {
+    inner->erase("a");
+    for (Json& item : inner->items()) item.erase("a");
+  }
+  expected.set("type", Json::string("RECORD"));
+  expected.set("time_extracted", Json::string("1970-01-01T00:00:00Z"));
+  require(Json::parse(spliced) == expected);
+}
+
+}  // namespace
+
+void try_input(const std::string& input) {
+  static MessageParser fast;
+  LenientParser lenient;
+  const std::string padded = input + std::string(MessageParser::padding, '\0');
+  const std::string summary = summary_by(lenient, input);
+  require(summary_by(fast, std::string_view(padded).substr(0, input.size())) == summary);
+  if (json::check(input).flaw) return;
+
+  const Json value = Json::from_checked(input);
+  require(Json::parse(to_string(value, JsonStyle::pretty)) == value);
+  if (summary != "bad line" && lenient.parse(input).type == MessageType::record)
+    check_splices(input, value);
+  if (value.items().size() == 2) {
+    std::vector<Widening> widenings;
+    merge_schemas(value.items()[0], value.items()[1], widenings);
+  }
+}
+
+}  // namespace singerlake::testing
