@@ -9,7 +9,7 @@ namespace singerlake {
 
 FaultBudget::FaultBudget(const Store& store, const ReplayOptions& options, StashSpace& space,
                          Log& log)
-    : store_(store), options_(options), space_(space), log_(log), lines_(space) {
+    : store_(store), options_(options), space_(space), log_(log) {
   if (options.dead_letter) options.dead_letter->draft_in("");
 }
 
@@ -30,12 +30,17 @@ void FaultBudget::spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults
       log_.warn(fmt::format("skipped {}: {}", to_string(place), reason));
     });
   }
-  if (options_.dead_letter) lines_.add(*faults.lines);
+  if (!options_.dead_letter) return;
+  (unwritten_lines_ ? *unwritten_lines_ : unwritten_lines_.emplace(space_)).add(*faults.lines);
 }
 
-void FaultBudget::close() {
+void FaultBudget::write_dead_letters() {
+  if (unwritten_lines_) unwritten_lines_->publish(*options_.dead_letter, "");
+  unwritten_lines_.reset();
+}
+
+void FaultBudget::log_summary() const {
   if (line_count_ + chunk_count_ == 0) return;
-  if (lines_.count() > 0) lines_.publish(*options_.dead_letter, "");
   log_.warn(
       fmt::format("skipped {} and {}{}", counted(line_count_, "bad line"),
                   counted(chunk_count_, "damaged chunk"),

@@ -103,6 +103,7 @@ class Merge {
       queue_.drop_if([this](const SurveyedChunk& chunk) { return has_given_its_samples(chunk); });
     } else if (emitter_.record_count() == next_state_at_) {
       next_state_at_ += options_.state_interval;
+      faults_.write_dead_letters();
       emitter_.send_state();
       if (metrics_.is_due()) metrics_.report_records(emitter_.records_by_stream());
     }
@@ -168,10 +169,12 @@ ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink&
   FaultBudget faults(store, options, lake.loader.fault_space(), log);
   Merge merge(lake, plan, options, emitter, output, faults, metrics, progress);
   const auto close = [&](bool succeeded) {
+    output.flush();
+    faults.write_dead_letters();
     if (sends_state(options)) emitter.send_state();
     output.flush();
     merge.notices.report(log);
-    faults.close();
+    faults.log_summary();
     metrics.report_records(emitter.records_by_stream());
     metrics.report_duration(succeeded);
   };

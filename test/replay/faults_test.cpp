@@ -88,6 +88,19 @@ TEST_CASE("one fault more than max_errors stops the run, and I/O always does", "
   CHECK_HOLDS(lake.sync().error_text(), "cannot open the file");
 }
 
+TEST_CASE("no STATE gets ahead of the dead letters", "[replay]") {
+  ForgivingLake lake;
+  lake.add(chunk_key("s", 1, 2),
+           {schema_line("s"), record_line("s", 1, at(1)), "bad", record_line("s", 2, at(2))});
+  lake.options.state_interval = 1;
+  lake.options.dead_letter->draft_in("");
+  lake.disk->first_failing_step = lake.disk->steps + 2;  // Just after the check at the start.
+  const Replayed replayed = lake.replay();
+  CHECK(replayed.outline() == "S 1");
+  CHECK(replayed.lines("STATE").empty());
+  CHECK_HOLDS(replayed.error_text(), "/dead/");
+}
+
 TEST_CASE("a fault in a file with no range is reported whatever the window", "[replay]") {
   ForgivingLake lake;
   lake.add_chunk("s", {5});

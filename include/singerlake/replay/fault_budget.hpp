@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 
 #include "singerlake/base/log.hpp"
 #include "singerlake/replay/lake_session.hpp"
@@ -17,8 +17,9 @@ class FaultBudget {
   // Throws the chunk's first fault, and takes none of them, if they would exceed max_errors.
   void spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults);
 
-  // Writes the bad lines to dead_letter, and sums up.
-  void close();
+  // Call before each STATE, since a run that resumes from it does not report the same faults again.
+  void write_dead_letters();
+  void log_summary() const;
 
  private:
   void keep_copy_of(const SurveyedChunk& chunk, const Error& damage);
@@ -27,7 +28,7 @@ class FaultBudget {
   const ReplayOptions& options_;
   StashSpace& space_;
   Log& log_;
-  Rejects lines_;
+  std::optional<Rejects> unwritten_lines_;
   std::uint64_t line_count_ = 0;
   std::uint64_t chunk_count_ = 0;
 };
