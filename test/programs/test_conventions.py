@@ -78,3 +78,11 @@ def test_a_frozen_bookmark_of_format_1_resumes():
     sent = [(m["stream"], m["record"]["id"]) for m in messages(result.stdout, "RECORD")]
     assert sent == [("orders", 5)]
     assert "WARNING" not in result.stderr
+
+
+def test_a_frozen_lake_of_format_1_opens_whole():
+    fixture = ROOT / "fixtures/format-1"
+    result = tap("--lake", fixture / "lake", "--schema-mode", "as_written")
+    *sent, _state = result.stdout.splitlines()
+    assert sent == (fixture / "expected.jsonl").read_text().splitlines()
+    assert "WARNING" not in result.stderr
