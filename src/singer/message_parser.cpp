@@ -11,7 +11,6 @@
 #include "singerlake/singer/lenient_parser.hpp"
 
 namespace singerlake {
-namespace {
 
 static_assert(MessageParser::padding >= simdjson::SIMDJSON_PADDING);
 
@@ -83,8 +82,6 @@ class RecordParser {
   simdjson::dom::parser parser_;
   std::array<char, 24> digits_{};
 };
-
-}  // namespace
 
 struct MessageParser::Parsers {
   RecordParser fast;
