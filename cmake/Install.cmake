@@ -12,7 +12,7 @@ if(SKBUILD)
 endif()
 
 install(TARGETS ${programs} DESTINATION ${program_folder})
-foreach(section 1 5)
+foreach(section 1 5 7)
   install(DIRECTORY man/ DESTINATION ${root}/${CMAKE_INSTALL_MANDIR}/man${section}
           FILES_MATCHING PATTERN *.${section})
 endforeach()

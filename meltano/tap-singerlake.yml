@@ -18,7 +18,7 @@ settings_group_validation:
 settings:
   - name: lake
     kind: string
-    description: The lake's root, its raw folder, a tap's or a stream's folder, or one file.
+    description: 'The lake''s root, its raw folder, a tap''s or a stream''s folder, or one file: a path or an s3:// URL.'
   - name: tap_id
     kind: string
     description: Which tap's data to replay, if the lake has several.
@@ -94,6 +94,19 @@ settings:
     kind: string
     description: A longer line is a bad line. At most 1GiB.
     value: 64MiB
+  - name: s3_endpoint_url
+    kind: string
+    description: The URL of an S3-compatible store. Unset means $AWS_ENDPOINT_URL, or AWS.
+  - name: s3_region
+    kind: string
+    description: The bucket's region. Unset means $AWS_REGION, or the profile's.
+  - name: s3_profile
+    kind: string
+    description: The AWS profile to use. Unset means $AWS_PROFILE, or default.
+  - name: s3_timeout
+    kind: decimal
+    description: Try a request again once it has stalled for this many seconds.
+    value: 30
   - name: log_level
     kind: options
     description: The least level to log.

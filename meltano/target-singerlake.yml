@@ -14,7 +14,7 @@ settings_group_validation:
 settings:
   - name: lake
     kind: string
-    description: The lake's root folder. It is made if need be.
+    description: 'The lake''s root: a folder, which is made if need be, or an s3:// URL.'
   - name: tap_id
     kind: string
     description: The name to file the data under. Required, but Meltano gives the extractor's name.
@@ -64,6 +64,19 @@ settings:
     kind: string
     description: A longer line is a bad line. At most 1GiB.
     value: 64MiB
+  - name: s3_endpoint_url
+    kind: string
+    description: The URL of an S3-compatible store. Unset means $AWS_ENDPOINT_URL, or AWS.
+  - name: s3_region
+    kind: string
+    description: The bucket's region. Unset means $AWS_REGION, or the profile's.
+  - name: s3_profile
+    kind: string
+    description: The AWS profile to use. Unset means $AWS_PROFILE, or default.
+  - name: s3_timeout
+    kind: decimal
+    description: Try a request again once it has stalled for this many seconds.
+    value: 30
   - name: log_level
     kind: options
     description: The least level to log.

@@ -86,6 +86,19 @@ prepare_venv() {
   make_venv "$venv" test/requirements.txt
 }
 
+# Debian has no MinIO. Without micromamba its tests are skipped, which CI does not allow.
+prepare_minio() {
+  [[ -x build/minio/bin/minio ]] && return
+  if command -v micromamba >/dev/null; then
+    step "Installing MinIO in build/minio"
+    micromamba create --quiet --yes --prefix "$PWD/build/minio" --override-channels \
+      --channel conda-forge minio-server=2025.01.20.14.49.07 >&2
+  else
+    step "There is no micromamba to install MinIO with, so what needs it cannot run"
+    [[ -z ${CI:-} ]]
+  fi
+}
+
 # The other tools for these files need a far older Meltano SDK, and so a place of their own.
 prepare_peers() {
   make_venv build/peers test/peer-requirements.txt

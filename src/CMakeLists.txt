@@ -15,10 +15,11 @@ add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::zstd
            EXCEPT codec/isal_decoder.cpp)
 add_module(singer USES json LIBRARIES simdjson::simdjson)
 add_module(store USES base)
+add_module(s3 USES json store LIBRARIES CURL::libcurl OpenSSL::Crypto pugixml::pugixml)
 add_module(lake USES codec singer store)
 add_module(replay USES lake)
 add_module(ingest USES lake)
-add_module(cli USES ingest replay LIBRARIES CLI11::CLI11
+add_module(cli USES ingest replay s3 LIBRARIES CLI11::CLI11
            EXCEPT cli/tap_main.cpp cli/target_main.cpp)
 
 target_compile_definitions(singerlake_cli PRIVATE SINGERLAKE_VERSION="${PROJECT_VERSION}")

@@ -15,7 +15,7 @@ if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   target_link_libraries(singerlake-tests PRIVATE Catch2::Catch2WithMain)
 endif()
 
-foreach(module base json codec singer store lake replay ingest cli)
+foreach(module base json codec singer store s3 lake replay ingest cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_library(${module}_tests OBJECT ${sources})
   target_link_libraries(${module}_tests PRIVATE test_settings)

@@ -4,9 +4,15 @@ import pytest
 from lake_files import LakeFolder
 from postgres import Cluster
 from programs import ROOT, run
+from scripted_s3 import ScriptedS3
 
-# Nothing that a test starts may call home.
+# Nothing that a test starts may call home, or use the developer's own AWS account.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
 os.environ.update(
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    no_proxy="127.0.0.1," + os.environ.get("no_proxy", ""),
     AWS_EC2_METADATA_DISABLED="true",
     MELTANO_CLI_DISABLE_VERSION_CHECK="true",
     MELTANO_DISABLE_TRACKING="true",
@@ -40,3 +46,9 @@ def cluster():
 @pytest.fixture
 def database(cluster):
     return cluster.new_database()
+
+
+@pytest.fixture
+def s3():
+    with ScriptedS3() as server:
+        yield server

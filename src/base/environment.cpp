@@ -1,4 +1,4 @@
-#include "singerlake/cli/environment.hpp"
+#include "singerlake/base/environment.hpp"
 
 #include <cstdlib>
 

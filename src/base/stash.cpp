@@ -35,6 +35,18 @@ void Stash::copy_to(ByteSink& sink) const {
   sink.write(tail_);
 }
 
+std::size_t Stash::read(std::size_t offset, std::span<char> into) const {
+  for (const Spilled& part : spilled_) {
+    if (offset < part.size) {
+      const std::size_t count = std::min(into.size(), part.size - offset);
+      space_.file.read(part.extent.offset + offset, into.first(count));
+      return count;
+    }
+    offset -= part.size;
+  }
+  return tail_.copy(into.data(), into.size(), offset);
+}
+
 std::string_view Stash::in_one_piece() {
   if (spilled_.empty()) return tail_;
   std::string whole(size_, '\0');

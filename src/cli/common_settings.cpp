@@ -4,13 +4,11 @@
 #include <filesystem>
 
 #include "singerlake/base/cores.hpp"
+#include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/cli/environment.hpp"
 #include "singerlake/cli/user_file.hpp"
-#include "singerlake/store/local_store.hpp"
-#include "singerlake/store/local_writer.hpp"
 
 namespace singerlake {
 namespace {
@@ -34,16 +32,6 @@ Json settings_in_environment(const Program& program) {
       values.set(setting.name, setting.from_text(*text));
   }
   return values;
-}
-
-std::string lake_path(const Settings& settings) {
-  std::string path = settings.text("lake");
-  if (path.starts_with("file:///")) path.erase(0, std::string_view("file://").size());
-  if (path.find("://") != std::string::npos) {
-    throw Error(ErrorKind::usage, "lake is a URL, " + path + ", but only local paths work")
-        .with_remedy("Give the path of a local or mounted folder");
-  }
-  return expand_home(path);
 }
 
 }  // namespace
@@ -72,6 +60,12 @@ SettingsTable with_common_settings(SettingsTable own) {
       {"memory_limit", size, "Past this much memory, work goes to a temporary file.", "512MiB"},
       {"temp_dir", path, "The folder for that file. Unset means $TMPDIR, or /tmp."},
       {"max_line_size", size, "A longer line is a bad line. At most 1GiB.", "64MiB"},
+      {"s3_endpoint_url", text,
+       "The URL of an S3-compatible store. Unset means $AWS_ENDPOINT_URL, or AWS."},
+      {"s3_region", text, "The bucket's region. Unset means $AWS_REGION, or the profile's."},
+      {"s3_profile", text, "The AWS profile to use. Unset means $AWS_PROFILE, or default."},
+      {"s3_timeout", duration, "Try a request again once it has stalled for this many seconds.",
+       "30"},
       {"log_level",
        choice,
        "The least level to log.",
@@ -98,14 +92,6 @@ Settings load_settings(const Program& program, const CommandLine& command_line, 
   for (const std::string& warning : settings.warnings()) log.warn(warning);
   settings.check_required();
   return settings;
-}
-
-std::unique_ptr<Store> open_lake(const Settings& settings) {
-  return std::make_unique<LocalStore>(lake_path(settings));
-}
-
-std::unique_ptr<WritableStore> open_lake_for_writing(const Settings& settings) {
-  return std::make_unique<LocalWriter>(lake_path(settings));
 }
 
 std::optional<std::uint64_t> max_errors(const Settings& settings) {

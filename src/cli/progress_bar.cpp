@@ -7,8 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "singerlake/base/environment.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/cli/environment.hpp"
 
 namespace singerlake {
 namespace {

@@ -7,6 +7,7 @@
 #include "singerlake/cli/common_settings.hpp"
 #include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/progress_bar.hpp"
+#include "singerlake/cli/stores.hpp"
 #include "singerlake/cli/tap_program.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/replay/discovery.hpp"
@@ -32,8 +33,8 @@ void log_summary(const ReplaySummary& summary, std::chrono::duration<double> ela
 void run_tap(const Invocation& call) {
   const auto start = std::chrono::steady_clock::now();
   const Settings settings = load_settings(call.program, call.command_line, call.log);
-  const ReplayOptions options = replay_options(settings, call.command_line);
-  const auto store = open_lake(settings);
+  const ReplayOptions options = replay_options(settings, call.command_line, call.log);
+  const auto store = open_lake(settings, call.log, call.stop);
 
   Progress progress;
   const ProgressBar bar(progress, call.log);

@@ -3,9 +3,8 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/cli/common_settings.hpp"
-#include "singerlake/cli/environment.hpp"
+#include "singerlake/cli/stores.hpp"
 #include "singerlake/cli/user_file.hpp"
-#include "singerlake/store/local_writer.hpp"
 
 namespace singerlake {
 namespace {
@@ -15,7 +14,8 @@ SettingsTable tap_settings() {
   return with_common_settings({
       {.name = "lake",
        .type = path,
-       .help = "The lake's root, its raw folder, a tap's or a stream's folder, or one file.",
+       .help = "The lake's root, its raw folder, a tap's or a stream's folder, or one file: a path "
+               "or an s3:// URL.",
        .required = true},
       {"tap_id", text, "Which tap's data to replay, if the lake has several."},
       {"streams", names, "The streams to replay, by name or glob. Unset means all."},
@@ -89,7 +89,7 @@ Program tap_program() {
   };
 }
 
-ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line) {
+ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line, Log& log) {
   ReplayOptions options;
   options.tap_id = settings.text("tap_id");
   options.streams = settings.names("streams");
@@ -110,11 +110,12 @@ ReplayOptions replay_options(const Settings& settings, const CommandLine& comman
   options.state_interval = settings.count("state_interval").value_or(1);
   options.max_errors = max_errors(settings);
   if (settings.has("dead_letter"))
-    options.dead_letter = std::make_shared<LocalWriter>(expand_home(settings.text("dead_letter")));
+    options.dead_letter = open_for_writing(settings, "dead_letter", log);
   options.extent = extent_of(command_line);
   if (!command_line.has("--discover")) read_catalog_and_state(command_line, options);
 
-  options.memory = plan_memory(settings.size("memory_limit"), thread_count(settings));
+  options.memory = plan_memory(settings.size("memory_limit") - memory_for_store(settings),
+                               thread_count(settings));
   options.temp_dir = temp_dir(settings);
   options.max_line_size = max_line_size(settings);
   return options;

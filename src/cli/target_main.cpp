@@ -9,6 +9,7 @@
 #include "singerlake/cli/common_settings.hpp"
 #include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/progress_bar.hpp"
+#include "singerlake/cli/stores.hpp"
 #include "singerlake/cli/target_program.hpp"
 #include "singerlake/ingest/ingest.hpp"
 
@@ -19,7 +20,7 @@ void run_target(const Invocation& call) {
   const auto start = std::chrono::steady_clock::now();
   const Settings settings = load_settings(call.program, call.command_line, call.log);
   const IngestOptions options = ingest_options(settings);
-  const auto store = open_lake_for_writing(settings);
+  const auto store = open_for_writing(settings, "lake", call.log);
   if (::isatty(STDIN_FILENO) != 0)
     call.log.warn("reading messages from the terminal; pipe a tap into this program");
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/worker_budget.hpp"
 #include "singerlake/cli/common_settings.hpp"
-#include "singerlake/cli/environment.hpp"
 #include "singerlake/codec/compressor.hpp"
 
 namespace singerlake {
@@ -17,7 +17,7 @@ SettingsTable target_settings() {
   return with_common_settings({
       {.name = "lake",
        .type = path,
-       .help = "The lake's root folder. It is made if need be.",
+       .help = "The lake's root: a folder, which is made if need be, or an s3:// URL.",
        .required = true},
       {"tap_id", text,
        "The name to file the data under. Required, but Meltano gives the extractor's name."},

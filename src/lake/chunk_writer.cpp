@@ -1,7 +1,6 @@
 #include "singerlake/lake/chunk_writer.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "singerlake/lake/chunk_name.hpp"
 
@@ -9,10 +8,6 @@ namespace singerlake {
 
 ChunkWriter::ChunkWriter(WritableStore& store, const std::string& tap_id, Codec codec)
     : store_(store), tap_folder_("raw/" + path_part_for(tap_id) + '/'), codec_(codec) {}
-
-void ChunkWriter::check_writable() {
-  store_.draft_in(tap_folder_);
-}
 
 void ChunkWriter::write(const std::string& stream, SecondRange range,
                         const std::function<void(ByteSink&)>& content) {
@@ -46,11 +41,11 @@ ChunkWriter::NextSequences& ChunkWriter::sequences_of(const std::string& stream)
 
 bool ChunkWriter::is_taken_by_other_codec(const std::string& stream, SecondRange range,
                                           std::uint64_t sequence) {
-  return std::ranges::any_of(
-      std::array{Codec::none, Codec::bzip2, Codec::gzip, Codec::zstd}, [&](Codec other) {
-        return other != codec_ &&
-               store_.contains(folder_of(stream) + chunk_name_for(stream, range, sequence, other));
-      });
+  std::vector<std::string> names;
+  for (const Codec other : {Codec::none, Codec::bzip2, Codec::gzip, Codec::zstd}) {
+    if (other != codec_) names.push_back(chunk_name_for(stream, range, sequence, other));
+  }
+  return store_.contains_any(folder_of(stream), names);
 }
 
 }  // namespace singerlake

@@ -110,6 +110,16 @@ class Scanner {
   std::map<std::pair<const Listing*, Shelf>, std::size_t> shelf_indexes_;
 };
 
+// A folder that was chosen for its name holds no chunk, so what is wanted may lie in another.
+bool has_pruned_in_vain(const FolderPruner& pruner, const Taps& taps) {
+  std::set<std::string> folders;
+  for (const auto& [name, tap] : taps) {
+    for (const Shelf& shelf : tap.shelves) folders.insert(shelf.folder);
+  }
+  return (taps.empty() && pruner.has_left_out_taps()) ||
+         !std::ranges::includes(folders, pruner.kept_streams());
+}
+
 void warn_of_passed_over(std::vector<std::string> keys, std::string_view reason, const Store& store,
                          Log& log) {
   if (keys.empty()) return;
@@ -153,9 +163,17 @@ Taps::iterator choose_tap(Taps& taps, const std::string& tap_id, const Store& st
 
 }  // namespace
 
-Listing list_lake(const Store& store, const std::string& tap_id, Log& log) {
+Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
+                  const StreamNarrowing& narrow) {
   Scanner scanner(store, tap_id);
-  store.list([&](std::string_view key) { scanner.add(key); });
+  FolderPruner pruner(store.root(), tap_id, narrow);
+  store.list_chosen(pruner, [&](std::string_view key) { scanner.add(key); });
+  std::set<std::string> unlisted = pruner.left_out_streams();
+  if (has_pruned_in_vain(pruner, scanner.taps)) {
+    scanner = Scanner(store, tap_id);
+    store.list([&](std::string_view key) { scanner.add(key); });
+    unlisted.clear();
+  }
   warn_of_passed_over(std::move(scanner.strays), "not named *.singer[.bz2|.gz|.zst]", store, log);
   warn_of_passed_over(scanner.sort_out_copies(store), "named as a copy of a chunk of the same size",
                       store, log);
@@ -169,6 +187,7 @@ Listing list_lake(const Store& store, const std::string& tap_id, Log& log) {
 
   const auto chosen = choose_tap(scanner.taps, tap_id, store);
   chosen->second.tap_id = percent_decode(chosen->first.substr(chosen->first.rfind('/') + 1));
+  chosen->second.unlisted_streams = std::move(unlisted);
   return std::move(chosen->second);
 }
 

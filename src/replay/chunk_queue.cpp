@@ -11,9 +11,13 @@ Position with_rank(Position position, std::size_t rank) {
 }  // namespace
 
 ChunkQueue::ChunkQueue(const Plan& plan, ChunkLoader& loader, WorkerPool& pool,
-                       std::size_t read_ahead)
-    : plan_(plan), loader_(loader), pool_(pool), read_ahead_(read_ahead) {
+                       std::size_t read_ahead, bool reads_all)
+    : plan_(plan), loader_(loader), pool_(pool), read_ahead_(read_ahead), reads_all_(reads_all) {
   for (std::size_t rank = 0; rank < plan.chunks.size(); ++rank) enqueue(rank);
+  for (const auto& [position, waiting] : waiting_) {
+    if (reads_all && waiting.needs_loading())
+      loader_.expect(*plan_.chunks[position.chunk_rank]->chunk, Reading::whole);
+  }
   this->read_ahead();
 }
 
@@ -59,6 +63,7 @@ ChunkQueue::Opened ChunkQueue::take() {
   } else if (loaded.contents.first_to_send) {
     waiting_.emplace(with_rank(*loaded.contents.first_to_send, opened.rank),
                      Waiting{.contents_given = true});
+    if (reads_all_) loader_.expect(*plan_.chunks[opened.rank]->chunk, Reading::whole);
   }
   if (!next.contents_given) opened.contents = std::move(loaded.contents);
   read_ahead();

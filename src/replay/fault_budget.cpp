@@ -10,7 +10,7 @@ namespace singerlake {
 FaultBudget::FaultBudget(const Store& store, const ReplayOptions& options, StashSpace& space,
                          Log& log)
     : store_(store), options_(options), space_(space), log_(log) {
-  if (options.dead_letter) options.dead_letter->draft_in("");
+  if (options.dead_letter) options.dead_letter->check_writable("");
 }
 
 void FaultBudget::spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults) {

@@ -24,7 +24,8 @@ class Merge {
         emitter_(emitter),
         output_(output),
         metrics_(metrics),
-        queue_(plan, lake.loader, lake.pool, options.memory.read_ahead),
+        queue_(plan, lake.loader, lake.pool, options.memory.read_ahead,
+               options.extent == Extent::everything),
         meter_(plan, progress) {}
 
   void run(const std::stop_token& stop) {

@@ -12,7 +12,7 @@ namespace {
 // What is left of a name after the ways in which writers make it fit for a path.
 std::string letters_of(const std::string& name) {
   std::string letters = to_lower(name);
-  std::erase_if(letters, [](char c) { return !is_digit(c) && (c < 'a' || c > 'z'); });
+  std::erase_if(letters, [](char c) { return !is_letter_or_digit(c); });
   return letters;
 }
 
@@ -32,14 +32,7 @@ bool ShelfChoice::every_request_is_located() const {
   for (const Stream* stream : peeked_) {
     if (stream != nullptr) names.insert(stream->name);
   }
-  const auto pattern_is_located = [&](const std::string& pattern) {
-    return std::ranges::any_of(names, [&](const auto& name) { return matches(pattern, name); });
-  };
-  const auto entry_is_located = [&](const CatalogStream& listed) {
-    return !lake_.filter.selects(listed.name) || names.contains(listed.name);
-  };
-  return std::ranges::all_of(options_.streams, pattern_is_located) &&
-         (!options_.catalog || std::ranges::all_of(options_.catalog->streams(), entry_is_located));
+  return lake_.filter.finds_every_request_in(names);
 }
 
 void ShelfChoice::peek_at_shelves() {
@@ -68,7 +61,7 @@ void ShelfChoice::peek_at_shelves() {
 }
 
 std::set<std::string> ShelfChoice::known_streams() const {
-  std::set<std::string> names;
+  std::set<std::string> names = listing_.unlisted_streams;
   std::vector<bool> read(listing_.shelves.size());
   for (std::size_t i = 0; i < listing_.chunks.size(); ++i) {
     const SurveyedChunk* surveyed = lake_.survey.find(i);

@@ -27,4 +27,26 @@ bool StreamFilter::may_select(const Shelf& shelf) const {
          (!shelf.folder.empty() && selects(shelf.folder));
 }
 
+bool StreamFilter::finds_every_request_in(const std::set<std::string>& names) const {
+  const auto pattern_is_located = [&](const std::string& pattern) {
+    return std::ranges::any_of(names, [&](const auto& name) { return matches(pattern, name); });
+  };
+  const auto entry_is_located = [&](const CatalogStream& listed) {
+    return !selects(listed.name) || names.contains(listed.name);
+  };
+  return std::ranges::all_of(options_.streams, pattern_is_located) &&
+         (!options_.catalog || std::ranges::all_of(options_.catalog->streams(), entry_is_located));
+}
+
+StreamNarrowing StreamFilter::narrowing() const {
+  if (options_.streams.empty() && !options_.catalog) return {};
+  return [this](std::set<std::string> names) {
+    const auto is_selected = [this](const std::string& name) { return selects(name); };
+    if (finds_every_request_in(names) && std::ranges::any_of(names, is_selected)) {
+      std::erase_if(names, std::not_fn(is_selected));
+    }
+    return names;
+  };
+}
+
 }  // namespace singerlake

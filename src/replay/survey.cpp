@@ -41,6 +41,13 @@ void Survey::examine(std::span<const std::size_t> chunk_indexes) {
   });
 
   progress_.chunks_to_survey += fresh.size();
+  describe(fresh);
+  for (const std::size_t index : fresh) {
+    const Chunk& chunk = listing_.chunks[index];
+    const bool is_read_whole =
+        !loader_.trusted_range(chunk) || facts_of(index).size <= small_chunk_size;
+    loader_.expect(chunk, is_read_whole ? Reading::whole : Reading::header);
+  }
   pool_.for_each_index(fresh.size(), [&](std::size_t i, std::size_t worker) {
     surveyed_[fresh[i]] = std::make_unique<SurveyedChunk>(examine_one(fresh[i], worker));
     ++progress_.chunks_surveyed;
@@ -48,6 +55,8 @@ void Survey::examine(std::span<const std::size_t> chunk_indexes) {
 }
 
 std::vector<const SchemaMessage*> Survey::peek(std::span<const std::size_t> chunk_indexes) {
+  for (const std::size_t index : chunk_indexes)
+    loader_.expect(listing_.chunks[index], Reading::header);
   std::vector<const SchemaMessage*> headers(chunk_indexes.size());
   pool_.for_each_index(headers.size(), [&](std::size_t i, std::size_t worker) {
     const Chunk& chunk = listing_.chunks[chunk_indexes[i]];
@@ -65,6 +74,7 @@ void Survey::read_those_starting_at(std::int64_t second,
     if (surveyed != nullptr && !surveyed->loaded && surveyed->order.range.first == second)
       unread.push_back(surveyed);
   }
+  for (const SurveyedChunk* surveyed : unread) loader_.expect(*surveyed->chunk, Reading::whole);
   pool_.for_each_index(unread.size(), [&](std::size_t i, std::size_t worker) {
     unread[i]->loaded = load_if_sound(*unread[i], worker);
   });

@@ -10,7 +10,6 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/file.hpp"
-#include "singerlake/base/text.hpp"
 
 namespace singerlake {
 namespace {
@@ -20,17 +19,10 @@ FileFacts facts_of(const struct stat& status) {
           {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
 }
 
-// Where systems and file servers keep deleted files, old versions and thumbnails.
-bool is_system_folder(std::string_view name) {
-  return is_one_of(name, {"lost+found", "__MACOSX", "@eaDir", "#recycle", "#snapshot",
-                          "$RECYCLE.BIN", "System Volume Information"});
-}
-
 // Trusts the types in the folder's entries, so that a listing costs no stat for each file.
 class Walk {
  public:
-  Walk(const Store& store, const std::function<void(std::string_view)>& visit)
-      : store_(store), visit_(visit) {}
+  Walk(const Store& store, const Store::Visit& visit) : store_(store), visit_(visit) {}
 
   void run() {
     // Links come last, so that a folder with two names is listed under its real one.
@@ -59,7 +51,7 @@ class Walk {
       if (entry == nullptr && errno != 0) throw cannot_list(path);
       if (entry == nullptr) return;
       const std::string_view name = entry->d_name;
-      if (name.starts_with('.') || is_system_folder(name)) continue;
+      if (is_hidden(name)) continue;
       key.replace(prefix.size(), std::string::npos, name);
       sort_entry(key, entry->d_type);
     }
@@ -86,7 +78,7 @@ class Walk {
   }
 
   const Store& store_;
-  const std::function<void(std::string_view)>& visit_;
+  const Store::Visit& visit_;
   std::set<std::string> folders_;
   std::set<std::string> links_;
   std::set<std::pair<dev_t, ino_t>> visited_;
@@ -124,7 +116,7 @@ std::string LocalStore::location(std::string_view key) const {
   return prefix_.empty() && key.empty() ? "." : std::string(prefix_).append(key);
 }
 
-void LocalStore::list(const std::function<void(std::string_view)>& visit) const {
+void LocalStore::list(const Visit& visit) const {
   if (is_single_file()) {
     visit(single_file_);
   } else {
@@ -147,8 +139,7 @@ std::unique_ptr<ByteSource> LocalStore::open(const std::string& key,
   auto file = std::make_unique<FileSource>(location(key), O_NONBLOCK);
   struct stat status{};
   if (::fstat(file->descriptor(), &status) != 0 || facts_of(status) != expected) {
-    throw Error(ErrorKind::io, "the file changed after the lake was listed")
-        .with_remedy("Run again once its writer has finished");
+    throw changed_after_listing();
   }
   return file;
 }

@@ -1,5 +1,6 @@
 #include "singerlake/store/local_writer.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
@@ -98,10 +99,12 @@ std::vector<std::string> LocalWriter::names_in(const std::string& folder) {
   return names;
 }
 
-bool LocalWriter::contains(const std::string& key) {
-  const int outcome = disk_->find(location(key));
-  if (outcome != ENOENT) check(outcome, "cannot look for the file", location(key));
-  return outcome == 0;
+bool LocalWriter::contains_any(const std::string& folder, const std::vector<std::string>& names) {
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    const int outcome = disk_->find(location(folder + name));
+    if (outcome != ENOENT) check(outcome, "cannot look for the file", location(folder + name));
+    return outcome == 0;
+  });
 }
 
 std::unique_ptr<Draft> LocalWriter::draft_in(const std::string& folder) {

@@ -20,7 +20,7 @@ struct Configured {
     Log log(sink, "test");
     error = error_of([&] {
       const CommandLine command_line = parse_command_line(program, arguments);
-      options = replay_options(load_settings(program, command_line, log), command_line);
+      options = replay_options(load_settings(program, command_line, log), command_line, log);
     });
   }
 

@@ -45,7 +45,7 @@ class MemoryStore : public Store {
   std::string location(std::string_view key) const override { return std::string(key); }
 
   // Backwards, so that no test passes by relying on a sorted listing.
-  void list(const std::function<void(std::string_view)>& visit) const override {
+  void list(const Visit& visit) const override {
     std::for_each(files.rbegin(), files.rend(), [&](const auto& file) { visit(file.first); });
   }
 

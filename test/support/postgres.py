@@ -4,12 +4,12 @@ import itertools
 import json
 import os
 import shutil
-import socket
 import sys
 import tempfile
 from decimal import Decimal
 from pathlib import Path
 
+from minio_server import free_port
 from programs import run
 
 TARGET_POSTGRES = Path(sys.executable).parent / "target-postgres"
@@ -31,9 +31,7 @@ class Cluster:
         self.owner = {"user": "nobody"} if os.geteuid() == 0 else {}
         if self.owner:
             shutil.chown(self.folder, "nobody")
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
 
         self.control("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
         options = f"-h 127.0.0.1 -p {self.port} -k '' -F -c timezone=UTC"

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-BUILD = ROOT / "build" / "release"
+BUILD = ROOT / os.environ.get("SINGERLAKE_BUILD", "build/release")
 TAP = BUILD / "bin" / "tap-singerlake"
 TARGET = BUILD / "bin" / "target-singerlake"
 

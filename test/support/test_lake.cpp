@@ -96,7 +96,7 @@ std::string TestLake::add_chunk(const std::string& stream, const std::vector<std
   return key;
 }
 
-Replayed TestLake::replay() const {
+Replayed TestLake::replay_from(const Store& other) const {
   StringSink output;
   StringSink errors;
   Log log(errors, "test");
@@ -105,7 +105,7 @@ Replayed TestLake::replay() const {
   Replayed result;
   store.opened.clear();
   try {
-    result.summary = singerlake::replay(store, options, output, log, progress, {});
+    result.summary = singerlake::replay(other, options, output, log, progress, {});
   } catch (const Error& error) {
     result.error = error;
   }

@@ -49,7 +49,8 @@ struct TestLake {
   void add(const std::string& key, const std::vector<std::string>& lines) {
     store.files[key] = joined(lines);
   }
-  Replayed replay() const;
+  Replayed replay() const { return replay_from(store); }
+  Replayed replay_from(const Store& other) const;
   // Replays, and keeps the last STATE for the next call, as a runner does.
   Replayed sync();
   Json discover() const;

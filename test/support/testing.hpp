@@ -13,6 +13,7 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include "singerlake/base/bytes.hpp"
 #include "singerlake/base/error.hpp"
 
 // On failure, this shows the text too.
@@ -54,5 +55,12 @@ class Chance {
  private:
   std::mt19937_64 engine_;
 };
+
+inline std::string all_of(ByteSource& source) {
+  std::string bytes;
+  std::string piece(50'000, '\0');
+  while (const std::size_t count = source.read(piece)) bytes.append(piece, 0, count);
+  return bytes;
+}
 
 }  // namespace singerlake::testing

@@ -14,6 +14,7 @@ enum class ErrorKind : std::uint8_t {
   rejected,       // Input that was set aside, and that ends the run.
   late_chunk,     // One arrived behind a bookmark, and the user asked us to fail on that.
   io,             // The system refused a read or a write.
+  denied,         // A store refused one for want of permission.
   output_closed,  // Nobody reads our output any more.
   stopped,        // We were asked to stop.
 };

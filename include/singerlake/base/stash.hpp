@@ -34,6 +34,8 @@ class Stash : public ByteSink {
 
   std::size_t size() const { return size_; }
   void copy_to(ByteSink& sink) const;
+  // Fills the front of `into` from `offset` on, and returns how much. 0 means the end.
+  std::size_t read(std::size_t offset, std::span<char> into) const;
   // Valid until the next write.
   std::string_view in_one_piece();
 

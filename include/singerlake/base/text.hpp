@@ -16,6 +16,10 @@ constexpr bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
+constexpr bool is_letter_or_digit(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 bool is_all_digits(std::string_view text);
 std::optional<unsigned> hex_digit_value(char c);
@@ -25,6 +29,7 @@ std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
 bool equals_ignoring_case(std::string_view a, std::string_view b);
 
+std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 // "a, b, c", cut short with a count where there are too many to read.

@@ -1,13 +1,9 @@
 // The flags and settings that every program has.
 #pragma once
 
-#include <memory>
-
 #include "singerlake/base/log.hpp"
 #include "singerlake/cli/command_line.hpp"
 #include "singerlake/cli/settings.hpp"
-#include "singerlake/store/store.hpp"
-#include "singerlake/store/writable_store.hpp"
 
 namespace singerlake {
 
@@ -17,8 +13,6 @@ SettingsTable with_common_settings(SettingsTable own);
 // Lays down the config files and then the flags, and sets the log up as they say.
 Settings load_settings(const Program& program, const CommandLine& command_line, Log& log);
 
-std::unique_ptr<Store> open_lake(const Settings& settings);
-std::unique_ptr<WritableStore> open_lake_for_writing(const Settings& settings);
 // Nothing means no limit.
 std::optional<std::uint64_t> max_errors(const Settings& settings);
 std::size_t thread_count(const Settings& settings);

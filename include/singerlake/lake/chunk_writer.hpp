@@ -16,8 +16,7 @@ class ChunkWriter {
   // `store` must outlive the writer.
   ChunkWriter(WritableStore& store, const std::string& tap_id, Codec codec);
 
-  // Throws now what the first write would throw, which may be hours of extraction away.
-  void check_writable();
+  void check_writable() { store_.check_writable(tap_folder_); }
 
   bool has_chunk_of(const std::string& stream) { return !sequences_of(stream).empty(); }
 

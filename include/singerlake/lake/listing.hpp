@@ -5,6 +5,7 @@
 
 #include "singerlake/base/log.hpp"
 #include "singerlake/lake/chunk.hpp"
+#include "singerlake/lake/folder_pruner.hpp"
 #include "singerlake/store/store.hpp"
 
 namespace singerlake {
@@ -14,10 +15,12 @@ struct Listing {
   std::string tap_id;  // Empty where the layout names none.
   std::vector<Shelf> shelves;
   std::vector<Chunk> chunks;
+  std::set<std::string> unlisted_streams;  // The names of folders that were not looked into.
 };
 
 // Lists a lake without opening a file, and warns of data that it passes over. `tap_id` may be
 // empty if there is only one tap. Throws ErrorKind::usage if there is no such tap, or no chunk.
-Listing list_lake(const Store& store, const std::string& tap_id, Log& log);
+Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
+                  const StreamNarrowing& narrow = {});
 
 }  // namespace singerlake

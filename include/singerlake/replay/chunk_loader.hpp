@@ -23,6 +23,7 @@ class ChunkLoader {
   }
 
   FileFacts describe(const Chunk& chunk) const;
+  void expect(const Chunk& chunk, Reading reading) const { store_.expect(chunk.key, reading); }
   const SchemaMessage* read_header(const Chunk& chunk, const FileFacts& facts, std::size_t worker);
   // Returns only once every line and checksum of the chunk has passed, or max_errors may let it.
   LoadedChunk load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,

@@ -25,8 +25,9 @@ class ChunkQueue {
     Runs runs;
   };
 
-  // The arguments must outlive the queue.
-  ChunkQueue(const Plan& plan, ChunkLoader& loader, WorkerPool& pool, std::size_t read_ahead);
+  // The arguments must outlive the queue. If it `reads_all`, the store is told what is to come.
+  ChunkQueue(const Plan& plan, ChunkLoader& loader, WorkerPool& pool, std::size_t read_ahead,
+             bool reads_all);
 
   // Null if no chunk is left.
   const Position* next_position() const {
@@ -55,6 +56,7 @@ class ChunkQueue {
   ChunkLoader& loader_;
   WorkerPool& pool_;
   std::size_t read_ahead_;
+  bool reads_all_;
   std::map<Position, Waiting> waiting_;
   double expansion_ = 8;  // Bytes to send for each stored byte, as lately seen.
 };

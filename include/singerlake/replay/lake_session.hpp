@@ -23,8 +23,8 @@ class LakeSession {
   LakeSession(const Store& store, const ReplayOptions& options, Log& log, Progress& progress,
               const std::stop_token& stop)
       : forward_stop_(stop, [this] { stop_workers_.request_stop(); }),
-        listing(list_lake(store, options.tap_id, log)),
         filter(options),
+        listing(list_lake(store, options.tap_id, log, filter.narrowing())),
         loader(store, options, stop_workers_.get_token()),
         pool(options.memory.workers),
         survey(listing, loader, pool, progress) {}
@@ -32,8 +32,8 @@ class LakeSession {
   LakeSession& operator=(const LakeSession&) = delete;
   ~LakeSession() { stop_workers_.request_stop(); }
 
-  const Listing listing;
   const StreamFilter filter;
+  const Listing listing;
   ChunkLoader loader;
   WorkerPool pool;
   Survey survey;

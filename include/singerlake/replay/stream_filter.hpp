@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "singerlake/lake/chunk.hpp"
+#include "singerlake/lake/folder_pruner.hpp"
 #include "singerlake/replay/options.hpp"
 
 namespace singerlake {
@@ -21,6 +22,10 @@ class StreamFilter {
   bool matches_a_pattern(const std::string& stream) const;
   // A shelf with no name may hold any stream.
   bool may_select(const Shelf& shelf) const;
+  // Whether each pattern, and each stream that the catalog selects, is among `names`.
+  bool finds_every_request_in(const std::set<std::string>& names) const;
+  // For list_lake. Empty if nothing is filtered.
+  StreamNarrowing narrowing() const;
 
  private:
   const ReplayOptions& options_;

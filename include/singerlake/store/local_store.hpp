@@ -16,7 +16,7 @@ class LocalStore : public Store {
   bool is_single_file() const override { return !single_file_.empty(); }
   std::string location(std::string_view key) const override;
 
-  void list(const std::function<void(std::string_view)>& visit) const override;
+  void list(const Visit& visit) const override;
   FileFacts describe(const std::string& key) const override;
   std::unique_ptr<ByteSource> open(const std::string& key,
                                    const FileFacts& expected) const override;

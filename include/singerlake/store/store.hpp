@@ -5,8 +5,10 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "singerlake/base/bytes.hpp"
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/instant.hpp"
 
 namespace singerlake {
@@ -18,10 +20,26 @@ struct FileFacts {
   friend bool operator==(const FileFacts&, const FileFacts&) = default;
 };
 
+enum class Reading : std::uint8_t { header, whole };
+
+// Says which folders of a lake are worth listing. A `folder` is empty, or a key that ends in '/'.
+class FolderChoice {
+ public:
+  virtual ~FolderChoice() = default;
+
+  // Whether choose() is to be asked about it. If not, all within it is listed.
+  virtual bool narrows(const std::string& folder) const = 0;
+  // Of the `names` of the folders in it, those to go into.
+  virtual std::vector<std::string> choose(const std::string& folder,
+                                          std::vector<std::string> names) = 0;
+};
+
 // The files under one root, named by keys such as "raw/tap/users/a.singer".
 // Safe to share between threads. Errors about one file give the cause; callers add the place.
 class Store {
  public:
+  using Visit = std::function<void(std::string_view key)>;
+
   virtual ~Store() = default;
 
   // The folder that keys start from, as an absolute path with '/' between its parts.
@@ -31,12 +49,23 @@ class Store {
   // What to call a file, or with an empty key the root, in a message to the user.
   virtual std::string location(std::string_view key) const = 0;
 
-  // Calls `visit` for each file, in no set order. Hidden files and folders are left out.
-  virtual void list(const std::function<void(std::string_view key)>& visit) const = 0;
+  // Calls `visit` for each file, one at a time and in no set order. Hidden ones are left out.
+  virtual void list(const Visit& visit) const = 0;
+  // The same, but a store that is slow to list may leave out the folders that are not chosen.
+  virtual void list_chosen(FolderChoice& /*choice*/, const Visit& visit) const { list(visit); }
+
+  // These three take a key that was listed.
   virtual FileFacts describe(const std::string& key) const = 0;
+  // Promises that the file will be opened, so that a store that is far away can fetch it ahead.
+  virtual void expect(const std::string& /*key*/, Reading /*reading*/) const {}
   // Throws if the file is no longer the one that `expected` describes.
   virtual std::unique_ptr<ByteSource> open(const std::string& key,
                                            const FileFacts& expected) const = 0;
 };
+
+// Dot files, and where systems and file servers keep deleted files, old versions and thumbnails.
+bool is_hidden(std::string_view name);
+
+Error changed_after_listing();
 
 }  // namespace singerlake

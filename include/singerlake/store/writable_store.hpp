@@ -25,9 +25,11 @@ class WritableStore {
   virtual ~WritableStore() = default;
 
   virtual std::string location(std::string_view key) const = 0;
+  // Throws now what the first write would throw, which may be hours of extraction away.
+  virtual void check_writable(const std::string& folder) = 0;
   // Empty if there is no such folder.
   virtual std::vector<std::string> names_in(const std::string& folder) = 0;
-  virtual bool contains(const std::string& key) = 0;
+  virtual bool contains_any(const std::string& folder, const std::vector<std::string>& names) = 0;
   // The store must outlive the draft.
   virtual std::unique_ptr<Draft> draft_in(const std::string& folder) = 0;
 };

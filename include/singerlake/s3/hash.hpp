@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "singerlake/base/bytes.hpp"
+
+namespace singerlake {
+
+// A running hash, by OpenSSL. All results here are raw bytes.
+class Hash : public ByteSink {
+ public:
+  enum class Kind : std::uint8_t { md5, sha256 };
+
+  explicit Hash(Kind kind);
+  ~Hash() override;
+
+  void write(std::string_view bytes) override;
+  std::string finish();
+
+ private:
+  struct Context;
+  std::unique_ptr<Context> context_;
+};
+
+std::string sha256(std::string_view bytes);
+std::string hmac_sha256(std::string_view key, std::string_view bytes);
+
+std::string in_hex(std::string_view bytes);
+std::string in_base64(std::string_view bytes);
+
+}  // namespace singerlake

@@ -1,0 +1,125 @@
+#include "singerlake/s3/transfer.hpp"
+
+#include <new>
+
+#include <fmt/core.h>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/text.hpp"
+
+namespace singerlake {
+
+Transfer::Transfer(const HttpRequest& request, const std::string& ca_bundle) : request_(request) {
+  if (!handle_) throw std::bad_alloc();
+  set(CURLOPT_URL, request.url.c_str());
+  set(CURLOPT_PATH_AS_IS, 1L);
+  set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_USERAGENT, "singerlake");
+  set(CURLOPT_ERRORBUFFER, error_text_.data());
+  if (request.avoids_proxy) set(CURLOPT_PROXY, "");
+  if (!ca_bundle.empty()) {
+    set(CURLOPT_CAINFO, ca_bundle.c_str());
+    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  }
+  set(CURLOPT_HEADERFUNCTION, &callback<&Transfer::take_header>);
+  set(CURLOPT_HEADERDATA, this);
+  set(CURLOPT_WRITEFUNCTION, &callback<&Transfer::take_body>);
+  set(CURLOPT_WRITEDATA, this);
+  set_headers();
+  set_body();
+}
+
+HttpReply Transfer::finish(CURLcode outcome) {
+  if (thrown_) std::rethrow_exception(thrown_);
+  curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
+  if (outcome == CURLE_OPERATION_TIMEDOUT) {
+    reply_.failure = fmt::format("nothing came for {} s", request_.patience.count());
+  } else if (outcome != CURLE_OK && reply_.failure.empty()) {
+    reply_.failure = error_text_.front() != '\0' ? error_text_.data() : curl_easy_strerror(outcome);
+  }
+  reply_.is_untrusted =
+      outcome == CURLE_PEER_FAILED_VERIFICATION || outcome == CURLE_SSL_CACERT_BADFILE;
+  return std::move(reply_);
+}
+
+void Transfer::set_headers() {
+  const auto add = [this](const std::string& line) {
+    curl_slist* longer = curl_slist_append(headers_.get(), line.c_str());
+    if (longer == nullptr) throw std::bad_alloc();
+    if (!headers_) headers_.reset(longer);
+  };
+  for (const auto& [name, value] : request_.headers) {
+    if (value.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
+      throw Error(ErrorKind::usage, "the value for the header " + name + " holds a line break")
+          .with_remedy("Check the AWS credentials for stray characters");
+    }
+    add(fmt::format("{}: {}", name, value));
+  }
+  add("Accept-Encoding: identity");
+  set(CURLOPT_HTTPHEADER, headers_.get());
+}
+
+void Transfer::set_body() {
+  if (request_.method == "HEAD") {
+    set(CURLOPT_NOBODY, 1L);
+  } else if (request_.method == "POST") {
+    set(CURLOPT_POSTFIELDS, request_.form.c_str());
+  } else if (request_.method == "PUT") {
+    set(CURLOPT_UPLOAD, 1L);
+    set(CURLOPT_INFILESIZE_LARGE,
+        static_cast<curl_off_t>(request_.upload == nullptr ? 0 : request_.upload->size()));
+    set(CURLOPT_READFUNCTION, &callback<&Transfer::give_upload>);
+    set(CURLOPT_READDATA, this);
+    // libcurl starts again by itself when a kept connection proves dead.
+    set(
+        CURLOPT_SEEKFUNCTION, +[](void* transfer, curl_off_t offset, int /*origin*/) {
+          static_cast<Transfer*>(transfer)->uploaded_ = offset;
+          return CURL_SEEKFUNC_OK;
+        });
+    set(CURLOPT_SEEKDATA, this);
+  }
+}
+
+template <std::size_t (Transfer::*Step)(std::span<char>)>
+std::size_t Transfer::callback(char* bytes, std::size_t size, std::size_t count, void* transfer) {
+  auto& self = *static_cast<Transfer*>(transfer);
+  try {
+    self.note_headway();
+    return (self.*Step)({bytes, size * count});
+  } catch (...) {
+    self.thrown_ = std::current_exception();
+    return CURL_READFUNC_ABORT;  // To the other callbacks, any wrong count is a failure.
+  }
+}
+
+std::size_t Transfer::take_header(std::span<char> bytes) {
+  const std::string_view line(bytes.data(), bytes.size());
+  if (line.starts_with("HTTP/")) reply_.headers.clear();
+  if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
+    reply_.headers[to_lower(line.substr(0, colon))] = trimmed(line.substr(colon + 1));
+  }
+  return bytes.size();
+}
+
+std::size_t Transfer::take_body(std::span<char> bytes) {
+  if (reply_.body.empty()) {
+    const std::uint64_t announced = parse_size(reply_.header("content-length")).value_or(0);
+    reply_.body.reserve(std::min(announced, request_.longest_reply));
+  }
+  if (reply_.body.size() + bytes.size() > request_.longest_reply) {
+    reply_.failure = "the reply is longer than what was asked for";
+    return 0;
+  }
+  reply_.body.append(bytes.data(), bytes.size());
+  return bytes.size();
+}
+
+std::size_t Transfer::give_upload(std::span<char> into) {
+  const std::size_t count = request_.upload == nullptr ? 0 : request_.upload->read(uploaded_, into);
+  uploaded_ += count;
+  return count;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,199 @@
+"""A small S3 on 127.0.0.1 that checks signatures, and misbehaves as a test tells it to."""
+
+import base64
+import hashlib
+import hmac
+import re
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
+from xml.sax.saxutils import escape
+
+SECRET = "hush-secret"
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    query: dict
+    headers: object
+    body: bytes
+
+    @property
+    def key(self):
+        in_host = self.headers["host"].startswith("lake.")
+        return unquote(self.path).removeprefix("" if in_host else "/lake").removeprefix("/")
+
+    @property
+    def kind(self):
+        return "LIST" if "list-type" in self.query else self.method
+
+    @property
+    def scope(self):
+        """The key's id, the date and the region; or nothing, if unsigned."""
+        found = re.search(r"Credential=(.*?)/s3/", self.headers.get("authorization", ""))
+        return found[1].split("/") if found else []
+
+    def is_signed_with(self, secret):
+        names = re.search(r"SignedHeaders=(.*?),", self.headers["authorization"])[1]
+        query = "&".join(f"{k}={quote(v, safe='')}" for k, v in sorted(self.query.items()))
+        lines = "".join(f"{name}:{self.headers[name]}\n" for name in names.split(";"))
+        canonical = "\n".join([self.method, self.path, query, lines, names, sha256(self.body)])
+        scope = [*self.scope[1:], "s3", "aws4_request"]
+        text = ["AWS4-HMAC-SHA256", self.headers["x-amz-date"], "/".join(scope)]
+        key = f"AWS4{secret}".encode()
+        for part in [*scope, "\n".join([*text, sha256(canonical.encode())])]:
+            key = hmac.digest(key, part.encode(), "sha256")
+        return self.headers["authorization"].endswith(key.hex())
+
+
+@dataclass
+class Reply:
+    status: int = 200
+    body: bytes | str = b""
+    headers: dict = field(default_factory=dict)
+    cut_after: int | None = None  # Bytes of the body. At -1, not even the headers are sent.
+    stalls: bool = False  # Where it is cut, it falls silent instead of hanging up.
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def error(status, code, more=""):
+    return Reply(status, f"<Error><Code>{code}</Code>{more}</Error>")
+
+
+class ScriptedS3:
+    """Holds the bucket `lake`. `script` is given each request, and may answer in our place."""
+
+    def __init__(self, tls=None):
+        self.objects = {}
+        self.metadata = {}
+        self.requests = []
+        self.connections = set()
+        self.script = lambda request: None
+        self.page_size = 1000
+        self.closing = threading.Event()
+        self.server = Server(("127.0.0.1", 0), Handler)
+        self.server.s3 = self
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server.server_port}"
+        self.anonymous = {"AWS_ENDPOINT_URL": self.url, "AWS_MAX_ATTEMPTS": "4"}
+        self.signed = {**self.anonymous, "AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": SECRET}
+
+    def __enter__(self):
+        threading.Thread(target=self.server.serve_forever, args=[0.01]).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.server.shutdown()
+        self.server.server_close()
+
+    def upload(self, folder):
+        for path in folder.rglob("*.*"):
+            self.objects[str(path.relative_to(folder))] = path.read_bytes()
+
+    def seen(self, kind):
+        return [request for request in self.requests if request.kind == kind]
+
+    def first(self, kind, *answers):
+        """Has the next requests of a kind answered so: each by a Reply, or a function for one."""
+        left = list(answers)
+
+        def script(request):
+            if request.kind == kind and left:
+                answer = left.pop(0)
+                return answer(request) if callable(answer) else answer
+            return None
+
+        self.script = script
+
+    def answer(self, request):
+        if request.scope and not request.is_signed_with(SECRET):
+            return error(403, "SignatureDoesNotMatch")
+        return {"LIST": self.list, "PUT": self.put}.get(request.kind, self.get)(request)
+
+    def list(self, request):
+        prefix = request.query["prefix"]
+        cut = re.compile("[^/]*/?" if "delimiter" in request.query else ".*")
+        keys = [key.removeprefix(prefix) for key in list(self.objects) if key.startswith(prefix)]
+        names = sorted({prefix + cut.match(key)[0] for key in keys})
+        start = int(request.query.get("continuation-token", "0").removeprefix("a+b/%2B="))
+        end = start + int(request.query.get("max-keys", self.page_size))
+        xml = f"<EncodingType>url</EncodingType><IsTruncated>{str(end < len(names)).lower()}"
+        xml += f"</IsTruncated><NextContinuationToken>a+b/%2B={end}</NextContinuationToken>"
+        for name in names[start:end]:
+            if name in self.objects:
+                xml += f"<Contents><Key>{quote_plus(name)}</Key><Size>{len(self.objects[name])}"
+                xml += f"</Size><ETag>{escape(self.etag(name))}</ETag>"
+                xml += "<LastModified>2024-03-01T00:00:00.000Z</LastModified></Contents>"
+            else:
+                xml += f"<CommonPrefixes><Prefix>{quote_plus(name)}</Prefix></CommonPrefixes>"
+        return Reply(200, f"<ListBucketResult>{xml}</ListBucketResult>")
+
+    def etag(self, key):
+        return f'"{sha256(self.objects[key])}"'
+
+    def get(self, request):
+        if request.key not in self.objects:
+            return error(404, "NoSuchKey")
+        body, etag = self.objects[request.key], self.etag(request.key)
+        if request.method == "HEAD":
+            facts = {"ETag": etag, "Last-Modified": "Fri, 01 Mar 2024 00:00:00 GMT"}
+            return Reply(200, body, facts | self.metadata.get(request.key, {}))
+        if request.headers["if-match"] != etag:
+            return error(412, "PreconditionFailed")
+        first, last = map(int, request.headers["range"].removeprefix("bytes=").split("-"))
+        # As for an object that was uploaded with that header. It must not be acted on.
+        headers = {"Content-Range": f"bytes {first}-{last}/{len(body)}", "Content-Encoding": "gzip"}
+        return Reply(206, body[first : last + 1], headers)
+
+    def put(self, request):
+        md5 = base64.b64encode(hashlib.md5(request.body).digest()).decode()
+        if request.headers["content-md5"] != md5:
+            return error(400, "BadDigest")
+        if request.key in self.objects and request.headers["if-none-match"] == "*":
+            return error(412, "PreconditionFailed")
+        self.objects[request.key] = request.body
+        self.metadata[request.key] = {k: v for k, v in request.headers.items() if "-meta-" in k}
+        return Reply()
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def serve(self):
+        s3, url = self.server.s3, urlsplit(self.path)
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        request = Request(
+            self.command, url.path, dict(parse_qsl(url.query, True)), self.headers, body
+        )
+        s3.requests.append(request)
+        s3.connections.add(self.client_address)
+        reply = s3.script(request) or s3.answer(request)
+
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        if reply.cut_after != -1:
+            self.send_response(reply.status)
+            for name, value in {"Content-Length": len(body), **reply.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b"" if self.command == "HEAD" else body[: reply.cut_after])
+        if reply.stalls:
+            s3.closing.wait()
+        self.close_connection = reply.cut_after is not None
+
+    do_GET = do_HEAD = do_POST = do_PUT = serve
+
+    def log_message(self, *_):
+        pass
