@@ -2,7 +2,7 @@
 
 include(GNUInstallDirs)
 
-set(programs tap-singerlake target-singerlake)
+set(programs singerlake tap-singerlake target-singerlake)
 set(root .)
 set(program_folder ${CMAKE_INSTALL_BINDIR})
 if(SKBUILD)

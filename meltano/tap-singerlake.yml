@@ -21,16 +21,16 @@ settings:
     description: 'The lake''s root, its raw folder, a tap''s or a stream''s folder, or one file: a path or an s3:// URL.'
   - name: tap_id
     kind: string
-    description: Which tap's data to replay, if the lake has several.
+    description: Which tap's data to read, if the lake has several.
   - name: streams
     kind: array
-    description: The streams to replay, by name or glob. Unset means all.
+    description: The streams to read, by name or glob. Unset means all.
   - name: start_date
     kind: date_iso8601
-    description: Replay records from this time on.
+    description: Read records from this time on.
   - name: end_date
     kind: date_iso8601
-    description: Replay records before this time.
+    description: Read records before this time.
   - name: schema_mode
     kind: options
     description: Send one SCHEMA that fits every version, or each as it was stored.
@@ -69,6 +69,13 @@ settings:
     kind: boolean
     description: Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.
     value: false
+  - name: sanitize
+    kind: boolean
+    description: Make NaN and Infinity null, drop NULs, and replace lone surrogates.
+    value: false
+  - name: renames
+    kind: object
+    description: 'New names, as in {"users": {"stream": "people", "properties": {"Id": "id"}}}.'
   - name: dead_letter
     kind: string
     description: A folder in which to keep what max_errors passes over.

@@ -38,6 +38,10 @@ settings:
     kind: decimal
     description: Publish a chunk that has waited this many seconds.
     value: 300
+  - name: validate_records
+    kind: boolean
+    description: Reject a record that does not fit its SCHEMA.
+    value: false
   - name: add_record_metadata
     kind: boolean
     description: Add _sdc_extracted_at and _sdc_received_at to each record.

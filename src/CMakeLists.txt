@@ -13,14 +13,15 @@ add_module(base LIBRARIES date::date date::date-tz imported::xxhash Threads::Thr
 add_module(json USES base)
 add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::zstd
            EXCEPT codec/isal_decoder.cpp)
-add_module(singer USES json LIBRARIES simdjson::simdjson)
+add_module(singer USES json LIBRARIES imported::re2 simdjson::simdjson imported::valijson)
 add_module(store USES base)
 add_module(s3 USES json store LIBRARIES CURL::libcurl OpenSSL::Crypto pugixml::pugixml)
 add_module(lake USES codec singer store)
 add_module(replay USES lake)
 add_module(ingest USES lake)
-add_module(cli USES ingest replay s3 LIBRARIES CLI11::CLI11
-           EXCEPT cli/tap_main.cpp cli/target_main.cpp)
+add_module(inspect USES replay)
+add_module(cli USES ingest inspect s3 LIBRARIES CLI11::CLI11
+           EXCEPT cli/singerlake_main.cpp cli/tap_main.cpp cli/target_main.cpp)
 
 target_compile_definitions(singerlake_cli PRIVATE SINGERLAKE_VERSION="${PROJECT_VERSION}")
 if(TARGET imported::isal)
@@ -29,6 +30,11 @@ if(TARGET imported::isal)
   target_compile_definitions(singerlake_codec PRIVATE SINGERLAKE_HAS_ISAL)
 endif()
 
+# It is slow to compile, and in a unity build would hold others up.
+set_source_files_properties(singer/record_validator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_executable(singerlake cli/singerlake_main.cpp)
+target_link_libraries(singerlake PRIVATE singerlake_cli)
 foreach(role tap target)
   add_executable(${role}-singerlake cli/${role}_main.cpp)
   target_link_libraries(${role}-singerlake PRIVATE singerlake_cli fmt::fmt)

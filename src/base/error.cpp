@@ -11,7 +11,10 @@ std::string to_string(const Place& place) {
 }
 
 Error Error::at(const Place& place) const {
-  return {kind_, fmt::format("{}: {}", to_string(place), what())};
+  const std::string prefix = to_string(place) + ": ";
+  Error placed(kind_, prefix + what());
+  placed.place_size_ = prefix.size() + place_size_;
+  return placed;
 }
 
 Error Error::with_remedy(std::string_view remedy) const {

@@ -14,20 +14,6 @@ char upper(char c) {
   return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
 }
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char from : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (lower(from) == lower(b[j - 1]) ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
 }  // namespace
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
@@ -90,16 +76,40 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return text.append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
+std::string letters_of(std::string_view name) {
+  std::string letters = to_lower(name);
+  std::erase_if(letters, [](char c) { return !is_letter_or_digit(c); });
+  return letters;
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char from : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (lower(from) == lower(b[j - 1]) ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
 std::string_view nearest_word(std::string_view word, std::span<const std::string> candidates) {
   return *std::ranges::min_element(
       candidates, {}, [&](const std::string& other) { return edit_distance(word, other); });
 }
 
-std::string excerpt(std::string_view text) {
-  std::size_t length = 60;
-  if (text.size() <= length) return std::string(text);
+std::string_view first_bytes(std::string_view text, std::size_t length) {
+  if (text.size() <= length) return text;
   while (length > 0 && (text[length] & 0xC0) == 0x80) --length;  // Not within a character.
-  return std::string(text.substr(0, length)) + "...";
+  return text.substr(0, length);
+}
+
+std::string excerpt(std::string_view text) {
+  const std::string_view start = first_bytes(text, 60);
+  return std::string(start) + (start.size() < text.size() ? "..." : "");
 }
 
 }  // namespace singerlake

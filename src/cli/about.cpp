@@ -24,6 +24,8 @@ Json schema_of(const Setting& setting) {
     schema.set("minimum", Json::integer(setting.least));
   } else if (setting.type == SettingType::duration) {
     schema.set("type", Json::string("number"));
+  } else if (setting.type == SettingType::object) {
+    schema.set("type", Json::string("object"));
   } else if (setting.type == SettingType::size) {
     schema.set("type", Json::strings({"string", "integer"}));
   }

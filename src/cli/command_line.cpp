@@ -52,13 +52,17 @@ CommandLine parse_command_line(const Program& program, std::vector<std::string> 
   app.set_help_flag();
   app.allow_extras();
   for (const Flag& flag : program.flags) add(app, flag.names, flag.placeholder);
-  for (const Setting& setting : program.settings) add(app, setting.flag(), setting.placeholder());
+  for (const Setting& setting : program.settings) {
+    if (setting.is_flag) add(app, setting.flag(), setting.placeholder());
+  }
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     throw Error(ErrorKind::usage, error.what()).with_remedy("See --help");
   }
+  if (!app.remaining().empty() && !program.commands.empty())
+    throw missing_command(program, app.remaining().front());
   if (!app.remaining().empty()) throw unknown_argument(app, app.remaining().front());
 
   CommandLine result;
@@ -67,10 +71,21 @@ CommandLine parse_command_line(const Program& program, std::vector<std::string> 
     if (app.count(name) > 0) result.flags[name] = app.get_option(name)->results();
   }
   for (const Setting& setting : program.settings) {
+    if (!setting.is_flag) continue;
     const auto& texts = app.get_option(setting.flag())->results();
     if (!texts.empty()) result.settings.set(setting.name, value_of(setting, texts));
   }
   return result;
+}
+
+Error missing_command(const Program& program, const std::string& given) {
+  std::vector<std::string> names;
+  names.reserve(program.commands.size());
+  for (const Flag& command : program.commands) names.push_back(command.names);
+  return Error(ErrorKind::usage,
+               given.empty() ? "no command is given" : "'" + excerpt(given) + "' is not a command")
+      .with_remedy("Start with one of " + list_for_people(names) +
+                   ", as in: " + program.examples.front());
 }
 
 }  // namespace singerlake

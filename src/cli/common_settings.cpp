@@ -26,8 +26,7 @@ Json settings_in_file(const std::string& path) {
 Json settings_in_environment(const Program& program) {
   Json values = Json::object();
   for (const Setting& setting : program.settings) {
-    std::string variable = to_upper(program.name + '_' + setting.name);
-    std::ranges::replace(variable, '-', '_');
+    const std::string variable = program.environment_prefix + to_upper(setting.name);
     if (const auto text = environment_variable(variable))
       values.set(setting.name, setting.from_text(*text));
   }
@@ -40,11 +39,15 @@ std::vector<Flag> with_common_flags(std::vector<Flag> own) {
   own.insert(own.begin(),
              {"-c,--config", "FILE",
               "A JSON file of settings, or ENV to read the environment. Later ones win."});
-  own.push_back({"--about", "", "Print the capabilities and settings."});
-  own.push_back({"--format", "json|markdown", "The format of --about. Default: json."});
   own.push_back({"--version", "", "Print the version."});
   own.push_back({"-h,--help", "", "Print this help."});
   return own;
+}
+
+std::vector<Flag> with_singer_flags(std::vector<Flag> own) {
+  own.push_back({"--about", "", "Print the capabilities and settings."});
+  own.push_back({"--format", "json|markdown", "The format of --about. Default: json."});
+  return with_common_flags(std::move(own));
 }
 
 SettingsTable with_common_settings(SettingsTable own) {

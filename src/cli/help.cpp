@@ -38,17 +38,21 @@ std::string help_text(const Program& program) {
   std::string text = wrapped(program.name + ": " + program.description, "") + "\nExamples:\n";
   for (const std::string& example : program.examples) text += fmt::format("  {}\n", example);
 
+  if (!program.commands.empty()) text += "\nCommands:\n";
+  for (const Flag& command : program.commands) text += entry(command.names, "", command.help);
   text += "\nOptions:\n";
   for (const Flag& flag : program.flags) text += entry(flag.names, flag.placeholder, flag.help);
 
-  text += "\nSettings (in a config file, --temp-dir is \"temp_dir\"; a flag beats a file):\n";
+  if (!program.settings.empty())
+    text += "\nSettings (in a config file, --temp-dir is \"temp_dir\"; a flag beats a file):\n";
   for (const Setting& setting : program.settings) {
+    if (!setting.is_flag) continue;
     std::string help = setting.help;
     if (setting.required) help += " Required.";
     if (!setting.default_text.empty()) help += fmt::format(" Default: {}.", setting.default_text);
     text += entry(setting.flag(), setting.placeholder(), help);
   }
-  return text + fmt::format("\nThe reference is `man {}`.\n", program.name);
+  return text + fmt::format("\nThe reference is `man {}`.\n", split(program.name, ' ').front());
 }
 
 }  // namespace singerlake

@@ -11,6 +11,7 @@
 
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/cli/about.hpp"
 #include "singerlake/cli/stop_watcher.hpp"
 
@@ -55,14 +56,14 @@ int program_main(const Program& program, int argc, char** argv,
   prepare_process();
   DescriptorSink output(STDOUT_FILENO, "stdout");
   DescriptorSink errors(STDERR_FILENO, "stderr");
-  Log log(errors, program.name);
+  Log log(errors, std::string(split(program.name, ' ').front()));
   std::optional<StopWatcher> watcher;
   try {
     const CommandLine command_line = parse_command_line(program, {argv + 1, argv + argc});
     if (command_line.has("--help")) {
       output.write(help_text(program));
     } else if (command_line.has("--version")) {
-      output.write(fmt::format("{} {}\n", program.name, SINGERLAKE_VERSION));
+      output.write(fmt::format("{} {}\n", split(program.name, ' ').front(), SINGERLAKE_VERSION));
     } else if (command_line.has("--about")) {
       output.write(about_text(program, command_line.last("--format").value_or("json")));
     } else {

@@ -50,7 +50,7 @@ void show_until(const std::stop_token& stop, const Progress& progress, Log& log)
 std::string progress_line(const Progress& progress, std::chrono::duration<double> elapsed,
                           std::size_t columns) {
   if (!progress.has_begun) {
-    return fmt::format("Surveying: {} of {}", progress.chunks_surveyed.load(),
+    return fmt::format("Reading: {} of {}", progress.chunks_surveyed.load(),
                        counted(progress.chunks_to_survey, "chunk"))
         .substr(0, columns - 1);
   }
@@ -65,9 +65,9 @@ std::string progress_line(const Progress& progress, std::chrono::duration<double
       .substr(0, columns - 1);
 }
 
-ProgressBar::ProgressBar(const Progress& progress, Log& log) {
-  if (::isatty(STDERR_FILENO) == 0 || ::isatty(STDOUT_FILENO) != 0 || !log.is_for_people() ||
-      environment_variable("TERM") == "dumb") {
+ProgressBar::ProgressBar(const Progress& progress, Log& log, bool is_quiet) {
+  if (::isatty(STDERR_FILENO) == 0 || (!is_quiet && ::isatty(STDOUT_FILENO) != 0) ||
+      !log.is_for_people() || environment_variable("TERM") == "dumb") {
     return;
   }
   thread_ = std::jthread(

@@ -35,6 +35,8 @@ bool accepts(const Setting& setting, const Json& value) {
       return value.as_integer() >= setting.least;
     case SettingType::duration:
       return value.is_number() && is_digit(text.front());
+    case SettingType::object:
+      return value.is_object();
     case SettingType::size:
       return parse_size(text) >= static_cast<std::uint64_t>(setting.least);
   }
@@ -61,6 +63,8 @@ std::string expectation(const Setting& setting) {
       return fmt::format("a whole number, {} or more", setting.least);
     case SettingType::duration:
       return "a number of seconds";
+    case SettingType::object:
+      return "a JSON object";
     case SettingType::size:
       return "a number of bytes above 0, or a size such as 64MiB or 1GB";
   }
@@ -95,6 +99,8 @@ std::string Setting::placeholder() const {
       return "N";
     case SettingType::duration:
       return "SECONDS";
+    case SettingType::object:
+      return "JSON";
     case SettingType::size:
       return "SIZE";
   }
@@ -108,8 +114,8 @@ Json Setting::from_text(std::string_view text) const {
     if (is_one_of(to_lower(text), {"true", "yes", "on", "1"})) return Json::boolean(true);
     if (is_one_of(to_lower(text), {"false", "no", "off", "0"})) return Json::boolean(false);
   }
-  const bool is_json =
-      type == SettingType::count || type == SettingType::duration || type == SettingType::names;
+  const bool is_json = type == SettingType::count || type == SettingType::duration ||
+                       type == SettingType::names || type == SettingType::object;
   return is_json && !json::check(text).flaw ? Json::from_checked(text) : Json::string(text);
 }
 

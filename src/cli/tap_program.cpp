@@ -17,10 +17,10 @@ SettingsTable tap_settings() {
        .help = "The lake's root, its raw folder, a tap's or a stream's folder, or one file: a path "
                "or an s3:// URL.",
        .required = true},
-      {"tap_id", text, "Which tap's data to replay, if the lake has several."},
-      {"streams", names, "The streams to replay, by name or glob. Unset means all."},
-      {"start_date", time, "Replay records from this time on."},
-      {"end_date", time, "Replay records before this time."},
+      {"tap_id", text, "Which tap's data to read, if the lake has several."},
+      {"streams", names, "The streams to read, by name or glob. Unset means all."},
+      {"start_date", time, "Read records from this time on."},
+      {"end_date", time, "Read records before this time."},
       {"schema_mode",
        choice,
        "Send one SCHEMA that fits every version, or each as it was stored.",
@@ -42,6 +42,10 @@ SettingsTable tap_settings() {
       {"state_interval", count, "How many records to send between STATE messages.", "10000"},
       {"add_record_metadata", boolean,
        "Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.", "false"},
+      {"sanitize", boolean, "Make NaN and Infinity null, drop NULs, and replace lone surrogates.",
+       "false"},
+      {"renames", object,
+       R"(New names, as in {"users": {"stream": "people", "properties": {"Id": "id"}}}.)"},
       {"dead_letter", path, "A folder in which to keep what max_errors passes over."},
   });
 }
@@ -78,7 +82,7 @@ Program tap_program() {
                    "tap-singerlake --config tap.json --catalog catalog.json --state state.json"},
       .capabilities = {"about", "activate-version", "catalog", "discover", "properties", "state",
                        "structured-logging", "test"},
-      .flags = with_common_flags({
+      .flags = with_singer_flags({
           {"-d,--discover", "", "Print the catalog of the whole lake."},
           {"--catalog", "FILE", "Replay the streams and properties that this catalog selects."},
           {"-p,--properties", "FILE", "The older name of --catalog."},
@@ -86,10 +90,23 @@ Program tap_program() {
           {"--test", "[schema]", "Send one record of each stream, or only SCHEMA messages."},
       }),
       .settings = tap_settings(),
+      .environment_prefix = "TAP_SINGERLAKE_",
   };
 }
 
-ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line, Log& log) {
+SettingsTable settings_for_inspection() {
+  SettingsTable table = tap_settings();
+  for (Setting& setting : table) {
+    setting.is_flag =
+        setting.name.starts_with("s3_") || setting.name.starts_with("log_") ||
+        is_one_of(setting.name, {"lake", "tap_id", "streams", "start_date", "end_date", "timezone",
+                                 "trust_file_names", "renames", "sanitize", "threads",
+                                 "memory_limit", "max_line_size"});
+  }
+  return table;
+}
+
+ReplayOptions reading_options(const Settings& settings, const CommandLine& command_line) {
   ReplayOptions options;
   options.tap_id = settings.text("tap_id");
   options.streams = settings.names("streams");
@@ -101,23 +118,30 @@ ReplayOptions replay_options(const Settings& settings, const CommandLine& comman
                 "end_date, " + to_string(*end) + ", is before start_date, " + to_string(*start));
   }
   options.window = {start, end};
-  options.schema_mode = settings.choice<SchemaMode>("schema_mode");
-  options.activation = settings.choice<ActivationMode>("activate_version");
   options.trust_file_names = settings.boolean("trust_file_names");
-  options.add_record_metadata = settings.boolean("add_record_metadata");
-  options.limit = settings.count("limit");
+  options.renames = Renames(settings.object("renames"));
+  options.sanitize = settings.boolean("sanitize");
   options.late_chunks = settings.choice<LateChunks>("late_chunks");
-  options.state_interval = settings.count("state_interval").value_or(1);
   options.max_errors = max_errors(settings);
-  if (settings.has("dead_letter"))
-    options.dead_letter = open_for_writing(settings, "dead_letter", log);
-  options.extent = extent_of(command_line);
   if (!command_line.has("--discover")) read_catalog_and_state(command_line, options);
 
   options.memory = plan_memory(settings.size("memory_limit") - memory_for_store(settings),
                                thread_count(settings));
   options.temp_dir = temp_dir(settings);
   options.max_line_size = max_line_size(settings);
+  return options;
+}
+
+ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line, Log& log) {
+  ReplayOptions options = reading_options(settings, command_line);
+  options.schema_mode = settings.choice<SchemaMode>("schema_mode");
+  options.activation = settings.choice<ActivationMode>("activate_version");
+  options.add_record_metadata = settings.boolean("add_record_metadata");
+  options.limit = settings.count("limit");
+  options.state_interval = settings.count("state_interval").value_or(1);
+  if (settings.has("dead_letter"))
+    options.dead_letter = open_for_writing(settings, "dead_letter", log);
+  options.extent = extent_of(command_line);
   return options;
 }
 

@@ -25,6 +25,7 @@ SettingsTable target_settings() {
       {"max_chunk_size", size, "Start a new chunk past this size before compression.", "32MiB"},
       {"max_chunk_records", count, "Start a new chunk after this many records."},
       {"max_chunk_age", duration, "Publish a chunk that has waited this many seconds.", "300"},
+      {"validate_records", boolean, "Reject a record that does not fit its SCHEMA.", "false"},
       {"add_record_metadata", boolean, "Add _sdc_extracted_at and _sdc_received_at to each record.",
        "false"},
   });
@@ -46,8 +47,9 @@ Program target_program() {
       .examples = {"some-tap --config tap.json | target-singerlake --lake DIR --tap-id some-tap",
                    "target-singerlake --config lake.json --compression zst < messages.jsonl"},
       .capabilities = {"about", "activate-version", "batch", "structured-logging"},
-      .flags = with_common_flags({}),
+      .flags = with_singer_flags({}),
       .settings = target_settings(),
+      .environment_prefix = "TARGET_SINGERLAKE_",
   };
 }
 
@@ -58,6 +60,7 @@ IngestOptions ingest_options(const Settings& settings) {
   options.max_chunk_size = settings.size("max_chunk_size");
   options.max_chunk_records = settings.count("max_chunk_records");
   options.max_chunk_age = settings.duration("max_chunk_age");
+  options.validate_records = settings.boolean("validate_records");
   options.add_record_metadata = settings.boolean("add_record_metadata");
   options.max_errors = max_errors(settings);
   options.time_zone = settings.zone("timezone");

@@ -26,7 +26,7 @@ class Ingest : private ByteSource {
         log_(log),
         progress_(progress),
         stop_(std::move(stop)),
-        router_(outlet),
+        router_(outlet, log),
         rejects_(outlet, log),
         metrics_(log),
         lines_(outlet.options.max_line_size) {}

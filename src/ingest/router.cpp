@@ -6,6 +6,7 @@
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/added_properties.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
+#include "singerlake/singer/record_parts.hpp"
 
 namespace singerlake {
 
@@ -45,6 +46,11 @@ void Router::route_schema(std::string_view line, const Envelope& envelope) {
     stored = to_string(message);
   }
   check_fits(stored.size());
+  if (outlet_.options.validate_records && !validators_.contains(schema.identity)) {
+    const RecordValidator& validator =
+        validators_.try_emplace(schema.identity, schema.schema()).first->second;
+    if (const auto warning = validator.warning(schema.stream->name)) log_.warn(*warning);
+  }
   writer_of(envelope.stream).set_schema(std::move(stored), schema.identity);
 }
 
@@ -52,6 +58,11 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
   const auto writer = writers_.find(envelope.stream);
   if (writer == writers_.end() || !writer->second.has_schema())
     throw record_before_schema(envelope);
+  if (outlet_.options.validate_records) {
+    const RecordValidator& validator = validators_.at(writer->second.schema_identity());
+    if (const auto violation = validator.check(Json::from_checked(record_in(line))))
+      throw Error(ErrorKind::bad_line, violation->describe());
+  }
   const StatedTime stated = time_as_it_came(envelope);
   const Instant time = stated.time ? *stated.time : outlet_.time_of_receipt();
   if (outlet_.options.add_record_metadata) line = with_metadata(line, time);

@@ -55,4 +55,53 @@ std::partial_ordering compare_numbers(std::string_view a, std::string_view b) {
   return left_negative ? right <=> left : left <=> right;
 }
 
+void append_canonical_number(std::string& out, std::string_view number) {
+  constexpr std::int64_t longest_plain = 40;
+  if (!is_digit(number.back()) || (is_all_digits(number) && std::ssize(number) <= longest_plain)) {
+    out += number;
+    return;
+  }
+  auto [point, digits] = magnitude_of(number);
+  if (digits.empty()) {
+    out += '0';
+    return;
+  }
+  if (point > longest_plain || point <= 0) {
+    digits = "0." + digits + 'e' + std::to_string(point);
+  } else if (point >= std::ssize(digits)) {
+    digits.resize(point, '0');
+  } else {
+    digits.insert(point, 1, '.');
+  }
+  out.append(number.starts_with('-') ? "-" : "").append(digits);
+}
+
+bool is_whole_number(std::string_view number) {
+  if (is_all_digits(number)) return true;
+  const Magnitude size = magnitude_of(number);
+  return is_digit(number.back()) &&
+         (size.digits.empty() || size.exponent >= std::ssize(size.digits));
+}
+
+std::optional<bool> is_multiple_of(std::string_view number, std::string_view unit) {
+  const Magnitude step = magnitude_of(unit);
+  if (unit.starts_with('-') || !is_digit(unit.back()) || step.digits.empty() ||
+      step.digits.size() > 18)
+    return std::nullopt;
+  if (!is_digit(number.back())) return false;
+  Magnitude size = magnitude_of(number);
+  if (size.digits.empty()) return true;
+  // Both are whole numbers, times powers of ten. Past 64 more zeros, the factors of 2 and 5 that
+  // they bring are enough for any divisor.
+  const std::int64_t zeros =
+      (size.exponent - std::ssize(size.digits)) - (step.exponent - std::ssize(step.digits));
+  if (zeros < 0) return false;
+  const std::uint64_t divisor = std::stoull(step.digits);
+  std::uint64_t remainder = 0;
+  for (const char digit : size.digits.append(std::min<std::int64_t>(zeros, 64), '0')) {
+    remainder = ((remainder * 10) + (digit - '0')) % divisor;
+  }
+  return remainder == 0;
+}
+
 }  // namespace singerlake::json

@@ -7,12 +7,6 @@
 namespace singerlake::json {
 namespace {
 
-char32_t hex_value(std::string_view digits) {
-  char32_t value = 0;
-  for (const char c : digits.substr(0, 4)) value = (value * 16) + hex_digit_value(c).value_or(0);
-  return value;
-}
-
 // `text` starts after a backslash, and is moved past the escape.
 char32_t take_escape(std::string_view& text) {
   const char letter = text.front();
@@ -30,6 +24,12 @@ char32_t take_escape(std::string_view& text) {
 }
 
 }  // namespace
+
+char32_t hex_value(std::string_view digits) {
+  char32_t value = 0;
+  for (const char c : digits.substr(0, 4)) value = (value * 16) + hex_digit_value(c).value_or(0);
+  return value;
+}
 
 std::string_view first_value(std::string_view text) {
   return {text.data(), skip_value(text.data(), text.data() + text.size())};
@@ -53,17 +53,24 @@ Parts::Parts(std::string_view container)
 
 // rest_ starts at the opening bracket, or just after a part.
 std::optional<Part> Parts::next() {
-  const auto take_value_after_mark = [this] {
-    rest_ = skip_space(skip_space(rest_).substr(1));
-    const std::string_view value = first_value(rest_);
-    rest_.remove_prefix(value.size());
-    return value;
-  };
-  rest_ = skip_space(rest_);
-  if (rest_.front() == '}' || rest_.front() == ']') return std::nullopt;
-  const std::string_view first = take_value_after_mark();
+  const std::string_view first = next_key();
   if (first.empty()) return std::nullopt;
-  return has_keys_ ? Part{first, take_value_after_mark()} : Part{{}, first};
+  return has_keys_ ? Part{first, take_value()} : Part{{}, first};
+}
+
+std::string_view Parts::next_key() {
+  rest_ = skip_space(rest_);
+  if (rest_.front() == '}' || rest_.front() == ']') return {};
+  rest_ = skip_space(rest_.substr(1));
+  const std::string_view first = take_value();
+  if (has_keys_ && !first.empty()) rest_ = skip_space(skip_space(rest_).substr(1));
+  return first;
+}
+
+std::string_view Parts::take_value() {
+  const std::string_view value = first_value(rest_);
+  rest_.remove_prefix(value.size());
+  return value;
 }
 
 }  // namespace singerlake::json

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "singerlake/base/unicode.hpp"
+#include "singerlake/json/number.hpp"
 
 namespace singerlake {
 namespace {
@@ -18,6 +19,8 @@ class Writer {
       write_list('[', value.items(), ']', [this](const Json& item) { write(item); });
     } else if (value.is_string()) {
       append_json_string(out_, value.text());
+    } else if (value.is_number() && style_ == JsonStyle::by_value) {
+      json::append_canonical_number(out_, value.text());
     } else {
       out_ += value.is_null() ? "null" : value.text();
     }
@@ -30,7 +33,8 @@ class Writer {
     std::vector<const Json::Member*> members;
     members.reserve(object.members().size());
     for (const auto& member : object.members()) members.push_back(&member);
-    if (style_ == JsonStyle::canonical) std::ranges::sort(members, {}, &Json::Member::key);
+    if (style_ == JsonStyle::canonical || style_ == JsonStyle::by_value)
+      std::ranges::sort(members, {}, &Json::Member::key);
 
     write_list('{', members, '}', [this](const Json::Member* member) {
       append_json_string(out_, member->key);

@@ -142,6 +142,21 @@ void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
   taps.erase(loose);
 }
 
+void finish_scan(Scanner& scanner, const Store& store, Log& log) {
+  warn_of_passed_over(std::move(scanner.strays), "not named *.singer[.bz2|.gz|.zst]", store, log);
+  warn_of_passed_over(scanner.sort_out_copies(store), "named as a copy of a chunk of the same size",
+                      store, log);
+  if (scanner.taps.empty()) {
+    throw Error(ErrorKind::usage, fmt::format("the lake {} holds no chunk", store.location("")))
+        .with_remedy(
+            "Chunks are named *.singer, *.singer.bz2, *.singer.gz or *.singer.zst; to replay a "
+            "file with another name, set lake to that file");
+  }
+  drop_chunks_of_no_tap(scanner.taps, store, log);
+  for (auto& [path, tap] : scanner.taps)
+    tap.tap_id = percent_decode(path.substr(path.rfind('/') + 1));
+}
+
 Taps::iterator choose_tap(Taps& taps, const std::string& tap_id, const Store& store) {
   if (taps.size() == 1 && (tap_id.empty() || taps.contains(""))) return taps.begin();
   const auto name_of = [](const auto& tap) {
@@ -174,21 +189,24 @@ Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
     store.list([&](std::string_view key) { scanner.add(key); });
     unlisted.clear();
   }
-  warn_of_passed_over(std::move(scanner.strays), "not named *.singer[.bz2|.gz|.zst]", store, log);
-  warn_of_passed_over(scanner.sort_out_copies(store), "named as a copy of a chunk of the same size",
-                      store, log);
-  if (scanner.taps.empty()) {
-    throw Error(ErrorKind::usage, fmt::format("the lake {} holds no chunk", store.location("")))
-        .with_remedy(
-            "Chunks are named *.singer, *.singer.bz2, *.singer.gz or *.singer.zst; to replay a "
-            "file with another name, set lake to that file");
-  }
-  drop_chunks_of_no_tap(scanner.taps, store, log);
+  finish_scan(scanner, store, log);
 
   const auto chosen = choose_tap(scanner.taps, tap_id, store);
-  chosen->second.tap_id = percent_decode(chosen->first.substr(chosen->first.rfind('/') + 1));
   chosen->second.unlisted_streams = std::move(unlisted);
   return std::move(chosen->second);
+}
+
+std::vector<Listing> list_all_taps(const Store& store, Log& log) {
+  Scanner scanner(store, "");
+  store.list([&](std::string_view key) { scanner.add(key); });
+  finish_scan(scanner, store, log);
+  std::vector<Listing> taps;
+  taps.reserve(scanner.taps.size());
+  for (auto& [path, tap] : scanner.taps) {
+    tap.tap_id = percent_decode(path);
+    taps.push_back(std::move(tap));
+  }
+  return taps;
 }
 
 }  // namespace singerlake

@@ -22,7 +22,11 @@ std::string describe(Notice notice, std::uint64_t count) {
              "window or a bookmark; set "
              "trust_file_names: false to go by real times";
     case Notice::non_finite_number:
-      return records + " held NaN or Infinity, which is not JSON and which some targets refuse";
+      return records +
+             " held NaN or Infinity, which is not JSON and which some targets refuse; sanitize "
+             "makes them null";
+    case Notice::sanitized:
+      return "sanitized " + records + " that held NUL, half a surrogate pair, NaN or Infinity";
     case Notice::unknown_type:
       return "dropped " + counted(count, "message") + " of an unknown type";
     case Notice::property_held_back:

@@ -28,9 +28,7 @@ void ChunkIndexer::on_schema(const SchemaMessage& schema) {
 }
 
 void ChunkIndexer::on_message(const TimedMessage& message) {
-  const std::int64_t second = message.time.seconds;
-  const SecondRange so_far = real_range_.value_or(SecondRange{second, second});
-  real_range_ = {std::min(so_far.first, second), std::max(so_far.last, second)};
+  extend(real_range_, {message.time.seconds, message.time.seconds});
 
   Tracked& tracked = track(*message.label->stream);
   StreamContents& stream = contents_.streams[tracked.index];
@@ -49,7 +47,8 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
   if (!options_.window.contains(message.time)) return;
 
   const std::string_view line = finisher_.finish(message);
-  if (message.has_non_finite_number) note(Notice::non_finite_number);
+  if (finisher_.has_sanitized()) note(Notice::sanitized);
+  if (message.has_non_finite_number && !options_.sanitize) note(Notice::non_finite_number);
   if (!finisher_.held_back().empty()) note(Notice::property_held_back, finisher_.held_back());
   keep_earlier(contents_.first_to_send, position);
   contents_.bytes_to_send += line.size() + 1;

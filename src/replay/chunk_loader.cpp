@@ -12,6 +12,7 @@ ChunkLoader::ChunkLoader(const Store& store, const ReplayOptions& options,
     : store_(store),
       options_(options),
 
+      registry_(options.renames),
       memory_(options.memory),
       spill_(options.temp_dir, options.memory.spill_windows),
       fault_space_(options.temp_dir, 2 * mebibyte) {
@@ -28,15 +29,9 @@ FileFacts ChunkLoader::describe(const Chunk& chunk) const {
   }
 }
 
-const SchemaMessage* ChunkLoader::read_header(const Chunk& chunk, const FileFacts& facts,
-                                              std::size_t worker) {
-  return ChunkReader({store_, chunk, facts}, *readers_[worker], registry_, options_.time_zone)
-      .read_header();
-}
-
 LoadedChunk ChunkLoader::load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
                               std::size_t worker) {
-  ChunkReader reader({store_, chunk, facts}, *readers_[worker], registry_, options_.time_zone);
+  ChunkReader reader = reader_for(chunk, facts, worker);
   RunBuilder runs(memory_, spill_, when_full);
   ChunkIndexer indexer({store_, chunk, facts}, options_, runs, fault_space_);
   try {

@@ -59,6 +59,7 @@ Json discover(const Store& store, ReplayOptions options, Log& log, Progress& pro
     entries.items().push_back(catalog_entry(
         name, std::move(schema), stream.newest()->keys,
         options.add_record_metadata ? SourceMetadata::names() : std::vector<std::string>()));
+    entries.items().back().set("stream", Json::string(options.renames.output_name(name)));
   }
   return Json::object({{"streams", std::move(entries)}});
 }

@@ -35,7 +35,7 @@ void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& c
 
 bool Emitter::was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents) {
   return std::ranges::any_of(contents.streams, [&](const StreamContents& found) {
-    return found.first &&
+    return found.first && found.selected &&
            state_of(*found.stream)
                .cursor.has_passed({found.first->time, chunk.order, found.first->line_number});
   });
@@ -120,6 +120,7 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
   if (stream.index >= by_index_.size()) by_index_.resize(stream.index + 1);
   auto& state = by_index_[stream.index];
   if (!state) {
+    claim_output_name(stream);
     state = std::make_unique<StreamState>(StreamState{stream,
                                                       {stream, options_, log_},
                                                       resumption_.guard_for(stream.name),
@@ -128,6 +129,16 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
     by_name_.emplace(stream.name, state.get());
   }
   return *state;
+}
+
+// Their schemas, table versions and bookmarks would undo each other's.
+void Emitter::claim_output_name(const Stream& stream) {
+  const auto [claim, is_new] =
+      output_names_.emplace(options_.renames.output_name(stream.name), &stream);
+  if (is_new) return;
+  throw Error(ErrorKind::usage, fmt::format("renames would send both '{}' and '{}' as '{}'",
+                                            claim->second->name, stream.name, claim->first))
+      .with_remedy("To load them into one table, replay one after the other with --stream");
 }
 
 void Emitter::send_schema(StreamState& state, const SchemaMessage& version) {

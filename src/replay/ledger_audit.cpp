@@ -4,14 +4,6 @@
 #include <limits>
 
 namespace singerlake {
-namespace {
-
-void extend(std::optional<SecondRange>& span, SecondRange more) {
-  const SecondRange so_far = span.value_or(more);
-  span = {std::min(so_far.first, more.first), std::max(so_far.last, more.last)};
-}
-
-}  // namespace
 
 Audit audit(const ChunkLedger& ledger, const Bookmark& bookmark, const Window& window) {
   // Whatever has expired is older than every chunk that is left, by its start or by its end.

@@ -24,7 +24,7 @@ class Planner {
 
   Plan run() {
     survey_candidates();
-    shelves_.check_choice(log_);
+    shelves_.check_choice(log_, lake_.loader.registry().stream_names());
     if (resumption_.audit()) survey_candidates();
     resumption_.settle();
 
@@ -33,6 +33,7 @@ class Planner {
     for (std::size_t index = 0; index < chunks.size(); ++index) {
       Reason reason = reason_by_name(chunks[index]);
       if (reason == nullptr) reason = admit(*lake_.survey.find(index));
+      plan_.reasons_to_skip.push_back(reason);
       if (reason != nullptr && log_.shows(LogLevel::debug)) {
         log_.debug(fmt::format("skipping {}: {}", chunks[index].key, reason));
       }

@@ -1,5 +1,7 @@
 #include "singerlake/replay/record_finisher.hpp"
 
+#include "singerlake/singer/hazards.hpp"
+
 namespace singerlake {
 
 RecordFinisher::RecordFinisher(const ReplayOptions& options, const Chunk& chunk,
@@ -19,12 +21,20 @@ std::string_view RecordFinisher::finish(const TimedMessage& message) {
   }
 
   std::string_view line = message.line;
+  if (const StreamRenames* renames = options_.renames.find(label.stream->name)) {
+    renames->apply_to_line(line, renamed_);
+    line = renamed_;
+  }
   held_back_ = {};
   if (is_record && (metadata_ || !selection_->is_whole)) {
     line = shaper_.shape(line, *selection_, *keys_,
                          metadata_ ? metadata_->for_line(message.line_number) : nothing_added_);
     held_back_ = shaper_.held_back();
   }
+  has_sanitized_ = options_.sanitize && is_record &&
+                   (message.has_non_finite_number || may_hold_hazardous_text(line)) &&
+                   sanitize(line, sanitized_);
+  if (has_sanitized_) line = sanitized_;
   return editor_.mend(line, message.faults, message.time);
 }
 

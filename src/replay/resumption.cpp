@@ -103,6 +103,11 @@ std::optional<Instant> Resumption::done_before(const Shelf& shelf) const {
   return earliest;
 }
 
+bool Resumption::is_rewound(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  return known != resumes_.end() && known->second.rewound_for.has_value();
+}
+
 bool Resumption::audit() {
   if (resumes_.empty()) return false;
   const LedgerIndex index(lake_.listing, lake_.loader, lake_.survey);

@@ -7,16 +7,6 @@
 #include "singerlake/base/text.hpp"
 
 namespace singerlake {
-namespace {
-
-// What is left of a name after the ways in which writers make it fit for a path.
-std::string letters_of(const std::string& name) {
-  std::string letters = to_lower(name);
-  std::erase_if(letters, [](char c) { return !is_letter_or_digit(c); });
-  return letters;
-}
-
-}  // namespace
 
 ShelfChoice::ShelfChoice(LakeSession& lake, const ReplayOptions& options)
     : lake_(lake), listing_(lake.listing), options_(options), peeked_(listing_.shelves.size()) {
@@ -81,9 +71,16 @@ std::set<std::string> ShelfChoice::known_streams() const {
   return names;
 }
 
-void ShelfChoice::check_choice(Log& log) const {
-  if (options_.streams.empty() && !options_.catalog) return;
-  const std::set<std::string> known = known_streams();
+void ShelfChoice::check_choice(Log& log, std::set<std::string> met) const {
+  if (options_.streams.empty() && !options_.catalog && options_.renames.streams().empty()) return;
+  std::set<std::string> known = known_streams();
+  known.merge(met);
+  for (const auto& [stream, renames] : options_.renames.streams()) {
+    if (!known.contains(stream) && lake_.filter.selects(stream)) {
+      log.warn(
+          fmt::format("renames has an entry for '{}', but found no stream of that name", stream));
+    }
+  }
   for (const std::string& pattern : options_.streams) {
     if (std::ranges::any_of(known, [&](const auto& name) { return matches(pattern, name); })) {
       continue;

@@ -22,11 +22,13 @@ auto unless_faulty(const auto& reading) -> decltype(reading()) {
 
 }  // namespace
 
-Survey::Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Progress& progress)
+Survey::Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Progress& progress,
+               bool reads_headers)
     : listing_(listing),
       loader_(loader),
       pool_(pool),
       progress_(progress),
+      reads_headers_(reads_headers),
       surveyed_(listing.chunks.size()),
       facts_(listing.chunks.size()) {}
 
@@ -46,7 +48,7 @@ void Survey::examine(std::span<const std::size_t> chunk_indexes) {
     const Chunk& chunk = listing_.chunks[index];
     const bool is_read_whole =
         !loader_.trusted_range(chunk) || facts_of(index).size <= small_chunk_size;
-    loader_.expect(chunk, is_read_whole ? Reading::whole : Reading::header);
+    if (is_opened(chunk)) loader_.expect(chunk, is_read_whole ? Reading::whole : Reading::header);
   }
   pool_.for_each_index(fresh.size(), [&](std::size_t i, std::size_t worker) {
     surveyed_[fresh[i]] = std::make_unique<SurveyedChunk>(examine_one(fresh[i], worker));
@@ -60,8 +62,9 @@ std::vector<const SchemaMessage*> Survey::peek(std::span<const std::size_t> chun
   std::vector<const SchemaMessage*> headers(chunk_indexes.size());
   pool_.for_each_index(headers.size(), [&](std::size_t i, std::size_t worker) {
     const Chunk& chunk = listing_.chunks[chunk_indexes[i]];
-    headers[i] = unless_faulty(
-        [&] { return loader_.read_header(chunk, learn_facts(chunk_indexes[i]), worker); });
+    headers[i] = unless_faulty([&] {
+      return loader_.reader_for(chunk, learn_facts(chunk_indexes[i]), worker).read_header();
+    });
   });
   return headers;
 }
@@ -86,6 +89,11 @@ void Survey::describe(std::span<const std::size_t> chunk_indexes) {
   pool_.for_each_index(chunk_indexes.size(), [&](std::size_t i, std::size_t /*worker*/) {
     learn_facts(chunk_indexes[i]);
   });
+}
+
+bool Survey::is_opened(const Chunk& chunk) const {
+  return reads_headers_ || !loader_.trusted_range(chunk) ||
+         listing_.shelves[chunk.shelf].name().empty();
 }
 
 const FileFacts& Survey::learn_facts(std::size_t chunk_index) {
@@ -117,13 +125,15 @@ SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
   }
 
   result.order = {*named_range, chunk.sequence, chunk.path};
+  if (!is_opened(chunk)) return result;
   if (result.facts.size <= small_chunk_size && loader_.has_speculative_room()) {
     result.loaded = load_if_sound(result, worker);
   }
   const SchemaMessage* header =
       result.loaded && !result.loaded->contents.faults
           ? result.loaded->contents.header
-          : unless_faulty([&] { return loader_.read_header(chunk, result.facts, worker); });
+          : unless_faulty(
+                [&] { return loader_.reader_for(chunk, result.facts, worker).read_header(); });
   if (header != nullptr) result.schemas.push_back(header);
   return result;
 }

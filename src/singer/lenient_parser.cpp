@@ -10,6 +10,8 @@
 namespace singerlake {
 namespace {
 
+constexpr std::string_view early_record = "a RECORD of";
+
 Error bad_line(const std::string& cause) {
   return {ErrorKind::bad_line, cause};
 }
@@ -91,7 +93,11 @@ bool check_is_object(std::string_view line) {
 
 Error record_before_schema(const Envelope& envelope) {
   return bad_line(
-      fmt::format("a RECORD of '{}' comes before any SCHEMA of it", excerpt(envelope.stream)));
+      fmt::format("{} '{}' comes before any SCHEMA of it", early_record, excerpt(envelope.stream)));
+}
+
+bool is_record_before_schema(const Error& error) {
+  return error.without_place().starts_with(early_record);
 }
 
 Envelope LenientParser::parse(std::string_view line) {

@@ -41,6 +41,13 @@ const Stream& Registry::stream(std::string_view name) {
   return streams_.emplace(name, Stream{std::string(name), streams_.size()}).first->second;
 }
 
+std::set<std::string> Registry::stream_names() {
+  const std::scoped_lock lock(mutex_);
+  std::set<std::string> names;
+  for (const auto& each : streams_) names.insert(each.first);
+  return names;
+}
+
 const SchemaMessage& Registry::schema(std::string_view line, const Envelope& envelope) {
   {
     const std::scoped_lock lock(mutex_);
@@ -48,6 +55,11 @@ const SchemaMessage& Registry::schema(std::string_view line, const Envelope& env
   }
   SchemaMessage schema = read_schema(line, envelope);
   schema.stream = &stream(envelope.stream);
+  if (const StreamRenames* renames = renames_.find(envelope.stream)) {
+    renames->apply_to_schema(schema.message);
+    schema.line = to_string(schema.message);
+    schema.keys = keys_of(schema.message["key_properties"]);
+  }
   std::string canonical = to_string(schema.message, JsonStyle::canonical);
 
   const std::scoped_lock lock(mutex_);

@@ -2,10 +2,14 @@
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/catalog.hpp"
+#include "singerlake/singer/hazards.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/line_editor.hpp"
 #include "singerlake/singer/message_parser.hpp"
+#include "singerlake/singer/record_parts.hpp"
 #include "singerlake/singer/record_shaper.hpp"
+#include "singerlake/singer/record_validator.hpp"
+#include "singerlake/singer/renames.hpp"
 #include "singerlake/singer/schema_merge.hpp"
 
 #include "fuzz/fuzzing.hpp"
@@ -55,6 +59,31 @@ void check_splices(const std::string& line, Json expected) {
   require(Json::parse(spliced) == expected);
 }
 
+void check_mends(const std::string& line, Json expected) {
+  std::string mended;
+  sanitize(line, mended);
+  find_hazards(record_in(mended), [](Hazard, std::string_view) { require(false); });
+  require(!json::check(mended).flaw);
+
+  const std::vector<std::string> keys{"a"};
+  std::vector<std::string_view> values;
+  find_properties(line, keys, values);
+  Json& record = *expected.find("record");
+  require(values[0].empty() ? !record.contains("a") : Json::parse(values[0]) == record["a"]);
+  has_values_for(line, keys);
+
+  try {
+    StreamRenames{"t", {{"a", "b"}}}.apply_to_line(line, mended);
+  } catch (const Error&) {
+    return;
+  }
+  require(!record.contains("a") || !record.contains("b"));
+  if (record.contains("a")) record.set("b", record["a"]);
+  record.erase("a");
+  expected.set("stream", Json::string("t"));
+  require(Json::parse(mended) == expected);
+}
+
 }  // namespace
 
 void try_input(const std::string& input) {
@@ -67,11 +96,14 @@ void try_input(const std::string& input) {
 
   const Json value = Json::from_checked(input);
   require(Json::parse(to_string(value, JsonStyle::pretty)) == value);
-  if (summary != "bad line" && lenient.parse(input).type == MessageType::record)
+  if (summary != "bad line" && lenient.parse(input).type == MessageType::record) {
     check_splices(input, value);
+    check_mends(input, value);
+  }
   if (value.items().size() == 2) {
     std::vector<Widening> widenings;
     merge_schemas(value.items()[0], value.items()[1], widenings);
+    RecordValidator(value.items()[0]).check(value.items()[1]);
   }
 }
 

@@ -74,6 +74,7 @@ def test_the_definition_agrees_with_about(path):
 
     def as_meltano_has_it(name, setting):
         kinds = {"array": "array", "boolean": "boolean", "integer": "integer", "number": "decimal"}
+        kinds["object"] = "object"
         kind = kinds.get(str(setting["type"]), "string")
         expected = {"name": name, "kind": kind, "description": setting["description"]}
         if setting.get("format") == "date-time":

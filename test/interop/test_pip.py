@@ -54,5 +54,7 @@ def test_the_wheel_carries_its_libraries_and_their_notices(lake, wheel, tmp_path
     with zipfile.ZipFile(wheel) as archive:
         notices = [name.split("/")[-1] for name in archive.namelist() if "/notices/" in name]
     packages = [name for name in notices if name.endswith(".txt")]
-    assert len(packages) == len(loaded) - len(from_system) + 1  # And CLI11, which is compiled in.
+    assert (
+        len(packages) == len(loaded) - len(from_system) + 2
+    )  # CLI11 and valijson are compiled in.
     assert "Apache-2.0" in notices

@@ -2,8 +2,9 @@ import json
 import random
 from decimal import Decimal
 
+import pytest
 from lake_files import at, schema
-from programs import TAP
+from programs import TAP, report
 
 
 def test_a_lake_with_schema_changes_leaves_the_table_that_a_model_predicts(lake, database):
@@ -71,3 +72,29 @@ def test_a_window_that_cuts_a_version_deletes_no_row(database, tmp_path):
     assert database.query(live).split() == ["1", "2", "3"]
     database.load([TAP, "--lake", saved])
     assert database.query(live).split() == ["1", "2"]
+
+
+def test_a_lake_that_verify_flags_loads_with_the_settings_that_it_names(lake, database, tmp_path):
+    shared = {"id": "integer", "ratio": "number", "detail": {"type": "object"}}
+    old = {"id": 1, "eventType": "a\0b", "ratio": float("nan"), "detail": {"x": float("-inf")}}
+    new = {"id": 2, "event_type": "\ud83d 😀", "ratio": 0.5, "detail": {"k\0": 1}}
+    lake.add(schema("a-events", {"eventType": "string", **shared}), [(1, old)])
+    lake.add(schema("a-events", {"event_type": "string", **shared}), [(2, new)])
+    lake.add_ids("events", [7])
+    with pytest.raises(AssertionError):
+        database.load([TAP, "--lake", lake.root, "--stream", "a-events"])
+    database.query("drop table events")
+
+    found = report("verify", "--lake", lake.root)
+    kinds = ["nul", "lone_surrogate", "non_finite_number", "likely_rename", "name_collision"]
+    assert [warning["kind"] for warning in found["warnings"]] == kinds
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps({"lake": str(lake.root), **found["settings"]}))
+    assert report("verify", "--config", config)["warnings"] == []
+
+    database.load([TAP, "--config", config])
+    assert database.rows("events") == [{"id": 7}]
+    assert database.rows("a_events") == [
+        {"id": 1, "event_type": "ab", "ratio": None, "detail": {"x": None}},
+        {"id": 2, "event_type": "\ufffd 😀", "ratio": Decimal("0.5"), "detail": {"k": 1}},
+    ]

@@ -4,7 +4,7 @@ import random
 
 from jsonschema import Draft7Validator
 from lake_files import schema
-from programs import messages, tap
+from programs import messages, report, tap
 
 
 def random_schema(chance, depth=0):
@@ -66,3 +66,21 @@ def test_a_record_valid_under_its_version_is_valid_under_the_merged_one(lake):
         Draft7Validator.check_schema(message["schema"])
     for message in messages(output, "RECORD"):
         validators[message["stream"]].validate(message["record"])
+
+
+def test_the_validator_agrees_with_an_independent_one(lake):
+    chance = random.Random(2)
+    invalid = {}
+    for number in range(150):
+        (own, make), (_, make_other) = random_schema(chance), random_schema(chance)
+        keyword = chance.choice(["allOf", "oneOf", "not", "patternProperties"])
+        whole = {"properties": {"v": own}}
+        whole = {
+            keyword: {"not": whole, "patternProperties": {"^v": own}}.get(keyword, [whole]),
+        }
+        rows = [{"v": chance.choice([make, make_other])()} for _ in range(8)]
+        lake.add({**schema(f"s{number}", {}, []), "schema": whole}, [(0, row) for row in rows])
+        if count := sum(not Draft7Validator(whole).is_valid(row) for row in rows):
+            invalid[f"s{number}"] = count
+    faults = report("verify", "--lake", lake.root, "--records", expect=1)["faults"]
+    assert {fault["stream"]: fault["count"] for fault in faults} == invalid

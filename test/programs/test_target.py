@@ -185,3 +185,18 @@ def test_a_copy_through_tap_and_target_keeps_times_and_schema_versions(tmp_path)
     copied = run(TAP, "--lake", tmp_path, *exact).stdout
     assert messages(copied)[:-1] == messages(original)[:-1]
     assert len(list(tmp_path.glob("raw/*/orders/*"))) == 2
+
+
+def test_validate_records_keeps_failures_aside(lake):
+    lines = [
+        '{"type":"SCHEMA","stream":"s","key_properties":[],"schema":{"properties":'
+        '{"id":{"type":"integer"},"far":{"$ref":"http://127.0.0.1:1/schema"}}}}\n',
+        '{"type":"RECORD","stream":"s","record":{"id":"one"}}\n',
+        '{"type":"RECORD","stream":"s","record":{"id":2,"far":3}}\n',
+    ]
+    flags = ["--validate-records", "--max-errors", "1"]
+    log = target(lake.root, *flags, input="".join(lines)).stderr
+    assert "line 2: the record's id breaks its schema" in log
+    assert "not validated against: $ref" in log
+    assert [path.read_text() for path in lake.root.glob("rejected/*/*.rejected")] == [lines[1]]
+    assert ids(tap("--lake", lake.root).stdout) == [2]

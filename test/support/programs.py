@@ -9,6 +9,7 @@ ROOT = Path(__file__).parents[2]
 BUILD = ROOT / os.environ.get("SINGERLAKE_BUILD", "build/release")
 TAP = BUILD / "bin" / "tap-singerlake"
 TARGET = BUILD / "bin" / "target-singerlake"
+SINGERLAKE = BUILD / "bin" / "singerlake"
 
 
 def run(*arguments, expect=0, env=None, **options):
@@ -31,6 +32,16 @@ def tap(*arguments, **options):
 
 def target(lake, *arguments, **options):
     return run(TARGET, "--lake", lake, "--tap-id", "tap-test", *arguments, **options)
+
+
+def singerlake(*arguments, **options):
+    return run(SINGERLAKE, *arguments, **options)
+
+
+def report(*arguments, **options):
+    parsed = json.loads(singerlake(*arguments, "--json", **options).stdout)
+    assert parsed["version"] == 1
+    return parsed
 
 
 def messages(output, kind=None):

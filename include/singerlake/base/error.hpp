@@ -11,7 +11,7 @@ enum class ErrorKind : std::uint8_t {
   usage,          // A flag, a setting, or a file of settings is wrong.
   bad_line,       // One line cannot be used; those around it may be sound.
   damaged,        // A file cannot be decoded.
-  rejected,       // Input that was set aside, and that ends the run.
+  rejected,       // Input that was set aside or fails a check, and that ends the run.
   late_chunk,     // One arrived behind a bookmark, and the user asked us to fail on that.
   io,             // The system refused a read or a write.
   denied,         // A store refused one for want of permission.
@@ -41,9 +41,11 @@ class Error : public std::runtime_error {
   // Low layers know the cause and callers know the place, so the place is added on the way up.
   Error at(const Place& place) const;
   Error with_remedy(std::string_view remedy) const;
+  std::string_view without_place() const { return what() + place_size_; }
 
  private:
   ErrorKind kind_;
+  std::size_t place_size_ = 0;
 };
 
 // An I/O error that ends in the system's words for `error_number`.

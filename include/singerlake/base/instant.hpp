@@ -30,8 +30,16 @@ struct SecondRange {
   Instant latest() const { return {last, Instant::last_nanosecond}; }
   Instant clamp(Instant time) const { return std::clamp(time, earliest(), latest()); }
 
+  SecondRange joined_with(SecondRange other) const {
+    return {std::min(first, other.first), std::max(last, other.last)};
+  }
+
   friend auto operator<=>(const SecondRange&, const SecondRange&) = default;
 };
+
+inline void extend(std::optional<SecondRange>& span, SecondRange more) {
+  span = more.joined_with(span.value_or(more));
+}
 
 // [start, end), where either side may be open.
 struct Window {

@@ -38,9 +38,15 @@ std::string list_for_people(std::span<const std::string> names);
 // "1 chunk", "12,000 chunks"
 std::string counted(std::uint64_t count, std::string_view noun);
 
+// What is left of a name in any style: "Order-Items" gives "orderitems".
+std::string letters_of(std::string_view name);
+// Case does not count.
+std::size_t edit_distance(std::string_view a, std::string_view b);
 // The candidate that `word` most likely is a slip for. There must be at least one.
 std::string_view nearest_word(std::string_view word, std::span<const std::string> candidates);
 
+// At most `length` bytes, of whole characters.
+std::string_view first_bytes(std::string_view text, std::size_t length);
 // The start of a text that may be too long to quote.
 std::string excerpt(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "singerlake/base/error.hpp"
 #include "singerlake/cli/setting.hpp"
 
 namespace singerlake {
@@ -24,6 +25,8 @@ struct Program {
   std::vector<std::string> capabilities;
   std::vector<Flag> flags;
   SettingsTable settings;
+  std::string environment_prefix;  // Of the variables that --config ENV reads.
+  std::vector<Flag> commands;
 };
 
 struct CommandLine {
@@ -38,6 +41,9 @@ struct CommandLine {
 
 // `arguments` start after the program's name. Throws ErrorKind::usage.
 CommandLine parse_command_line(const Program& program, std::vector<std::string> arguments);
+
+// `given` is what stands in its place, if anything.
+Error missing_command(const Program& program, const std::string& given);
 
 std::string help_text(const Program& program);
 

@@ -8,6 +8,7 @@
 namespace singerlake {
 
 std::vector<Flag> with_common_flags(std::vector<Flag> own);
+std::vector<Flag> with_singer_flags(std::vector<Flag> own);
 SettingsTable with_common_settings(SettingsTable own);
 
 // Lays down the config files and then the flags, and sets the log up as they say.

@@ -13,10 +13,11 @@ namespace singerlake {
 std::string progress_line(const Progress& progress, std::chrono::duration<double> elapsed,
                           std::size_t columns);
 
-// While it lives, shows progress below the log, if that goes to a terminal and stdout does not.
+// While it lives, shows progress below the log, if that goes to a terminal. If stdout does too, it
+// shows only for work that is `quiet`, and writes nothing there meanwhile.
 class ProgressBar {
  public:
-  ProgressBar(const Progress& progress, Log& log);
+  ProgressBar(const Progress& progress, Log& log, bool is_quiet = false);
 
  private:
   std::jthread thread_;

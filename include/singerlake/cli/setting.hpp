@@ -20,7 +20,8 @@ enum class SettingType : std::uint8_t {
   boolean,
   count,
   size,
-  duration
+  duration,
+  object,
 };
 
 // One row of a program's table of settings, from which its flags, its config file's keys and its
@@ -33,6 +34,7 @@ struct Setting {
   std::vector<std::string> choices;
   std::int64_t least = 1;  // Of a count or a size.
   bool required = false;
+  bool is_flag = true;  // If not, it is only let through from a config that is shared with the tap.
 
   // "--start-date". A list's flag is repeated, and so is singular: "--stream".
   std::string flag() const;

@@ -28,6 +28,7 @@ class Settings {
   std::string text(std::string_view name) const { return value(name).text(); }
   std::vector<std::string> names(std::string_view name) const;
   std::optional<Instant> time(std::string_view name, const TimeZone& default_zone) const;
+  Json object(std::string_view name) const { return value(name); }
   TimeZone zone(std::string_view name) const;
   bool boolean(std::string_view name) const { return value(name).is_true(); }
   std::optional<std::int64_t> count(std::string_view name) const {

@@ -10,7 +10,13 @@ namespace singerlake {
 // The flags and the table of settings of tap-singerlake.
 Program tap_program();
 
-// Also reads the catalog and the state. Throws ErrorKind::usage.
+// The same table for `singerlake`, so that it takes the tap's config. Only the settings that say
+// what is read are flags.
+SettingsTable settings_for_inspection();
+
+// Both also read the catalog and the state, and throw ErrorKind::usage. The first leaves out all
+// that is only about output.
+ReplayOptions reading_options(const Settings& settings, const CommandLine& command_line);
 ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line, Log& log);
 
 }  // namespace singerlake

@@ -17,6 +17,7 @@ struct IngestOptions {
   std::uint64_t max_chunk_size = 0;
   std::optional<std::uint64_t> max_chunk_records;
   std::chrono::duration<double> max_chunk_age{};
+  bool validate_records = false;
   bool add_record_metadata = false;
   std::optional<std::uint64_t> max_errors = 0;  // Nothing means no limit.
   TimeZone time_zone;

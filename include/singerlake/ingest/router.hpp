@@ -3,9 +3,11 @@
 #include <map>
 #include <string>
 
+#include "singerlake/base/log.hpp"
 #include "singerlake/ingest/stream_writer.hpp"
 #include "singerlake/singer/metrics.hpp"
 #include "singerlake/singer/record_shaper.hpp"
+#include "singerlake/singer/record_validator.hpp"
 #include "singerlake/singer/registry.hpp"
 
 namespace singerlake {
@@ -14,8 +16,8 @@ namespace singerlake {
 // writer of its stream.
 class Router {
  public:
-  // `outlet` must outlive the router.
-  explicit Router(Outlet& outlet) : outlet_(outlet) {}
+  // The arguments must outlive the router.
+  Router(Outlet& outlet, Log& log) : outlet_(outlet), log_(log) {}
 
   // Throws ErrorKind::bad_line, having stored nothing, if the message cannot be stored.
   void route(std::string_view line, const Envelope& envelope, std::uint64_t line_number);
@@ -33,8 +35,10 @@ class Router {
   void check_fits(std::size_t stored_size) const;
 
   Outlet& outlet_;
+  Log& log_;
   Registry registry_;
   std::map<std::string, StreamWriter, std::less<>> writers_;
+  std::map<std::size_t, RecordValidator> validators_;  // By the schema's identity.
   LineEditor editor_;
   RecordShaper shaper_;
   AddedMembers metadata_{{"_sdc_extracted_at", "_sdc_received_at"}};

@@ -22,6 +22,7 @@ class StreamWriter : public Backlog::Holder {
   StreamWriter(std::string stream, Outlet& outlet) : stream_(std::move(stream)), outlet_(outlet) {}
 
   bool has_schema() const { return !schema_line_.empty(); }
+  std::size_t schema_identity() const { return schema_identity_; }
   // A SCHEMA with a new `identity` starts a new chunk.
   void set_schema(std::string line, std::size_t identity);
   // There must be a schema. `line` is final.

@@ -20,6 +20,9 @@ constexpr std::string_view skip_space(std::string_view text) {
 // The value at the very front of `text`.
 std::string_view first_value(std::string_view text);
 
+// The four digits of a \u escape at the front of `digits`.
+char32_t hex_value(std::string_view digits);
+
 // What a string, given with its quotes, stands for. The result may point into `scratch`.
 std::string_view unquote(std::string_view quoted, std::string& scratch);
 
@@ -34,6 +37,11 @@ class Parts {
   explicit Parts(std::string_view container);
 
   std::optional<Part> next();
+
+  // next() in two steps, between which rest() starts with the value. The key is empty at the end.
+  std::string_view next_key();
+  std::string_view take_value();
+  std::string_view rest() const { return rest_; }
 
  private:
   std::string_view rest_;

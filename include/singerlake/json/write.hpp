@@ -10,6 +10,7 @@ namespace singerlake {
 enum class JsonStyle : std::uint8_t {
   compact,
   canonical,  // Compact with sorted keys, so equal values give equal text.
+  by_value,   // The same, and numbers that are equal are spelled alike too.
   pretty,
 };
 

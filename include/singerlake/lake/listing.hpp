@@ -23,4 +23,7 @@ struct Listing {
 Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
                   const StreamNarrowing& narrow = {});
 
+// The same for every tap. Since two may end alike, each id is the whole path that selects the tap.
+std::vector<Listing> list_all_taps(const Store& store, Log& log);
+
 }  // namespace singerlake

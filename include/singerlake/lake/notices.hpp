@@ -17,6 +17,7 @@ enum class Notice : std::uint8_t {
   time_from_modification,
   outside_named_range,
   non_finite_number,
+  sanitized,
   unknown_type,
   property_held_back,
   empty_file,

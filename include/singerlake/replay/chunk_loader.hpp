@@ -24,11 +24,14 @@ class ChunkLoader {
 
   FileFacts describe(const Chunk& chunk) const;
   void expect(const Chunk& chunk, Reading reading) const { store_.expect(chunk.key, reading); }
-  const SchemaMessage* read_header(const Chunk& chunk, const FileFacts& facts, std::size_t worker);
+  ChunkReader reader_for(const Chunk& chunk, const FileFacts& facts, std::size_t worker) {
+    return {{store_, chunk, facts}, *readers_[worker], registry_, options_.time_zone};
+  }
   // Returns only once every line and checksum of the chunk has passed, or max_errors may let it.
   LoadedChunk load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
                    std::size_t worker);
 
+  Registry& registry() { return registry_; }
   StashSpace& fault_space() { return fault_space_; }
   bool has_speculative_room() const { return memory_.has_speculative_room(); }
   std::uint64_t peak_spill_size() const { return spill_.peak_size(); }

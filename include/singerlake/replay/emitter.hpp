@@ -58,6 +58,7 @@ class Emitter {
   };
 
   StreamState& state_of(const Stream& stream);
+  void claim_output_name(const Stream& stream);
   void send_schema(StreamState& state, const SchemaMessage& version);
   bool prepare_activation(StreamState& state, const Label& label);
   void warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk);
@@ -70,6 +71,7 @@ class Emitter {
   State state_;
   std::vector<std::unique_ptr<StreamState>> by_index_;
   std::map<std::string_view, StreamState*> by_name_;
+  std::map<std::string, const Stream*> output_names_;
   std::uint64_t record_count_ = 0;
   Instant tomorrow_{Instant::now().seconds + 86'400};
 };

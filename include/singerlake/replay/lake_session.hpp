@@ -21,13 +21,14 @@ class LakeSession {
  public:
   // The arguments must outlive the session.
   LakeSession(const Store& store, const ReplayOptions& options, Log& log, Progress& progress,
-              const std::stop_token& stop)
+              const std::stop_token& stop, std::optional<Listing> listed = std::nullopt)
       : forward_stop_(stop, [this] { stop_workers_.request_stop(); }),
         filter(options),
-        listing(list_lake(store, options.tap_id, log, filter.narrowing())),
+        listing(listed ? std::move(*listed)
+                       : list_lake(store, options.tap_id, log, filter.narrowing())),
         loader(store, options, stop_workers_.get_token()),
         pool(options.memory.workers),
-        survey(listing, loader, pool, progress) {}
+        survey(listing, loader, pool, progress, options.extent != Extent::listing) {}
   LakeSession(const LakeSession&) = delete;
   LakeSession& operator=(const LakeSession&) = delete;
   ~LakeSession() { stop_workers_.request_stop(); }

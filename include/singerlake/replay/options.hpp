@@ -24,6 +24,7 @@ enum class Extent : std::uint8_t {
   everything,
   sample,  // One record of each stream.
   schemas,
+  listing,  // Only a plan, for which no header is read that a name can stand for.
 };
 
 // What to replay, and with how much. tap-singerlake(1) says what each means.
@@ -36,6 +37,8 @@ struct ReplayOptions {
   ActivationMode activation = ActivationMode::automatic;
   bool trust_file_names = true;
   bool add_record_metadata = false;
+  bool sanitize = false;
+  Renames renames;
   std::optional<Catalog> catalog;
   Extent extent = Extent::everything;
   std::optional<std::uint64_t> limit;

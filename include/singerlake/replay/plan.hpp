@@ -12,6 +12,8 @@ namespace singerlake {
 struct Plan {
   // In chunk order, so an index is a Position's chunk_rank. The survey owns them.
   std::vector<SurveyedChunk*> chunks;
+  // For each chunk of the listing, why it is not among those. Null if it is.
+  std::vector<const char*> reasons_to_skip;
   // The versions that those are known to hold of the selected streams, in the same order.
   std::vector<const SchemaMessage*> schemas;
   // Files with no range in which faults were passed over, in the run or not: a fault has no time.

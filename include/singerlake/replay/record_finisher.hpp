@@ -9,17 +9,18 @@
 
 namespace singerlake {
 
-// Makes the stored lines of one chunk into output lines: selection, metadata, and the mends that
-// every target needs. A line that needs none of these is not even copied.
+// Makes the stored lines of one chunk into output lines: renames, selection, metadata, and the
+// mends that every target needs. A line that needs none of these is not even copied.
 class RecordFinisher {
  public:
   // `options` must outlive this.
   RecordFinisher(const ReplayOptions& options, const Chunk& chunk, const FileFacts& facts);
 
-  // Valid until the next call.
+  // Valid until the next call. Throws ErrorKind::bad_line if renames would lose a value.
   std::string_view finish(const TimedMessage& message);
   // A property of the last line that the catalog lacks and that was dropped, or nothing.
   std::string_view held_back() const { return held_back_; }
+  bool has_sanitized() const { return has_sanitized_; }
 
  private:
   const ReplayOptions& options_;
@@ -28,7 +29,10 @@ class RecordFinisher {
   const Selection everything_;
   RecordShaper shaper_;
   LineEditor editor_;
+  std::string renamed_;
+  std::string sanitized_;
   std::string_view held_back_;
+  bool has_sanitized_ = false;
 
   const SchemaMessage* version_ = nullptr;  // The two below are looked up for this.
   const Selection* selection_ = &everything_;

@@ -23,6 +23,8 @@ class Resumption {
   std::optional<Instant> done_before(const std::string& stream) const;
   std::optional<Instant> done_before(const Shelf& shelf) const;
 
+  bool is_rewound(const std::string& stream) const;
+
   // Applies late_chunks, and returns whether any stream now starts earlier.
   bool audit();
   void settle();

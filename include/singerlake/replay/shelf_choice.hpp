@@ -19,7 +19,8 @@ class ShelfChoice {
 
   // For after the survey. Throws ErrorKind::usage if one of `streams` matches nothing, and warns
   // where the catalog and the lake differ in their streams.
-  void check_choice(Log& log) const;
+  // `met` are the streams whose messages were read.
+  void check_choice(Log& log, std::set<std::string> met) const;
 
  private:
   bool every_request_is_located() const;

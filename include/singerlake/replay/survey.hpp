@@ -33,7 +33,8 @@ struct SurveyedChunk {
 class Survey {
  public:
   // The arguments must outlive the survey.
-  Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Progress& progress);
+  Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Progress& progress,
+         bool reads_headers);
 
   // A fault in an unranged chunk is thrown, since any record could sort after it. One in a ranged
   // chunk is left for the merge to meet in its turn.
@@ -59,12 +60,14 @@ class Survey {
  private:
   SurveyedChunk examine_one(std::size_t chunk_index, std::size_t worker);
   std::optional<LoadedChunk> load_if_sound(const SurveyedChunk& surveyed, std::size_t worker);
+  bool is_opened(const Chunk& chunk) const;
   const FileFacts& learn_facts(std::size_t chunk_index);
 
   const Listing& listing_;
   ChunkLoader& loader_;
   WorkerPool& pool_;
   Progress& progress_;
+  bool reads_headers_;
   std::vector<std::unique_ptr<SurveyedChunk>> surveyed_;
   std::vector<std::optional<FileFacts>> facts_;
 };

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -10,6 +11,7 @@
 
 #include "singerlake/json/value.hpp"
 #include "singerlake/singer/envelope.hpp"
+#include "singerlake/singer/renames.hpp"
 
 namespace singerlake {
 
@@ -41,7 +43,12 @@ struct Label {
 // They live as long as the registry. Safe to share between threads.
 class Registry {
  public:
+  // Schemas are renamed as they come in, so all that follows sees only the new names. Streams keep
+  // the lake's.
+  explicit Registry(Renames renames = {}) : renames_(std::move(renames)) {}
+
   const Stream& stream(std::string_view name);
+  std::set<std::string> stream_names();
   // `line` is a checked SCHEMA. Throws ErrorKind::bad_line if its key_properties are not names.
   const SchemaMessage& schema(std::string_view line, const Envelope& envelope);
   const Label& label(const Label& value);
@@ -49,6 +56,7 @@ class Registry {
  private:
   using LabelKey = std::tuple<MessageType, const Stream*, const SchemaMessage*, std::string>;
 
+  const Renames renames_;
   std::mutex mutex_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::map<std::string, SchemaMessage, std::less<>> schemas_;

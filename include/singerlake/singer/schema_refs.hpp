@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "singerlake/json/value.hpp"
 
 namespace singerlake {
@@ -12,5 +14,8 @@ Json inline_references(const Json& root);
 
 // Keywords that describe a value and do not constrain it.
 bool is_annotation(std::string_view keyword);
+
+// Calls `visit` with each schema directly within `schema`.
+void for_each_subschema(Json& schema, const std::function<void(Json&)>& visit);
 
 }  // namespace singerlake

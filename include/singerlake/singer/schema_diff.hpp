@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "singerlake/singer/registry.hpp"
+
+namespace singerlake {
+
+// What a change means for a table that is loaded from the merged schema. Later is worse.
+enum class ChangeClass : std::uint8_t {
+  compatible,
+  widening,  // The merged schema absorbs it, but an existing table must change.
+  breaking,
+};
+std::string_view to_string(ChangeClass change_class);
+
+struct SchemaChange {
+  ChangeClass change_class = ChangeClass::compatible;
+  std::string kind;      // added, dropped, renamed, type, format, constraint or key.
+  std::string property;  // "address.zip", "tags[]". Empty for the record as a whole.
+  std::string description;
+  std::string new_name;  // Of a likely rename at the top level, which `renames` can mend.
+};
+
+// `earlier` is all versions before `newer`, merged. A property that comes back is compared with
+// that, since its column is still there.
+std::vector<SchemaChange> changes_between(const SchemaMessage& older, const SchemaMessage& newer,
+                                          const Json& earlier);
+
+}  // namespace singerlake

@@ -1,0 +1,148 @@
+#include "singerlake/cli/commands.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "singerlake/base/environment.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/cli/common_settings.hpp"
+#include "singerlake/cli/progress_bar.hpp"
+#include "singerlake/cli/stores.hpp"
+#include "singerlake/cli/tap_program.hpp"
+#include "singerlake/inspect/overview.hpp"
+#include "singerlake/inspect/schemas.hpp"
+#include "singerlake/inspect/verify.hpp"
+#include "singerlake/json/write.hpp"
+
+namespace singerlake {
+namespace {
+
+Terminal terminal_of_stdout() {
+  std::optional<std::string> locale;
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    if (!locale) locale = environment_variable(name);
+  }
+  return {.has_colour = ::isatty(STDOUT_FILENO) != 0 && !environment_variable("NO_COLOR") &&
+                        environment_variable("TERM") != "dumb",
+          .has_unicode = letters_of(locale.value_or("")).find("utf8") != std::string::npos};
+}
+
+// The lake, opened as a replay with the same settings would open it, but keeping no record.
+class Inspector {
+ public:
+  explicit Inspector(const Invocation& call)
+      : call_(call),
+        settings_(load_settings(call.program, call.command_line, call.log)),
+        options(reading_options(settings_, call.command_line)),
+        store_(open_lake(settings_, call.log, call.stop)),
+        bar_(std::in_place, progress_, call.log, true) {
+    options.memory.resident_runs = 0;
+  }
+
+  Inspection inspection() { return {*store_, options, call_.log, progress_, call_.stop}; }
+
+  void show(const Json& json) {
+    bar_.reset();
+    call_.output.write(call_.command_line.has("--json") ? to_string(json, JsonStyle::pretty) + '\n'
+                                                        : page.text());
+  }
+
+ private:
+  const Invocation& call_;
+  Settings settings_;
+
+ public:
+  ReplayOptions options;
+  Page page{terminal_of_stdout()};
+
+ private:
+  std::unique_ptr<Store> store_;
+  Progress progress_;
+  std::optional<ProgressBar> bar_;
+};
+
+void run_ls(const Invocation& call) {
+  Inspector inspector(call);
+  inspector.options.extent = Extent::listing;
+  inspector.options.max_errors.reset();
+  inspector.options.late_chunks =
+      std::min(inspector.options.late_chunks, LateChunks::skip);  // Never fail.
+  const bool with_chunks = call.command_line.has("--chunks");
+  const auto taps = overview_of(inspector.inspection(), with_chunks);
+  print(taps, with_chunks, inspector.page);
+  inspector.show(to_json(taps, with_chunks));
+}
+
+void run_verify(const Invocation& call) {
+  Inspector inspector(call);
+  const Verification result = verify(inspector.inspection(), call.command_line.has("--records"));
+  print(result, inspector.page);
+  inspector.show(to_json(result));
+  if (const std::uint64_t count = result.findings.fault_count())
+    throw Error(ErrorKind::rejected, "the lake has " + counted(count, "fault"));
+}
+
+void run_schemas(const Invocation& call) {
+  const auto gate = call.command_line.last("--fail-on");
+  if (gate && !is_one_of(*gate, {"widening", "breaking"})) {
+    throw Error(ErrorKind::usage,
+                "--fail-on must be widening or breaking, but is " + excerpt(*gate));
+  }
+  Inspector inspector(call);
+  const SchemaReport report = report_schemas(inspector.inspection(), inspector.page);
+  inspector.show(report.json);
+  const std::size_t count =
+      report.count_at_least(gate == "widening" ? ChangeClass::widening : ChangeClass::breaking);
+  if (gate && count > 0)
+    throw Error(ErrorKind::rejected,
+                fmt::format("--fail-on {} is met by {}", *gate, counted(count, "change")));
+}
+
+Command command(const std::string& name, std::string description, std::vector<std::string> examples,
+                std::vector<Flag> flags, std::function<void(const Invocation&)> body) {
+  flags.push_back({"--json", "", "Print one JSON object, for programs."});
+  for (std::string& example : examples) example.insert(0, "singerlake " + name + ' ');
+  return {name,
+          {.name = "singerlake " + name,
+           .description = std::move(description),
+           .examples = std::move(examples),
+           .flags = with_common_flags(std::move(flags)),
+           .settings = settings_for_inspection(),
+           .environment_prefix = "TAP_SINGERLAKE_"},
+          std::move(body)};
+}
+
+}  // namespace
+
+std::vector<Command> singerlake_commands() {
+  return {
+      command("ls", "Shows each stream's size and span, with a timeline.",
+              {"--lake DIR", "--lake DIR --chunks --state state.json"},
+              {{"--chunks", "", "List each file too, and why a replay would read or skip it."},
+               {"-s,--state", "FILE", "Show what a replay from this state would read."}},
+              run_ls),
+      command("verify", "Reads everything, and reports what would stop or mislead a load.",
+              {"--lake DIR", "--config tap.json --records --json"},
+              {{"--records", "", "Also validate each record against its schema."}}, run_verify),
+      command(
+          "schemas", "Shows each stream's schema versions, and what changed.",
+          {"--lake DIR --stream orders", "--lake DIR --start-date 2024-03-01 --fail-on breaking"},
+          {{"--fail-on", "widening|breaking", "Exit with 1 if a change is at least that bad."}},
+          run_schemas),
+  };
+}
+
+Program singerlake_program(const std::vector<Command>& commands) {
+  Program program{
+      .name = "singerlake",
+      .description = "Inspects an archive of Singer messages.",
+      .flags = {{"--version", "", "Print the version."},
+                {"-h,--help", "", "Print this help, or after a command, that command's."}}};
+  for (const Command& each : commands) {
+    program.examples.push_back(each.program.examples.front());
+    program.commands.push_back({each.name, "", each.program.description});
+  }
+  return program;
+}
+
+}  // namespace singerlake

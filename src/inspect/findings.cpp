@@ -1,0 +1,161 @@
+#include "singerlake/inspect/findings.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/inspect/taps.hpp"
+#include "singerlake/json/write.hpp"
+
+namespace singerlake {
+namespace {
+
+constexpr std::size_t most_examples = 3;
+
+struct Description {
+  const char* kind;
+  const char* title;
+  const char* remedy;
+  const char* settings = "null";
+};
+
+const Description& description_of(Finding finding) {
+  constexpr const char* sanitize = R"({"sanitize":true})";
+  static constexpr std::array<Description, 18> descriptions{{
+      {"unreadable", "File cannot be read", "Make it readable, and verify again."},
+      {"damaged", "Damaged chunk", "Restore the file. max_errors passes over all of it."},
+      {"bad_line", "Bad line",
+       "Mend the line. max_errors passes over it, and dead_letter keeps it."},
+      {"no_schema_first", "RECORD before any SCHEMA",
+       "Put the stream's SCHEMA at the top of the file."},
+      {"outside_range", "Record outside the range in its chunk's name",
+       "Rename the chunk, or have real times read.", R"({"trust_file_names":false})"},
+      {"wrong_stream", "Message in another stream's chunk",
+       "Move it: a replay that selects its stream may miss it."},
+      {"missing_key", "Record without its key",
+       "Mend the record, or give another key in the catalog."},
+      {"invalid_record", "Record that breaks its schema",
+       "Mend the record, or loosen the property in the catalog."},
+      {"nul", "NUL in a string", "PostgreSQL cannot store it.", sanitize},
+      {"lone_surrogate", "Half a surrogate pair in a string",
+       "It is not Unicode, and targets fail on it.", sanitize},
+      {"non_finite_number", "NaN or Infinity", "It is not JSON, and some targets fail on it.",
+       sanitize},
+      {"big_integer", "Integer past 63 bits",
+       "It overflows a bigint. In the catalog, change the property's type to number."},
+      {"likely_rename", "Property likely renamed", "Its values would land in two columns."},
+      {"key_change", "Key changed",
+       "One table cannot have both. Load each side with end_date and start_date, or fix one key in "
+       "the catalog."},
+      {"type_replaced", "Type replaced",
+       "The merged schema takes both, but an existing table will not. Load into a new one."},
+      {"no_properties", "SCHEMA without properties",
+       "Targets fail on it. Declare them in the catalog."},
+      {"name_collision", "Streams that share a table",
+       "Targets name a table by what follows the last '-'."},
+      {"long_name", "Table name over 63 characters", "PostgreSQL targets fail on it."},
+  }};
+  return descriptions.at(static_cast<std::size_t>(finding));
+}
+
+bool is_fault(Finding finding) {
+  return finding < Finding::nul;
+}
+
+void merge_settings(Json& into, const Json& more) {
+  for (const auto& [name, value] : more.members()) {
+    Json* known = into.find(name);
+    if (known != nullptr && known->is_object()) {
+      merge_settings(*known, value);
+    } else {
+      into.set(name, value);
+    }
+  }
+}
+
+}  // namespace
+
+void Findings::add(const Group& group, const Place& place, std::string_view detail,
+                   const Json& settings) {
+  Tally& tally = groups_[group];
+  if (tally.count++ == 0) {
+    tally.settings =
+        settings.is_null() ? Json::from_checked(description_of(group.finding).settings) : settings;
+  }
+  if (tally.examples.size() < most_examples) tally.examples.emplace(place.file, place.line, detail);
+}
+
+void Findings::add(const Findings& other) {
+  for (const auto& [group, more] : other.groups_) {
+    const auto [known, is_new] = groups_.try_emplace(group, more);
+    if (is_new) continue;
+    Tally& tally = known->second;
+    tally.count += more.count;
+    tally.files += more.files;
+    tally.examples.insert(more.examples.begin(), more.examples.end());
+    while (tally.examples.size() > most_examples)
+      tally.examples.erase(std::prev(tally.examples.end()));
+  }
+}
+
+Json Findings::to_json(bool faults) const {
+  Json list = Json::array();
+  for (const auto& [group, tally] : groups_) {
+    if (is_fault(group.finding) != faults) continue;
+    Json examples = Json::array();
+    for (const auto& [file, line, detail] : tally.examples) {
+      examples.items().push_back(Json::object({{"file", Json::string(file)},
+                                               {"line", line == 0 ? Json() : count_to_json(line)},
+                                               {"detail", name_to_json(detail)}}));
+    }
+    list.items().push_back(
+        Json::object({{"kind", Json::string(description_of(group.finding).kind)},
+                      {"tap_id", name_to_json(group.tap_id)},
+                      {"stream", name_to_json(group.stream)},
+                      {"count", count_to_json(tally.count)},
+                      {"files", count_to_json(tally.files)},
+                      {"examples", std::move(examples)},
+                      {"remedy", Json::string(description_of(group.finding).remedy)},
+                      {"settings", tally.settings}}));
+  }
+  return list;
+}
+
+Json Findings::settings() const {
+  Json all = Json::object();
+  for (const auto& [group, tally] : groups_) merge_settings(all, tally.settings);
+  return all;
+}
+
+void Findings::print(Page& page) const {
+  for (const auto& [group, tally] : groups_) {
+    const Description& description = description_of(group.finding);
+    const bool fault = is_fault(group.finding);
+    std::string heading = description.title;
+    if (!group.stream.empty()) heading += " (" + group.stream + ")";
+    if (tally.count > 1)
+      heading +=
+          fmt::format(": {} in {}", counted(tally.count, "time"), counted(tally.files, "file"));
+    page.add(fault ? "FAULT" : "WARNING", fault ? Page::Ink::red : Page::Ink::yellow)
+        .add(" ")
+        .wrap(heading, Page::Ink::bold);
+
+    for (const auto& [file, line, detail] : tally.examples) {
+      page.add("  ").wrap(line == 0 ? file : fmt::format("{}:{}", file, line));
+      if (!detail.empty()) page.tab_to(4).wrap(detail, Page::Ink::faint);
+    }
+    page.add("  ").wrap(description.remedy +
+                        (tally.settings.is_null() ? "" : " Set " + to_string(tally.settings)));
+    page.end_line();
+  }
+}
+
+std::uint64_t Findings::count(bool faults) const {
+  std::uint64_t total = 0;
+  for (const auto& [group, tally] : groups_)
+    total += is_fault(group.finding) == faults ? tally.count : 0;
+  return total;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,138 @@
+#include "singerlake/inspect/overview.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "singerlake/replay/plan.hpp"
+#include "singerlake/replay/resumption.hpp"
+
+namespace singerlake {
+namespace {
+
+std::vector<std::string> streams_in(const SurveyedChunk* surveyed, const Shelf& shelf,
+                                    const StreamFilter& filter) {
+  if (surveyed == nullptr || surveyed->schemas.empty()) return {shelf.name()};
+  std::set<std::string> names;
+  for (const SchemaMessage* version : surveyed->schemas) {
+    if (filter.selects(version->stream->name)) names.insert(version->stream->name);
+  }
+  return {names.begin(), names.end()};
+}
+
+std::string reason_to_read(const ListedChunk& chunk, const Resumption& resumption,
+                           const Window& window) {
+  const auto holds_for_a_stream = [&](const auto& test) {
+    return std::ranges::any_of(chunk.streams, test);
+  };
+  if (holds_for_a_stream(
+          [&](const std::string& stream) { return resumption.is_rewound(stream); })) {
+    return "a late chunk rewinds its stream";
+  }
+  if (holds_for_a_stream(
+          [&](const std::string& stream) { return resumption.done_before(stream).has_value(); })) {
+    return "it reaches the bookmark";
+  }
+  return window.start || window.end ? "it overlaps the window" : "its stream is selected";
+}
+
+TapOverview overview_of_tap(LakeSession& lake, const Inspection& inspection, bool with_skipped) {
+  Resumption resumption(lake, inspection.options, inspection.log);
+  const Plan plan = make_plan(lake, resumption, inspection.options, inspection.log);
+
+  TapOverview tap{lake.listing.tap_id};
+  for (std::size_t index = 0; index < lake.listing.chunks.size(); ++index) {
+    const char* const skipped_for = plan.reasons_to_skip[index];
+    if (skipped_for != nullptr && !with_skipped) continue;
+    const Chunk& chunk = lake.listing.chunks[index];
+    const SurveyedChunk* surveyed = lake.survey.find(index);
+    ListedChunk listed{chunk.key,
+                       streams_in(surveyed, lake.listing.shelves[chunk.shelf], lake.filter),
+                       surveyed != nullptr ? surveyed->facts : lake.loader.describe(chunk),
+                       chunk.named_range, skipped_for == nullptr};
+    if (surveyed != nullptr && surveyed->faults() != nullptr)
+      inspection.log.warn(surveyed->faults()->first.what());
+    if (surveyed != nullptr && (surveyed->faults() == nullptr || surveyed->faults()->lines))
+      listed.range = surveyed->order.range;
+    listed.reason = listed.is_read ? reason_to_read(listed, resumption, inspection.options.window)
+                                   : skipped_for;
+    tap.chunks.push_back(std::move(listed));
+  }
+  std::ranges::sort(tap.chunks, {}, &ListedChunk::file);
+  return tap;
+}
+
+Json second_to_json(std::int64_t second) {
+  return Json::string(to_string(Instant{second}));
+}
+
+Json chunk_to_json(const ListedChunk& chunk) {
+  return Json::object({{"file", Json::string(chunk.file)},
+                       {"streams", Json::strings(chunk.streams)},
+                       {"bytes", count_to_json(chunk.facts.size)},
+                       {"first", chunk.range ? second_to_json(chunk.range->first) : Json()},
+                       {"last", chunk.range ? second_to_json(chunk.range->last) : Json()},
+                       {"stored_at", Json::string(to_string(chunk.facts.modified))},
+                       {"read", Json::boolean(chunk.is_read)},
+                       {"reason", Json::string(chunk.reason)}});
+}
+
+}  // namespace
+
+std::vector<StreamOverview> TapOverview::streams() const {
+  std::map<std::string, std::vector<const ListedChunk*>> by_stream;
+  for (const ListedChunk& chunk : chunks) {
+    for (const std::string& stream : chunk.streams) {
+      if (chunk.is_read) by_stream[stream].push_back(&chunk);
+    }
+  }
+  std::vector<StreamOverview> result;
+  for (const auto& [name, own] : by_stream) {
+    StreamOverview stream{
+        .name = name, .chunks = own, .range = own.front()->range.value_or(SecondRange())};
+    std::vector<std::int64_t> delays;
+    for (const ListedChunk* chunk : own) {
+      const SecondRange range = chunk->range.value_or(SecondRange());
+      stream.bytes += chunk->facts.size;
+      stream.range = stream.range.joined_with(range);
+      delays.push_back(chunk->facts.modified.seconds - range.last);
+    }
+    std::ranges::sort(delays);
+    stream.median_delay = delays[(delays.size() - 1) / 2];
+    stream.longest_delay = delays.back();
+    result.push_back(std::move(stream));
+  }
+  return result;
+}
+
+std::vector<TapOverview> overview_of(const Inspection& inspection, bool with_skipped) {
+  std::vector<TapOverview> taps;
+  for_each_tap(inspection, [&](LakeSession& lake) {
+    taps.push_back(overview_of_tap(lake, inspection, with_skipped));
+  });
+  return taps;
+}
+
+Json to_json(const std::vector<TapOverview>& taps, bool with_chunks) {
+  Json list = Json::array();
+  for (const TapOverview& tap : taps) {
+    Json streams = Json::array();
+    for (const StreamOverview& stream : tap.streams()) {
+      streams.items().push_back(
+          Json::object({{"stream", name_to_json(stream.name)},
+                        {"chunks", count_to_json(stream.chunks.size())},
+                        {"bytes", count_to_json(stream.bytes)},
+                        {"first", second_to_json(stream.range.first)},
+                        {"last", second_to_json(stream.range.last)},
+                        {"median_delay", Json::integer(stream.median_delay)},
+                        {"longest_delay", Json::integer(stream.longest_delay)}}));
+    }
+    Json& entry = list.items().emplace_back(
+        Json::object({{"tap_id", name_to_json(tap.tap_id)}, {"streams", std::move(streams)}}));
+    if (!with_chunks) continue;
+    std::ranges::transform(
+        tap.chunks, std::back_inserter(entry.set("chunks", Json::array()).items()), chunk_to_json);
+  }
+  return versioned({{"taps", std::move(list)}});
+}
+
+}  // namespace singerlake

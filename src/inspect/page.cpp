@@ -1,0 +1,64 @@
+#include "singerlake/inspect/page.hpp"
+
+#include <array>
+
+#include "singerlake/base/instant.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/unicode.hpp"
+
+namespace singerlake {
+
+Page& Page::add(std::string_view text, Ink ink) {
+  constexpr std::array codes{"", "\x1b[1m", "\x1b[2m", "\x1b[31m", "\x1b[32m", "\x1b[33m"};
+  const bool is_inked = terminal_.has_colour && ink != Ink::plain;
+  text_.append(is_inked ? codes.at(static_cast<std::size_t>(ink)) : "")
+      .append(printable(text))
+      .append(is_inked ? "\x1b[0m" : "");
+  column_ += columns_of(text);
+  return *this;
+}
+
+Page& Page::tab_to(std::size_t column) {
+  if (column_ > 0 && column_ >= column) end_line();
+  return add(std::string(column - column_, ' '));
+}
+
+void Page::wrap(std::string_view text, Ink ink) {
+  const std::size_t indent = column_;
+  std::string line;
+  for (const std::string_view word : split(text, ' ')) {
+    if (!line.empty() && indent + columns_of(line) + 1 + columns_of(word) > width) {
+      add(line, ink).end_line();
+      tab_to(indent);
+      line.clear();
+    }
+    line.append(line.empty() ? "" : " ").append(word);
+  }
+  add(line, ink).end_line();
+}
+
+void Page::end_line() {
+  text_ += '\n';
+  column_ = 0;
+}
+
+std::size_t columns_of(std::string_view text) {
+  const std::string shown = printable(text);
+  std::size_t columns = 0;
+  for (std::string_view rest = shown;
+       const auto point = rest.empty() ? std::nullopt : first_code_point(rest);) {
+    // Near enough: East Asian scripts and emoji are wide, and accents take no room.
+    const char32_t c = point->value;
+    const bool is_wide =
+        (c >= 0x2E80 && c <= 0xD7A3) || (c >= 0xFF00 && c <= 0xFF60) || c >= 0x1F300;
+    if (c < 0x300 || c > 0x36F) columns += is_wide ? 2 : 1;
+    rest.remove_prefix(point->length);
+  }
+  return columns;
+}
+
+std::string to_minute(std::int64_t seconds) {
+  return to_string(Instant{seconds}).substr(0, 16).replace(10, 1, " ");
+}
+
+}  // namespace singerlake

@@ -1,0 +1,151 @@
+#include "singerlake/inspect/schemas.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/json/write.hpp"
+
+namespace singerlake {
+namespace {
+
+class SightingVisitor : public ChunkVisitor {
+ public:
+  void on_schema(const SchemaMessage& version) override { sightings.note_schema(version); }
+  void on_message(const TimedMessage& message) override { sightings.note_message(message); }
+  bool on_bad_line(const Place& /*place*/, const Error& /*cause*/,
+                   MessageReader& /*reader*/) override {
+    return false;
+  }
+
+  Sightings sightings;
+};
+
+// A file that cannot be read is an error: a gate that passed over it would pass a change unseen.
+SchemaVersions read_versions(LakeSession& lake, const Inspection& inspection) {
+  SchemaHistory history(inspection.options);
+  read_chunks(lake, inspection, Reading::header, [&](const Chunk& chunk, std::size_t worker) {
+    ChunkReader reader = lake.loader.reader_for(chunk, lake.loader.describe(chunk), worker);
+    SightingVisitor visitor;
+    const auto named_range = lake.loader.trusted_range(chunk);
+    Notices ignored;
+    try {
+      if (!named_range) {
+        reader.read_all(visitor, ignored);
+      } else if (const SchemaMessage* header = reader.read_header()) {
+        visitor.on_schema(*header);
+      }
+    } catch (const Error& error) {
+      if (error.is_about_content())
+        throw error.with_remedy("`singerlake verify` lists every fault");
+      throw;
+    }
+    const std::int64_t second = reader.fallback_time().first.seconds;
+    history.add(chunk, visitor.sightings, named_range.value_or(SecondRange{second, second}));
+  });
+  return history.versions();
+}
+
+Json version_to_json(const SchemaVersion& version, std::size_t number) {
+  Json periods = Json::array();
+  for (const SecondRange& period : version.periods) {
+    periods.items().push_back(
+        Json::object({{"first", Json::string(to_string(Instant{period.first}))},
+                      {"last", Json::string(to_string(Instant{period.last}))}}));
+  }
+  Json changes = Json::array();
+  for (const SchemaChange& change : version.changes) {
+    changes.items().push_back(Json::object({{"class", Json::string(to_string(change.change_class))},
+                                            {"kind", Json::string(change.kind)},
+                                            {"property", name_to_json(change.property)},
+                                            {"description", Json::string(change.description)}}));
+  }
+  return Json::object({{"number", count_to_json(number)},
+                       {"first_file", Json::string(version.first_file)},
+                       {"chunks", count_to_json(version.chunks)},
+                       {"periods", std::move(periods)},
+                       {"changes", std::move(changes)},
+                       {"key_properties", Json::strings(version.message->keys)},
+                       {"schema", version.message->schema()}});
+}
+
+void print_version(const SchemaVersion& version, std::size_t number, Page& page) {
+  constexpr std::size_t most_periods = 3;
+  std::string when = counted(version.chunks, "chunk");
+  for (std::size_t i = 0; i < std::min(version.periods.size(), most_periods); ++i) {
+    when += fmt::format(", {} to {}", to_minute(version.periods[i].first),
+                        to_minute(version.periods[i].last));
+  }
+  if (version.periods.size() > most_periods)
+    when += ", and " + counted(version.periods.size() - most_periods, "later period");
+  page.add(fmt::format("  v{}", number), Page::Ink::bold).tab_to(7).wrap(when);
+
+  if (number == 1) {
+    const auto& keys = version.message->keys;
+    page.tab_to(7).wrap(keys.empty() ? "no key" : "key: " + list_for_people(keys),
+                        Page::Ink::faint);
+  } else if (version.changes.empty()) {
+    page.tab_to(7).wrap("only notes or spellings differ", Page::Ink::faint);
+  }
+  for (const SchemaChange& change : version.changes) {
+    constexpr std::array inks{Page::Ink::green, Page::Ink::yellow, Page::Ink::red};
+    page.tab_to(7).add(to_string(change.change_class),
+                       inks.at(static_cast<std::size_t>(change.change_class)));
+    page.tab_to(19).wrap(change.property + (change.property.empty() ? "" : ": ") +
+                         change.description);
+  }
+}
+
+}  // namespace
+
+std::size_t SchemaReport::count_at_least(ChangeClass change_class) const {
+  return std::ranges::count_if(changes, [&](ChangeClass each) { return each >= change_class; });
+}
+
+SchemaReport report_schemas(const Inspection& inspection, Page& page) {
+  SchemaReport report;
+  Json streams = Json::array();
+  for_each_tap(inspection, [&](LakeSession& lake) {
+    const std::string& tap_id = lake.listing.tap_id;
+    for (const auto& [stream, versions] : read_versions(lake, inspection)) {
+      if (!streams.items().empty()) page.end_line();
+      page.add(tap_id + (tap_id.empty() ? "" : " / ") + stream, Page::Ink::bold).end_line();
+      Json list = Json::array();
+      for (const SchemaVersion& version : versions) {
+        list.items().push_back(version_to_json(version, list.items().size() + 1));
+        print_version(version, list.items().size(), page);
+        for (const SchemaChange& change : version.changes)
+          report.changes.push_back(change.change_class);
+      }
+      const Json renames = renames_for(stream, versions);
+      if (!renames.is_null())
+        page.add("  ").wrap("For one column each, set renames: " + to_string(renames));
+      streams.items().push_back(Json::object({{"tap_id", name_to_json(tap_id)},
+                                              {"stream", Json::string(stream)},
+                                              {"versions", std::move(list)},
+                                              {"renames", renames}}));
+    }
+  });
+  if (streams.items().empty()) page.wrap("No schema is in force in this window.");
+  report.json = versioned({{"streams", std::move(streams)}});
+  return report;
+}
+
+Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions) {
+  Json names = Json::object();
+  for (const SchemaVersion& version : versions) {
+    for (const SchemaChange& change : version.changes) {
+      if (change.new_name.empty()) continue;
+      for (auto& earlier : names.members()) {
+        if (earlier.value.text() == change.property) earlier.value = Json::string(change.new_name);
+      }
+      names.set(change.property, Json::string(change.new_name));
+      names.erase(change.new_name);
+    }
+  }
+  if (names.members().empty()) return {};
+  return Json::object({{stream, Json::object({{"properties", std::move(names)}})}});
+}
+
+}  // namespace singerlake

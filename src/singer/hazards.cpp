@@ -1,0 +1,80 @@
+#include "singerlake/singer/hazards.hpp"
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/unicode.hpp"
+#include "singerlake/json/scan.hpp"
+#include "singerlake/singer/line_editor.hpp"
+#include "singerlake/singer/schema_refs.hpp"
+#include "singerlake/singer/schema_types.hpp"
+
+namespace singerlake {
+namespace {
+
+constexpr std::size_t escape_size = 6;
+
+// The code unit of a \uXXXX at the front of `text`.
+std::optional<char32_t> escaped_unit(std::string_view text) {
+  return text.starts_with("\\u") ? std::optional(json::hex_value(text.substr(2))) : std::nullopt;
+}
+
+// `text` starts with a backslash. Returns how much of it belongs together.
+std::size_t check_escape(std::string_view text,
+                         const std::function<void(Hazard, std::string_view)>& visit) {
+  const auto unit = escaped_unit(text);
+  if (!unit) return 2;
+  const char32_t next = escaped_unit(text.substr(escape_size)).value_or(0);
+  if ((*unit & 0xFC00U) == 0xD800 && (next & 0xFC00U) == 0xDC00) return 2 * escape_size;
+  if (*unit == 0) visit(Hazard::nul, text.substr(0, escape_size));
+  if (is_surrogate(*unit)) visit(Hazard::lone_surrogate, text.substr(0, escape_size));
+  return escape_size;
+}
+
+}  // namespace
+
+void find_hazards(std::string_view text,
+                  const std::function<void(Hazard, std::string_view)>& visit) {
+  for (bool is_in_string = false; !text.empty();) {
+    std::size_t size = 1;
+    if (text.front() == '"') {
+      is_in_string = !is_in_string;
+    } else if (text.front() == '\\') {
+      size = check_escape(text, visit);
+    } else if (!is_in_string &&
+               (text.front() == 'N' || text.front() == 'I' || text.starts_with("-I"))) {
+      size = json::first_value(text).size();
+      visit(Hazard::non_finite_number, text.substr(0, size));
+    }
+    text.remove_prefix(size);
+  }
+}
+
+bool sanitize(std::string_view line, std::string& out) {
+  out.clear();
+  bool has_changed = false;
+  splice_members(out, line, [&](std::string_view key, std::string_view record) {
+    if (key != "record") return false;
+    const char* copied = record.data();
+    find_hazards(record, [&](Hazard hazard, std::string_view spelling) {
+      out.append(copied, spelling.data());
+      if (hazard == Hazard::lone_surrogate) out += "\\ufffd";
+      if (hazard == Hazard::non_finite_number) out += "null";
+      copied = spelling.data() + spelling.size();
+      has_changed = true;
+    });
+    out.append(copied, record.data() + record.size());
+    return true;
+  });
+  return has_changed;
+}
+
+void allow_sanitized_numbers(Json& schema) {
+  const TypeSet types(schema);
+  if (types.admits("number") && !types.admits("null")) {
+    Json* type = schema.find("type");
+    if (type->is_string()) *type = Json::array({*type});
+    type->items().push_back(Json::string("null"));
+  }
+  for_each_subschema(schema, allow_sanitized_numbers);
+}
+
+}  // namespace singerlake

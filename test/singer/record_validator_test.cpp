@@ -1,0 +1,75 @@
+#include "singerlake/singer/record_validator.hpp"
+
+#include "support/testing.hpp"
+
+namespace singerlake::testing {
+namespace {
+
+std::string verdict(std::string_view schema, std::string_view value) {
+  const auto violation = RecordValidator(Json::parse(schema)).check(Json::parse(value));
+  return violation ? violation->describe() : "valid";
+}
+
+}  // namespace
+
+TEST_CASE("validation is exact", "[singer]") {
+  struct Case {
+    const char* schema;
+    const char* valid;
+    const char* invalid;
+  };
+  for (
+      const auto& [schema, valid, invalid] : std::initializer_list<Case>{
+          {R"({"multipleOf":0.01})", "0.07", "0.075"},
+          {R"({"multipleOf":1e-38})", "12345678901234567890.123", "1e-39"},
+          {R"({"multipleOf":3})", "3e400", "1e400"},
+          {R"({"multipleOf":1024})", "1e400", "1e9"},
+          {R"({"type":"integer"})", "123456789012345678901234567890", "1.5"},
+          {R"({"type":"integer"})", "1.0", "NaN"},
+          {R"({"maximum":9007199254740992})", "9007199254740992.0", "9007199254740993"},
+          {R"({"minimum":0,"exclusiveMinimum":true})", "1e-400", "-0"},
+          {R"({"exclusiveMaximum":1e38})", "99999999999999999999999999999999999999", "1e38"},
+          {R"({"enum":[9007199254740992,"a"]})", "9.007199254740992e15", "9007199254740993"},
+          {R"({"uniqueItems":true})", "[9007199254740992,9007199254740993]",
+           R"([{"a":1},{"a":1.0}])"},
+          {R"({"minLength":3,"maxLength":3})", R"("\u0000é\ud83d\ude00")", R"("ab")"},
+          {R"({"pattern":"^\\u00e9\\d+$"})", R"("é12")", R"("e12")"},
+          {R"({"propertyNames":{"maxLength":1}})", R"({"a":1})", R"({"ab":1})"},
+          {R"({"prefixItems":[{"type":"null"}],"items":{"type":"string"}})", R"([null,"a"])",
+           R"(["a"])"},
+          {R"({"properties":{"a":{"$ref":"#/definitions/n"},"b":false},"definitions":{"n":{"type":"number"}}})",
+           R"({"a":1})", R"({"b":1})"},
+          {R"({"properties":{"a":{}},"patternProperties":{"^x":{}},"additionalProperties":false})",
+           R"({"a":1,"xy":1})", R"({"y":1})"},
+      }) {
+    INFO(schema);
+    CHECK(verdict(schema, valid) == "valid");
+    CHECK_HOLDS(verdict(schema, invalid), "breaks its schema");
+  }
+  CHECK_HOLDS(verdict(R"({"properties":{"a":{"items":{"type":"null"}}}})", R"({"a":[null,1]})"),
+              "the record's a.1 breaks");
+}
+
+TEST_CASE("what cannot be checked lets a value through, and is named", "[singer]") {
+  for (const char* schema :
+       {R"({"$ref":"http://127.0.0.1:1/x"})", R"({"not":{"$ref":"other.json"}})",
+        R"({"pattern":"(?=x)y"})", R"({"type":"date-time"})", R"({"required":true})",
+        R"({"multipleOf":0})"}) {
+    INFO(schema);
+    CHECK(verdict(schema, R"("a")") == "valid");
+    CHECK_HOLDS(RecordValidator(Json::parse(schema)).warning("s").value_or(""),
+                "not validated against");
+  }
+  CHECK(verdict(R"({"$ref":"#"})", "1") == "valid");
+  CHECK(verdict(R"({"format":"date-time"})", R"("2024-03-01 10:00")") == "valid");
+}
+
+TEST_CASE("a pattern survives a long string", "[singer]") {
+  const std::string text = '"' + std::string(2'000'000, 'a') + '"';
+  CHECK(verdict(R"({"pattern":"^(a|b)*$"})", text) == "valid");
+  CHECK_HOLDS(verdict(R"({"pattern":"(a+)+b"})", text), "pattern");
+  CHECK(verdict(R"({"patternProperties":{".+":{"type":"null"}}})", '{' + text + ":null}") ==
+        "valid");
+}
+
+}  // namespace singerlake::testing
