@@ -7,6 +7,7 @@ executable: tap-singerlake
 capabilities:
   - about
   - activate-version
+  - batch
   - catalog
   - discover
   - properties
@@ -76,6 +77,16 @@ settings:
   - name: renames
     kind: object
     description: 'New names, as in {"users": {"stream": "people", "properties": {"Id": "id"}}}.'
+  - name: latest_only
+    kind: boolean
+    description: Send only the last record of each key.
+    value: false
+  - name: shard
+    kind: string
+    description: Send only share i of n, as in 0/4. All records of a key are in one share.
+  - name: batch_config
+    kind: object
+    description: Write records to files, and send BATCH messages. {} takes the defaults.
   - name: dead_letter
     kind: string
     description: A folder in which to keep what max_errors passes over.

@@ -9,9 +9,12 @@
 #include "singerlake/cli/progress_bar.hpp"
 #include "singerlake/cli/stores.hpp"
 #include "singerlake/cli/tap_program.hpp"
+#include "singerlake/cli/user_file.hpp"
+#include "singerlake/inspect/combine.hpp"
 #include "singerlake/inspect/overview.hpp"
 #include "singerlake/inspect/schemas.hpp"
 #include "singerlake/inspect/verify.hpp"
+#include "singerlake/inspect/work_plan.hpp"
 #include "singerlake/json/write.hpp"
 
 namespace singerlake {
@@ -41,10 +44,17 @@ class Inspector {
 
   Inspection inspection() { return {*store_, options, call_.log, progress_, call_.stop}; }
 
-  void show(const Json& json) {
+  // As it can be named from any folder.
+  std::string lake() const { return absolute_lake(settings_); }
+
+  void show_text(const std::string& text) {
     bar_.reset();
-    call_.output.write(call_.command_line.has("--json") ? to_string(json, JsonStyle::pretty) + '\n'
-                                                        : page.text());
+    call_.output.write(text);
+  }
+
+  void show(const Json& json) {
+    show_text(call_.command_line.has("--json") ? to_string(json, JsonStyle::pretty) + '\n'
+                                               : page.text());
   }
 
  private:
@@ -98,9 +108,34 @@ void run_schemas(const Invocation& call) {
                 fmt::format("--fail-on {} is met by {}", *gate, counted(count, "change")));
 }
 
+void run_plan(const Invocation& call) {
+  const std::string count = call.command_line.last("--workers").value_or("");
+  if (!is_all_digits(count) || count.size() > 5 || std::stoi(count) == 0) {
+    throw Error(ErrorKind::usage, "plan needs --workers N, with N from 1 to 99999");
+  }
+  Inspector inspector(call);
+  inspector.options.shard.reset();
+  inspector.show_text(
+      to_string(plan_work(inspector.inspection(), inspector.lake(), std::stoi(count)),
+                JsonStyle::pretty) +
+      '\n');
+}
+
+void run_combine(const Invocation& call) {
+  std::vector<State> states;
+  for (const std::string& path : call.command_line.all("--state")) {
+    read_user_file(path, "state",
+                   [&](std::string_view text) { states.push_back(State::parse(text)); });
+  }
+  Inspector inspector(call);
+  inspector.options.extent = Extent::listing;
+  inspector.options.shard.reset();
+  inspector.options.state = {};
+  inspector.show_text(combine_states(inspector.inspection(), states).value() + '\n');
+}
+
 Command command(const std::string& name, std::string description, std::vector<std::string> examples,
                 std::vector<Flag> flags, std::function<void(const Invocation&)> body) {
-  flags.push_back({"--json", "", "Print one JSON object, for programs."});
   for (std::string& example : examples) example.insert(0, "singerlake " + name + ' ');
   return {name,
           {.name = "singerlake " + name,
@@ -115,20 +150,34 @@ Command command(const std::string& name, std::string description, std::vector<st
 }  // namespace
 
 std::vector<Command> singerlake_commands() {
+  const Flag json{"--json", "", "Print one JSON object, for programs."};
   return {
       command("ls", "Shows each stream's size and span, with a timeline.",
               {"--lake DIR", "--lake DIR --chunks --state state.json"},
               {{"--chunks", "", "List each file too, and why a replay would read or skip it."},
-               {"-s,--state", "FILE", "Show what a replay from this state would read."}},
+               {"-s,--state", "FILE", "Show what a replay from this state would read."},
+               json},
               run_ls),
       command("verify", "Reads everything, and reports what would stop or mislead a load.",
               {"--lake DIR", "--config tap.json --records --json"},
-              {{"--records", "", "Also validate each record against its schema."}}, run_verify),
+              {{"--records", "", "Also validate each record against its schema."}, json},
+              run_verify),
       command(
           "schemas", "Shows each stream's schema versions, and what changed.",
           {"--lake DIR --stream orders", "--lake DIR --start-date 2024-03-01 --fail-on breaking"},
-          {{"--fail-on", "widening|breaking", "Exit with 1 if a change is at least that bad."}},
+          {{"--fail-on", "widening|breaking", "Exit with 1 if a change is at least that bad."},
+           json},
           run_schemas),
+      command("plan", "Splits a replay into units of work of about equal size, as JSON.",
+              {"--lake DIR --workers 8"},
+              {{"--workers", "N", "How many units will run at once. Required."},
+               {"--catalog", "FILE", "Plan only what this catalog selects."},
+               json},
+              run_plan),
+      command("combine", "Makes the states of a plan's units into one, for an unsharded tap.",
+              {"--config tap.json --state 1.json --state 2.json"},
+              {{"-s,--state", "FILE", "The last state of one unit. Repeat it for each."}},
+              run_combine),
   };
 }
 

@@ -1,6 +1,7 @@
 #include "singerlake/cli/stores.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -55,6 +56,11 @@ std::size_t memory_for_store(const Settings& settings) {
   return is_s3_url(settings.text("lake"))
              ? std::min(settings.size("memory_limit") / 8, 128 * mebibyte)
              : 0;
+}
+
+std::string absolute_lake(const Settings& settings) {
+  const std::string lake = settings.text("lake");
+  return is_s3_url(lake) ? lake : std::filesystem::absolute(local_path(settings, "lake")).string();
 }
 
 }  // namespace singerlake

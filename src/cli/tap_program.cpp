@@ -46,6 +46,10 @@ SettingsTable tap_settings() {
        "false"},
       {"renames", object,
        R"(New names, as in {"users": {"stream": "people", "properties": {"Id": "id"}}}.)"},
+      {"latest_only", boolean, "Send only the last record of each key.", "false"},
+      {"shard", text, "Send only share i of n, as in 0/4. All records of a key are in one share."},
+      {"batch_config", object,
+       "Write records to files, and send BATCH messages. {} takes the defaults."},
       {"dead_letter", path, "A folder in which to keep what max_errors passes over."},
   });
 }
@@ -80,8 +84,8 @@ Program tap_program() {
                    "tap-singerlake --lake DIR --stream orders --start-date 2024-03-01",
                    "tap-singerlake --config tap.json --discover > catalog.json",
                    "tap-singerlake --config tap.json --catalog catalog.json --state state.json"},
-      .capabilities = {"about", "activate-version", "catalog", "discover", "properties", "state",
-                       "structured-logging", "test"},
+      .capabilities = {"about", "activate-version", "batch", "catalog", "discover", "properties",
+                       "state", "structured-logging", "test"},
       .flags = with_singer_flags({
           {"-d,--discover", "", "Print the catalog of the whole lake."},
           {"--catalog", "FILE", "Replay the streams and properties that this catalog selects."},
@@ -121,12 +125,18 @@ ReplayOptions reading_options(const Settings& settings, const CommandLine& comma
   options.trust_file_names = settings.boolean("trust_file_names");
   options.renames = Renames(settings.object("renames"));
   options.sanitize = settings.boolean("sanitize");
+  options.shard = Shard::parse(settings.text("shard"));
+  if (settings.has("shard") && !options.shard) {
+    throw Error(ErrorKind::usage, "shard must be i/n, with i from 0 to n - 1, but is " +
+                                      excerpt(settings.text("shard")));
+  }
   options.late_chunks = settings.choice<LateChunks>("late_chunks");
   options.max_errors = max_errors(settings);
   if (!command_line.has("--discover")) read_catalog_and_state(command_line, options);
 
   options.memory = plan_memory(settings.size("memory_limit") - memory_for_store(settings),
-                               thread_count(settings));
+                               thread_count(settings),
+                               settings.boolean("latest_only") || settings.has("batch_config"));
   options.temp_dir = temp_dir(settings);
   options.max_line_size = max_line_size(settings);
   return options;
@@ -137,6 +147,9 @@ ReplayOptions replay_options(const Settings& settings, const CommandLine& comman
   options.schema_mode = settings.choice<SchemaMode>("schema_mode");
   options.activation = settings.choice<ActivationMode>("activate_version");
   options.add_record_metadata = settings.boolean("add_record_metadata");
+  options.latest_only = settings.boolean("latest_only");
+  if (settings.has("batch_config"))
+    options.batch.emplace(settings.object("batch_config"), options.temp_dir);
   options.limit = settings.count("limit");
   options.state_interval = settings.count("state_interval").value_or(1);
   if (settings.has("dead_letter"))

@@ -14,7 +14,6 @@
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/record_parts.hpp"
 #include "singerlake/singer/schema_merge.hpp"
-#include "singerlake/singer/schema_refs.hpp"
 #include "singerlake/singer/schema_types.hpp"
 
 namespace singerlake {
@@ -43,12 +42,8 @@ bool is_past_63_bits(std::string_view value) {
 }
 
 std::vector<std::string> integer_properties(const Json& schema) {
-  std::vector<std::string> names;
-  const Json flat = flatten_schema(inline_references(schema));
-  for (const auto& [name, property] : flat["properties"].members()) {
-    if (TypeSet(flatten_schema(property)).describe() == "integer") names.push_back(name);
-  }
-  return names;
+  return properties_where(
+      schema, [](const Json& property) { return TypeSet(property).describe() == "integer"; });
 }
 
 }  // namespace

@@ -5,18 +5,6 @@
 #include "singerlake/json/write.hpp"
 
 namespace singerlake {
-namespace {
-
-class CallingSink : public ByteSink {
- public:
-  explicit CallingSink(std::function<void(std::string_view)> take) : take_(std::move(take)) {}
-  void write(std::string_view bytes) override { take_(bytes); }
-
- private:
-  std::function<void(std::string_view)> take_;
-};
-
-}  // namespace
 
 void Rejects::add(const Place& place, std::string_view reason,
                   const std::function<void(ByteSink&)>& original) {

@@ -47,6 +47,12 @@ class Reader {
     return parsed->instant;
   }
 
+  std::optional<Shard> shard(std::string_view key) const {
+    const auto parsed = Shard::parse(text(key));
+    require(parsed || bookmark_[key].is_null(), key);
+    return parsed;
+  }
+
   std::uint64_t count(std::string_view key) const { return number(bookmark_[key], 10, key); }
 
   std::vector<std::string> texts(std::string_view key) const {
@@ -99,7 +105,6 @@ void check_format(const Json& value) {
   if (version != Bookmark::format_version || !value.contains("chunk")) {
     throw Error(ErrorKind::usage, "was not written by tap-singerlake");
   }
-  if (!value["shard"].is_null()) throw Error(ErrorKind::usage, "covers only one shard of it");
 }
 
 }  // namespace
@@ -130,7 +135,7 @@ Json to_json(const Bookmark& bookmark) {
       {"cut_versions", Json::strings(latest_cut)},
       {"next_version_is_cut", Json::boolean(bookmark.versions.next_is_cut)},
       {"tap_id", text_or_null(bookmark.tap_id)},
-      {"shard", Json()},
+      {"shard", bookmark.shard ? Json::string(to_string(bookmark.shard)) : Json()},
       {"timezone", Json::string(bookmark.time_zone)},
       {"trust_file_names", Json::boolean(bookmark.trust_file_names)},
       {"start_date", bookmark.start ? time_json(*bookmark.start) : Json()},
@@ -142,6 +147,7 @@ Bookmark bookmark_from(const Json& value) {
   const Reader read(value);
   return {
       .tap_id = read.text("tap_id"),
+      .shard = read.shard("shard"),
       .time_zone = read.text("timezone"),
       .trust_file_names = read.boolean("trust_file_names"),
       .start =

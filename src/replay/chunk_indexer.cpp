@@ -11,14 +11,15 @@ void keep_earlier(std::optional<Position>& first, const Position& position) {
 
 }  // namespace
 
-ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, RunBuilder& runs,
-                           StashSpace& space)
+ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, const Tools& tools)
     : location_(file.store.location(file.chunk.key)),
       trusted_range_(options.trusted_range(file.chunk)),
       options_(options),
-      runs_(runs),
-      space_(space),
-      finisher_(options, file.chunk, file.facts) {}
+      tools_(tools),
+      finisher_(options, file.chunk, file.facts),
+      sieve_(options, file.chunk, tools.foresight, tools.keys) {
+  if (options.batch && tools.foresight != nullptr) rows_.emplace(*tools.foresight);
+}
 
 void ChunkIndexer::on_schema(const SchemaMessage& schema) {
   if (contents_.header == nullptr) contents_.header = &schema;
@@ -36,30 +37,47 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
   if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, message.label);
   tracked.last_label = message.label;
 
-  const auto note = [&](Notice notice, std::string_view detail = {}) {
-    contents_.notices.add(notice, location_, message.line_number, detail);
-  };
   const Instant time = trusted_range_ ? trusted_range_->clamp(message.time) : message.time;
-  if (time != message.time) note(Notice::outside_named_range);
+  if (time != message.time)
+    contents_.notices.add(Notice::outside_named_range, location_, message.line_number);
   const Position position{time, stream.stream, 0, message.line_number};
   keep_earlier(stream.first, position);
   stream.has_data_before_window |= options_.window.starts_after(message.time);
   if (!options_.window.contains(message.time)) return;
 
-  const std::string_view line = finisher_.finish(message);
-  if (finisher_.has_sanitized()) note(Notice::sanitized);
-  if (message.has_non_finite_number && !options_.sanitize) note(Notice::non_finite_number);
-  if (!finisher_.held_back().empty()) note(Notice::property_held_back, finisher_.held_back());
+  stream.has_activation |= message.label->type == MessageType::activate_version;
+  add_to_runs(message, time, tracked);
   keep_earlier(contents_.first_to_send, position);
+}
+
+void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked) {
+  const Label* label = message.label;
+  std::string_view line = finisher_.finish(message);
+  if (label->type == MessageType::record && !sieve_.keeps(message, line, time)) {
+    // An empty line holds its place, so that bookmarks and table versions move as in a plain run.
+    if (tracked.place_holder == nullptr || tracked.place_holder->stands_for != label) {
+      tracked.place_holder = &tools_.registry.label({.stream = label->stream, .stands_for = label});
+    }
+    label = tracked.place_holder;
+    line = "";
+  } else if (label->type == MessageType::record) {
+    const auto note = [&](Notice notice, std::string_view detail = {}) {
+      contents_.notices.add(notice, location_, message.line_number, detail);
+    };
+    if (finisher_.has_sanitized()) note(Notice::sanitized);
+    if (message.has_non_finite_number && !options_.sanitize) note(Notice::non_finite_number);
+    if (!finisher_.held_back().empty()) note(Notice::property_held_back, finisher_.held_back());
+    if (rows_) line = rows_->row_of(message, line);
+  }
   contents_.bytes_to_send += line.size() + 1;
-  runs_.add(time, *message.label, message.line_number, line);
+  tools_.runs.add(time, *label, message.line_number, line);
 }
 
 // Only the merge knows how many faults other chunks have had, so it has the last word.
 bool ChunkIndexer::on_bad_line(const Place& place, const Error& cause, MessageReader& reader) {
   if (fault_count() == options_.max_errors) return false;
   if (!bad_lines_) {
-    bad_lines_ = std::make_shared<Rejects>(space_);
+    bad_lines_ = std::make_shared<Rejects>(tools_.fault_space);
     contents_.faults = {cause.at(place), bad_lines_};
   }
   bad_lines_->add(place, cause.what(), [&](ByteSink& sink) {

@@ -29,11 +29,13 @@ FileFacts ChunkLoader::describe(const Chunk& chunk) const {
   }
 }
 
-LoadedChunk ChunkLoader::load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
-                              std::size_t worker) {
+LoadedChunk ChunkLoader::read(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
+                              Stash* keys, std::size_t worker) {
   ChunkReader reader = reader_for(chunk, facts, worker);
   RunBuilder runs(memory_, spill_, when_full);
-  ChunkIndexer indexer({store_, chunk, facts}, options_, runs, fault_space_);
+  if (!makes_runs()) runs.discard();
+  ChunkIndexer indexer({store_, chunk, facts}, options_,
+                       {runs, registry_, fault_space_, foresight_ ? &*foresight_ : nullptr, keys});
   try {
     reader.read_all(indexer, indexer.notices());
   } catch (const Error& error) {

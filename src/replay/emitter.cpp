@@ -4,18 +4,33 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/replay/batch_row.hpp"
+
 namespace singerlake {
 
 Emitter::Emitter(const Plan& plan, const Resumption& resumption, const ReplayOptions& options,
-                 Output& output, Log& log)
+                 WorkerPool& pool, Output& output, FaultBudget& faults, Log& log)
     : plan_(plan),
       resumption_(resumption),
       options_(options),
       output_(output),
+      faults_(faults),
       log_(log),
+      keys_(options),
       state_(resumption.opening_state()) {
-  for (const SchemaMessage* version : plan.schemas)
+  for (const SchemaMessage* version : plan.schemas) {
+    keys_.check(*version);
     state_of(*version->stream).schema.expect(*version);
+  }
+  if (options.batch) batcher_.emplace(options, *options.batch, pool, output);
+}
+
+std::map<const Stream*, std::vector<std::string>> Emitter::planned_date_times() {
+  std::map<const Stream*, std::vector<std::string>> names;
+  if (options_.schema_mode != SchemaMode::merged) return names;
+  for (const auto& [name, state] : by_name_)
+    names[&state->stream] = date_time_properties(state->schema.planned());
+  return names;
 }
 
 void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents) {
@@ -63,7 +78,7 @@ void Emitter::on_faults(const SurveyedChunk& chunk, const ChunkContents& content
 }
 
 std::size_t Emitter::count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk) {
-  const Label& label = *entries.front().label;
+  const Label& label = entries.front().label->stood_for();
   StreamState& state = state_of(*label.stream);
   const std::size_t count = state.cursor.count_already_sent(entries, chunk);
   if (count > 0) state.activations.pass_over(label.table_version);
@@ -72,21 +87,59 @@ std::size_t Emitter::count_already_sent(std::span<const Entry> entries, const Ch
 
 void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk,
                    std::string_view lines) {
-  const Label& label = *entries.front().label;
+  const Label& label = entries.front().label->stood_for();
   StreamState& state = state_of(*label.stream);
-  const bool label_changed = std::exchange(state.last_label, &label) != &label;
-  if (label_changed) state.activations.meet(label.table_version);
+  if (std::exchange(state.last_label, &label) != &label) {
+    if (label.schema != nullptr) keys_.check(*label.schema);
+    state.activations.meet(label.table_version);
+  }
 
-  if (label.type == MessageType::record) {
-    if (label_changed) send_schema(state, *label.schema);
-    output_.write_lines(lines);
-    state.records += entries.size();
-    record_count_ += entries.size();
-  } else if (prepare_activation(state, label)) {
-    output_.write_lines(lines);
+  const bool sends_records = entries.front().label == &label && label.type == MessageType::record;
+  const bool is_state_due = sends_records && entries.size() == room_for(state.stream);
+  if (sends_records) {
+    send_records(state, label, entries.size(), lines);
+  } else if (label.type == MessageType::activate_version && prepare_activation(state, label)) {
+    write_lines(&state.stream, std::string(lines));
   }
   state.cursor.advance_to(entries.back(), chunk);
   if (entries.back().time > tomorrow_) warn_of_future(state, entries.back(), chunk);
+
+  if (!is_state_due) return;
+  if (batcher_) batcher_->seal(state.stream);
+  send_state();
+}
+
+std::uint64_t Emitter::room_for(const Stream& stream) const {
+  return batcher_ ? batcher_->room_for(stream)
+                  : options_.state_interval - (record_count_ % options_.state_interval);
+}
+
+void Emitter::send_records(StreamState& state, const Label& label, std::size_t count,
+                           std::string_view lines) {
+  if (std::exchange(state.last_sent_label, &label) != &label) send_schema(state, *label.schema);
+  if (batcher_) {
+    batcher_->add(state.stream, lines, count);
+  } else {
+    output_.write_lines(lines);
+  }
+  state.records += count;
+  record_count_ += count;
+}
+
+void Emitter::write_lines(const Stream* after_rows_of, std::string lines) {
+  if (!batcher_) return output_.write_lines(lines);
+  if (after_rows_of != nullptr) batcher_->seal(*after_rows_of);
+  batcher_->write_lines(std::move(lines));
+}
+
+void Emitter::finish() {
+  for (const auto& [name, state] : by_name_) {
+    if (batcher_) batcher_->seal(state->stream);
+  }
+  output_.flush();
+  send_state();
+  if (batcher_) batcher_->flush();
+  output_.flush();
 }
 
 void Emitter::send_planned_schemas() {
@@ -101,13 +154,17 @@ void Emitter::send_missing_schemas() {
   }
 }
 
+// It covers exactly what has been sent. A test run must not move a bookmark, so it sends none.
 void Emitter::send_state() {
+  faults_.write_dead_letters();
+  if (options_.extent != Extent::everything) return;
   for (const auto& [name, state] : by_name_) {
+    if (batcher_ && batcher_->holds_rows_of(state->stream)) continue;
     if (const Bookmark* moved = state->cursor.take_bookmark(state->activations.history())) {
       state_.set(state->stream.name, to_json(*moved));
     }
   }
-  output_.write_line(state_.line());
+  write_lines(nullptr, state_.line() + '\n');
 }
 
 CountsByStream Emitter::records_by_stream() const {
@@ -142,7 +199,8 @@ void Emitter::claim_output_name(const Stream& stream) {
 }
 
 void Emitter::send_schema(StreamState& state, const SchemaMessage& version) {
-  if (auto line = state.schema.line_before(version)) output_.write_line(std::move(*line));
+  if (auto line = state.schema.line_before(version))
+    write_lines(&state.stream, std::move(*line) + '\n');
 }
 
 // Returns whether the ACTIVATE_VERSION may go out, and if so sends the SCHEMA that it needs.
@@ -155,6 +213,14 @@ bool Emitter::prepare_activation(StreamState& state, const Label& label) {
     return false;
   };
   if (options_.activation == ActivationMode::never) return false;
+  if (options_.activation == ActivationMode::automatic && options_.shard) {
+    throw Error(
+        ErrorKind::usage,
+        fmt::format(
+            "stream '{}' holds ACTIVATE_VERSION, which would delete the rows of other shards",
+            state.stream.name))
+        .with_remedy("Replay it without shard, or set activate_version: never");
+  }
   const bool is_partial = options_.limit || options_.extent != Extent::everything ||
                           state.activations.may_be_cut(label.table_version);
   if (options_.activation == ActivationMode::automatic && is_partial) {
@@ -166,6 +232,7 @@ bool Emitter::prepare_activation(StreamState& state, const Label& label) {
   const SchemaMessage* version = label.schema;
   if (version == nullptr && !state.schema.has_sent()) version = state.schema.newest();
   if (version != nullptr) send_schema(state, *version);
+  state.last_sent_label = &label;
   return state.schema.has_sent() || withhold("the stream has no SCHEMA");
 }
 

@@ -13,11 +13,6 @@ void Output::write_lines(std::string_view lines) {
   }
 }
 
-void Output::write_line(std::string line) {
-  line += '\n';
-  write_lines(line);
-}
-
 void Output::flush() {
   if (filled_ > 0) send({buffer_.data(), std::exchange(filled_, 0)});
 }

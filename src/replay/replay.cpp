@@ -8,6 +8,7 @@
 #include "singerlake/replay/fault_budget.hpp"
 #include "singerlake/replay/merge_heap.hpp"
 #include "singerlake/replay/merge_meter.hpp"
+#include "singerlake/replay/superseded.hpp"
 
 namespace singerlake {
 namespace {
@@ -76,7 +77,8 @@ class Merge {
     Run& run = heap_.top();
     const std::size_t rank = heap_.top_position().chunk_rank;
     const ChunkOrder& chunk = plan_.chunks[rank]->order;
-    auto entries = run.upcoming().first(heap_.winning_stretch(barrier, most_at_once()));
+    auto entries = run.upcoming().first(
+        heap_.winning_stretch(barrier, most_at_once(*heap_.top_position().stream)));
     const Label& label = *entries.front().label;
 
     const std::size_t unwanted = has_its_sample(*label.stream)
@@ -93,19 +95,17 @@ class Merge {
   }
 
   // A stretch must end where a STATE is due, or the run is.
-  std::size_t most_at_once() const {
+  std::size_t most_at_once(const Stream& stream) const {
     if (options_.extent == Extent::sample) return 1;
-    const std::uint64_t sent = emitter_.record_count();
-    return std::min(next_state_at_, options_.limit.value_or(next_state_at_)) - sent;
+    const std::uint64_t room = emitter_.room_for(stream);
+    return options_.limit ? std::min(room, *options_.limit - emitter_.record_count()) : room;
   }
 
   void after_records() {
     if (options_.extent == Extent::sample) {
       queue_.drop_if([this](const SurveyedChunk& chunk) { return has_given_its_samples(chunk); });
-    } else if (emitter_.record_count() == next_state_at_) {
-      next_state_at_ += options_.state_interval;
-      faults_.write_dead_letters();
-      emitter_.send_state();
+    } else if (emitter_.record_count() >= next_look_at_clock_) {
+      next_look_at_clock_ = emitter_.record_count() + 1000;
       if (metrics_.is_due()) metrics_.report_records(emitter_.records_by_stream());
     }
   }
@@ -130,21 +130,16 @@ class Merge {
   ChunkQueue queue_;
   MergeHeap heap_;
   MergeMeter meter_;
-  std::uint64_t next_state_at_ = options_.state_interval;
+  std::uint64_t next_look_at_clock_ = 0;
 };
 
-// A test run must not move a bookmark, so it sends none.
-bool sends_state(const ReplayOptions& options) {
-  return options.extent == Extent::everything;
-}
-
-Plan plan_or_restate(LakeSession& lake, Resumption& resumption, const ReplayOptions& options,
-                     Output& output, Log& log) {
+// For the steps before the merge. A stop in one of them ends with the state that we were given.
+auto restating_if_stopped(const ReplayOptions& options, Output& output, const auto& step) {
   try {
-    return make_plan(lake, resumption, options, log);
+    return step();
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::stopped && sends_state(options)) {
-      output.write_line(options.state.line());
+    if (error.kind() == ErrorKind::stopped && options.extent == Extent::everything) {
+      output.write_lines(options.state.line() + '\n');
       output.flush();
     }
     throw;
@@ -159,21 +154,27 @@ ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink&
   Output output(sink);
   LakeSession lake(store, options, log, progress, stop);
   Resumption resumption(lake, options, log);
-  const Plan plan = plan_or_restate(lake, resumption, options, output, log);
-  Emitter emitter(plan, resumption, options, output, log);
+  const Plan plan = restating_if_stopped(options, output,
+                                         [&] { return make_plan(lake, resumption, options, log); });
+  FaultBudget faults(store, options, lake.loader.fault_space(), log);
+  Emitter emitter(plan, resumption, options, lake.pool, output, faults, log);
   if (options.extent == Extent::schemas) {
     emitter.send_planned_schemas();
-    output.flush();
+    emitter.finish();
     return {.bytes = output.bytes_written(), .chunks_listed = lake.listing.chunks.size()};
   }
 
-  FaultBudget faults(store, options, lake.loader.fault_space(), log);
+  Foresight foresight;
+  if (options.batch) foresight.date_times = emitter.planned_date_times();
+  if (options.latest_only && options.extent == Extent::everything) {
+    restating_if_stopped(options, output,
+                         [&] { find_superseded(lake, plan, options, progress, stop, foresight); });
+  }
+  lake.loader.set_foresight(std::move(foresight));
+
   Merge merge(lake, plan, options, emitter, output, faults, metrics, progress);
   const auto close = [&](bool succeeded) {
-    output.flush();
-    faults.write_dead_letters();
-    if (sends_state(options)) emitter.send_state();
-    output.flush();
+    emitter.finish();
     merge.notices.report(log);
     faults.log_summary();
     metrics.report_records(emitter.records_by_stream());

@@ -1,7 +1,6 @@
 #include "singerlake/replay/resumption.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include <fmt/format.h>
 
@@ -19,6 +18,7 @@ void check_settings_match(const Bookmark& stored, const Bookmark& current) {
   // A lake copied out of its raw/<tap_id>/ folder no longer says whose it is.
   if (!stored.tap_id.empty() && !current.tap_id.empty())
     check("tap_id", stored.tap_id, current.tap_id);
+  check("shard", to_string(stored.shard), to_string(current.shard));
   check("timezone", stored.time_zone, current.time_zone);
   check("trust_file_names", stored.trust_file_names, current.trust_file_names);
 }
@@ -41,7 +41,8 @@ std::string present_spelling(const std::string& path, const Listing& listing,
 }
 
 Mark just_before(std::int64_t second) {
-  return {.time = {second}, .chunk = {.range = {std::numeric_limits<std::int64_t>::min()}}};
+  constexpr std::int64_t year_one = -62'135'596'800;  // The earliest that a bookmark can spell.
+  return {.time = {second}, .chunk = {.range = {year_one, year_one}}};
 }
 
 std::string span_text(SecondRange span) {
@@ -161,12 +162,21 @@ void Resumption::settle() {
     if (resume.rewound_for || !options_.window.contains(resume.after.time)) continue;
 
     // What has expired or was skipped is reported once, even if no new record comes.
-    Bookmark renewed = settings_for(stream);
-    renewed.last_sent = resume.after;
-    renewed.seen = ledger_for(stream, renewed).tallies_behind(resume.after);
-    renewed.versions = resume.guard.history();
-    state_.set(stream, to_json(renewed));
+    state_.set(stream, to_json(renewed(stream, resume)));
   }
+}
+
+std::optional<Bookmark> Resumption::restart_point(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  return known == resumes_.end() ? std::nullopt : std::optional(renewed(stream, known->second));
+}
+
+Bookmark Resumption::renewed(const std::string& stream, const Resume& resume) const {
+  Bookmark bookmark = settings_for(stream);
+  bookmark.last_sent = resume.after;
+  bookmark.seen = ledger_for(stream, bookmark).tallies_behind(resume.after);
+  bookmark.versions = resume.guard.history();
+  return bookmark;
 }
 
 StreamCursor Resumption::cursor_for(const std::string& stream) const {
@@ -206,6 +216,7 @@ std::string Resumption::describe(const std::string& stream, const Audit& found) 
 
 Bookmark Resumption::settings_for(const std::string& stream) const {
   Bookmark settings{.tap_id = lake_.listing.tap_id,
+                    .shard = options_.shard,
                     .time_zone = options_.time_zone.name(),
                     .trust_file_names = options_.trust_file_names,
                     .start = options_.window.start};

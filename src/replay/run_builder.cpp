@@ -18,6 +18,11 @@ void RunBuilder::add(Instant time, const Label& label, std::uint64_t line_number
   lines_size_ += size;
 }
 
+void RunBuilder::discard() {
+  runs_.clear();
+  discarded_ = true;
+}
+
 std::optional<Runs> RunBuilder::finish() {
   seal();
   if (discarded_) return std::nullopt;
@@ -50,8 +55,7 @@ void RunBuilder::seal() {
   } else if (when_full_ == WhenFull::spill) {
     runs_.push_back(spill_.store(block_.data(), image));
   } else {
-    runs_.clear();
-    discarded_ = true;
+    discard();
   }
 }
 

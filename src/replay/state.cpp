@@ -40,14 +40,14 @@ void State::set(const std::string& stream, const Json& bookmark) {
   bookmarks_[stream] = to_string(bookmark);
 }
 
-std::string State::line() const {
-  std::string text = R"({"type":"STATE","value":{"bookmarks":{)";
+std::string State::value() const {
+  std::string text = R"({"bookmarks":{)";
   for (const auto& [stream, bookmark] : bookmarks_) {
     if (!text.ends_with('{')) text += ',';
     append_json_string(text, stream);
     text.append(":").append(bookmark);
   }
-  return text + "}}}";
+  return text + "}}";
 }
 
 }  // namespace singerlake

@@ -71,15 +71,25 @@ std::vector<const SchemaMessage*> Survey::peek(std::span<const std::size_t> chun
 
 void Survey::read_those_starting_at(std::int64_t second,
                                     std::span<const std::size_t> chunk_indexes) {
+  std::vector<std::size_t> starting;
+  for (const std::size_t index : chunk_indexes) {
+    if (find(index) != nullptr && find(index)->order.range.first == second)
+      starting.push_back(index);
+  }
+  read_whole(starting);
+}
+
+void Survey::read_whole(std::span<const std::size_t> chunk_indexes) {
   std::vector<SurveyedChunk*> unread;
   for (const std::size_t index : chunk_indexes) {
     SurveyedChunk* surveyed = find(index);
-    if (surveyed != nullptr && !surveyed->loaded && surveyed->order.range.first == second)
-      unread.push_back(surveyed);
+    if (surveyed != nullptr && !surveyed->loaded) unread.push_back(surveyed);
   }
   for (const SurveyedChunk* surveyed : unread) loader_.expect(*surveyed->chunk, Reading::whole);
+  progress_.chunks_to_survey += unread.size();
   pool_.for_each_index(unread.size(), [&](std::size_t i, std::size_t worker) {
     unread[i]->loaded = load_if_sound(*unread[i], worker);
+    ++progress_.chunks_surveyed;
   });
 }
 

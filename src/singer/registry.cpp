@@ -69,7 +69,9 @@ const SchemaMessage& Registry::schema(std::string_view line, const Envelope& env
 
 const Label& Registry::label(const Label& value) {
   const std::scoped_lock lock(mutex_);
-  return labels_.try_emplace({value.type, value.stream, value.schema, value.table_version}, value)
+  return labels_
+      .try_emplace({value.type, value.stream, value.schema, value.table_version, value.stands_for},
+                   value)
       .first->second;
 }
 

@@ -179,4 +179,14 @@ Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& 
   return Merger(&widenings).merge(inline_references(older), inline_references(newer), "");
 }
 
+std::vector<std::string> properties_where(const Json& schema,
+                                          const std::function<bool(const Json&)>& test) {
+  std::vector<std::string> names;
+  const Json flat = flatten_schema(inline_references(schema));
+  for (const auto& [name, property] : flat["properties"].members()) {
+    if (test(flatten_schema(property))) names.push_back(name);
+  }
+  return names;
+}
+
 }  // namespace singerlake

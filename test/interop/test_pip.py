@@ -10,7 +10,9 @@ from programs import ROOT, ids, run
 
 def installed_tap(requirement, folder):
     run(sys.executable, "-m", "venv", "--without-pip", folder)
-    run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", requirement)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+    # Only the wheel is optimised, which halves the time that the other builds take.
+    run(*pip, "install", requirement, env={"SKBUILD_CMAKE_BUILD_TYPE": "None"})
     return folder / "bin/tap-singerlake"
 
 
@@ -23,7 +25,8 @@ def check_replays(tap, lake):
     lake.add_ids("orders", [1, 2])
     output = run(tap.name, "--lake", lake.root, env={"PATH": str(tap.parent)}, cwd="/").stdout
     assert ids(output) == [1, 2]
-    run("target-singerlake", "--version", env={"PATH": str(tap.parent)}, cwd="/")
+    for program in "target-singerlake", "singerlake", "singerlake-backfill":
+        run(program, "--help", env={"PATH": str(tap.parent)}, cwd="/")
 
 
 def test_from_a_folder(lake, tmp_path):
@@ -46,6 +49,9 @@ def test_from_git(lake, tmp_path):
 def test_the_wheel_carries_its_libraries_and_their_notices(lake, wheel, tmp_path):
     tap = installed_tap(wheel, tmp_path / "venv")
     check_replays(tap, lake)
+
+    backfill = [tap.with_name("singerlake-backfill"), "--config=a", "--work-dir=b", "c"]
+    assert "Install tap-singerlake[backfill]" in run(*backfill, expect=2).stderr
 
     loaded = dict(re.findall(r"(lib\S+?)\.so\S* => (\S+)", run("ldd", tap).stdout))
     from_system = {name for name, path in loaded.items() if not path.startswith(str(tmp_path))}

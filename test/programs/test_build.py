@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from programs import BUILD, ROOT, SINGERLAKE, TAP, TARGET, run
+from programs import BACKFILL, BUILD, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
 
 
 def test_install_gives_programs_and_man_pages(tmp_path):
@@ -29,14 +29,23 @@ def test_a_missing_library_is_named_and_only_tests_need_catch2(tmp_path):
     assert "apt-get install libsimdjson-dev catch2" in result.stderr
 
 
+def flags_in_page(name):
+    page = (ROOT / f"man/{name}.1").read_text().replace("\\-", "-")
+    entries = re.findall(r"^\.TP\n(.*)", page, re.MULTILINE)
+    return set(re.findall(r"--[a-z][a-z0-9-]*", " ".join(entries)))
+
+
+def test_the_backfills_man_page_has_an_entry_for_each_flag():
+    in_help = re.findall(
+        r"^  (?:-h, )?(--[a-z-]+)", run(*BACKFILL, "--help", env=FROM_CHECKOUT).stdout, re.MULTILINE
+    )
+    assert flags_in_page("singerlake-backfill") == set(in_help)
+
+
 @pytest.mark.parametrize("program", [SINGERLAKE, TAP, TARGET], ids=lambda path: path.name)
 def test_the_man_page_has_an_entry_for_each_flag_and_no_other(program):
     text = run(program, "--help").stdout
     for command in re.findall(r"^  ([a-z]+)$", text, re.MULTILINE):
         text += run(program, command, "--help").stdout
     in_help = re.findall(r"^  (?:-\w, )?(--[a-z0-9-]+)", text, re.MULTILINE)
-    page = (ROOT / f"man/{program.name}.1").read_text().replace("\\-", "-")
-    in_page = re.findall(
-        r"--[a-z][a-z0-9-]*", " ".join(re.findall(r"^\.TP\n(.*)", page, re.MULTILINE))
-    )
-    assert set(in_page) == set(in_help)
+    assert flags_in_page(program.name) == set(in_help)

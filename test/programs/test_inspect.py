@@ -4,11 +4,12 @@ import gzip
 import json
 import os
 import pty
+import random
 import subprocess
 
 import pytest
 from lake_files import at, schema
-from programs import ROOT, SINGERLAKE, messages, report, singerlake, tap
+from programs import ROOT, SINGERLAKE, ids, messages, report, singerlake, tap
 
 FAULTS = ROOT / "fixtures/faults"
 CHANGES = ROOT / "fixtures/changes"
@@ -185,6 +186,33 @@ def test_only_our_own_colours_reach_a_terminal(lake, command, no_color):
     assert b"title" in shown
     assert b"\x1b]" not in shown
     assert (b"\x1b[" in shown) == (not no_color)
+
+
+def test_plan_keeps_whole_what_balances_or_may_not_be_sharded(lake):
+    noise = random.Random(1)
+
+    def add(stream, size, keys=("id",), second=0):
+        rows = [(second, {"id": n, "noise": noise.randbytes(500).hex()}) for n in range(size)]
+        return lake.add(schema(stream, {"id": "integer"}, keys), rows)
+
+    def plan():
+        units = report("plan", "--lake", lake.root, "--workers", "4")["units"]
+        assert {unit["settings"]["end_date"] for unit in units} == {"2024-03-01T00:00:10Z"}
+        return sorted((unit["settings"]["streams"], unit["settings"]["shard"]) for unit in units)
+
+    large = add("large", 200, second=9)
+    for stream, size in ("a", 100), ("a*", 60), ("b", 40):
+        add(stream, size)
+    small = [(["a"], None), (["a\\*", "b"], None)]
+    assert plan() == [*small, (["large"], "0/2"), (["large"], "1/2")]
+    assert len(ids(tap("--lake", lake.root, "--stream", "a\\*").stdout)) == 60
+
+    rekeyed = add("large", 1, keys=["noise"])
+    assert (["large"], None) in plan()
+    rekeyed.unlink()
+    activation = b'{"type":"ACTIVATE_VERSION","stream":"large","version":1}'
+    large.write_bytes(large.read_bytes() + gzip.compress(activation))
+    assert (["large"], None) in plan()
 
 
 def test_the_taps_config_is_taken_and_mistakes_are_explained(lake, tmp_path):

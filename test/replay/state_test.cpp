@@ -236,7 +236,7 @@ TEST_CASE("a bookmark that does not fit is refused", "[replay]") {
       {"tap_id", R"("other")", "written with tap_id other, but this run has tap"},
       {"timezone", R"("Asia/Tokyo")", "timezone Asia/Tokyo"},
       {"trust_file_names", "false", "trust_file_names false"},
-      {"shard", R"("0/2")", "one shard"},
+      {"shard", R"("0/2")", "with shard 0/2, but this run has none"},
       {"version", "2", "needs a later release"},
       {"version", "1709251200000", "not written by tap-singerlake"},
       {"time", R"("noon")", R"(its "time" is missing or wrong)"},

@@ -54,6 +54,7 @@ class Cluster:
 
 class Database:
     def __init__(self, cluster, name):
+        self.name = name
         self.psql = cluster.programs / "psql"
         self.address = f"test@127.0.0.1:{cluster.port}/{name}"
         self.url = f"postgresql+psycopg://{self.address}"
@@ -66,6 +67,12 @@ class Database:
         lines = self.query(f'select to_jsonb(t) from "{table}" t order by id').splitlines()
         rows = [json.loads(line, parse_float=Decimal) for line in lines]
         return [{k: v for k, v in row.items() if not k.startswith("_sdc_")} for row in rows]
+
+    def target(self, folder, **settings):
+        """The command of a target-postgres that loads here."""
+        config = {"sqlalchemy_url": self.url, "default_target_schema": "public", **settings}
+        (folder / f"{self.name}.json").write_text(json.dumps(config))
+        return [str(TARGET_POSTGRES), "--config", str(folder / f"{self.name}.json")]
 
     def load(self, tap_command):
         """Runs `tap | target-postgres`, and gives the states that the target echoes."""

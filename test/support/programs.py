@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -10,6 +11,8 @@ BUILD = ROOT / os.environ.get("SINGERLAKE_BUILD", "build/release")
 TAP = BUILD / "bin" / "tap-singerlake"
 TARGET = BUILD / "bin" / "target-singerlake"
 SINGERLAKE = BUILD / "bin" / "singerlake"
+BACKFILL = [sys.executable, "-m", "singerlake_backfill"]
+FROM_CHECKOUT = {"PYTHONPATH": str(ROOT / "python"), "PATH": f"{TAP.parent}:{os.environ['PATH']}"}
 
 
 def run(*arguments, expect=0, env=None, **options):

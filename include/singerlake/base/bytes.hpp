@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -21,6 +22,15 @@ class ByteSink {
 
   // Takes all the bytes, or throws.
   virtual void write(std::string_view bytes) = 0;
+};
+
+class CallingSink : public ByteSink {
+ public:
+  explicit CallingSink(std::function<void(std::string_view)> take) : take_(std::move(take)) {}
+  void write(std::string_view bytes) override { take_(bytes); }
+
+ private:
+  std::function<void(std::string_view)> take_;
 };
 
 }  // namespace singerlake

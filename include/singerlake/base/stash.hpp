@@ -33,6 +33,7 @@ class Stash : public ByteSink {
   void write(std::string_view bytes) override;
 
   std::size_t size() const { return size_; }
+  // In pieces, but none ends within what one write() gave.
   void copy_to(ByteSink& sink) const;
   // Fills the front of `into` from `offset` on, and returns how much. 0 means the end.
   std::size_t read(std::size_t offset, std::span<char> into) const;

@@ -20,4 +20,6 @@ std::unique_ptr<WritableStore> open_for_writing(const Settings& settings, const 
 // The part of memory_limit that open_lake's store keeps for itself.
 std::size_t memory_for_store(const Settings& settings);
 
+std::string absolute_lake(const Settings& settings);
+
 }  // namespace singerlake

@@ -8,6 +8,7 @@
 #include "singerlake/json/value.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/replay/activation_guard.hpp"
+#include "singerlake/replay/shard.hpp"
 
 namespace singerlake {
 
@@ -38,6 +39,7 @@ struct Bookmark {
 
   // The settings under which the rest has its meaning.
   std::string tap_id;
+  std::optional<Shard> shard;
   std::string time_zone;
   bool trust_file_names = true;
   std::optional<Instant> start;

@@ -3,8 +3,10 @@
 #include <unordered_map>
 
 #include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/batch_row.hpp"
 #include "singerlake/replay/loaded_chunk.hpp"
 #include "singerlake/replay/record_finisher.hpp"
+#include "singerlake/replay/record_sieve.hpp"
 #include "singerlake/replay/run_builder.hpp"
 #include "singerlake/replay/stream_filter.hpp"
 
@@ -13,9 +15,16 @@ namespace singerlake {
 // Turns the messages of one chunk into runs, and notes what it sees on the way.
 class ChunkIndexer : public ChunkVisitor {
  public:
+  struct Tools {
+    RunBuilder& runs;
+    Registry& registry;
+    StashSpace& fault_space;
+    const Foresight* foresight;  // Null until it is known, or if none is needed.
+    Stash* keys;                 // Null but in the first pass of latest_only.
+  };
+
   // The arguments must outlive the indexer.
-  ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, RunBuilder& runs,
-               StashSpace& space);
+  ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, const Tools& tools);
 
   void on_schema(const SchemaMessage& schema) override;
   void on_message(const TimedMessage& message) override;
@@ -30,19 +39,22 @@ class ChunkIndexer : public ChunkVisitor {
   struct Tracked {
     std::size_t index = 0;  // In contents_.streams.
     const Label* last_label = nullptr;
+    const Label* place_holder = nullptr;
     std::uint64_t faults_seen = 0;
   };
 
   Tracked& track(const Stream& stream);
+  void add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked);
   void note_neighbours_of_faults(Tracked& tracked, const Label* next);
   std::uint64_t fault_count() const { return bad_lines_ ? bad_lines_->count() : 0; }
 
   std::string location_;
   std::optional<SecondRange> trusted_range_;
   const ReplayOptions& options_;
-  RunBuilder& runs_;
-  StashSpace& space_;
+  Tools tools_;
   RecordFinisher finisher_;
+  RecordSieve sieve_;
+  std::optional<BatchRowMaker> rows_;
 
   ChunkContents contents_;
   std::optional<SecondRange> real_range_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/foresight.hpp"
 #include "singerlake/replay/loaded_chunk.hpp"
 #include "singerlake/replay/options.hpp"
 #include "singerlake/replay/run_builder.hpp"
@@ -29,20 +30,35 @@ class ChunkLoader {
   }
   // Returns only once every line and checksum of the chunk has passed, or max_errors may let it.
   LoadedChunk load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
-                   std::size_t worker);
+                   std::size_t worker) {
+    return read(chunk, facts, when_full, nullptr, worker);
+  }
+  // The same, but that it notes the key of each record, for a LatestFinder.
+  ChunkContents read_keys(const Chunk& chunk, const FileFacts& facts, Stash& keys,
+                          std::size_t worker) {
+    return read(chunk, facts, WhenFull::discard, &keys, worker).contents;
+  }
+
+  // Where the options need one, no runs are made until this is called. No worker may be busy.
+  void set_foresight(Foresight foresight) { foresight_.emplace(std::move(foresight)); }
 
   Registry& registry() { return registry_; }
   StashSpace& fault_space() { return fault_space_; }
-  bool has_speculative_room() const { return memory_.has_speculative_room(); }
+  bool has_speculative_room() const { return makes_runs() && memory_.has_speculative_room(); }
   std::uint64_t peak_spill_size() const { return spill_.peak_size(); }
 
  private:
+  bool makes_runs() const { return foresight_ || !options_.needs_foresight(); }
+  LoadedChunk read(const Chunk& chunk, const FileFacts& facts, WhenFull when_full, Stash* keys,
+                   std::size_t worker);
+
   const Store& store_;
   const ReplayOptions& options_;
   Registry registry_;
   RunMemory memory_;
   Spill spill_;
   StashSpace fault_space_;
+  std::optional<Foresight> foresight_;
   std::vector<std::unique_ptr<MessageReader>> readers_;
 };
 

@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "singerlake/replay/batcher.hpp"
+#include "singerlake/replay/fault_budget.hpp"
+#include "singerlake/replay/key_guard.hpp"
 #include "singerlake/replay/output.hpp"
 #include "singerlake/replay/plan.hpp"
 #include "singerlake/replay/stream_schema.hpp"
@@ -19,7 +22,10 @@ class Emitter {
  public:
   // The arguments must outlive the emitter.
   Emitter(const Plan& plan, const Resumption& resumption, const ReplayOptions& options,
-          Output& output, Log& log);
+          WorkerPool& pool, Output& output, FaultBudget& faults, Log& log);
+
+  // Of the streams whose schema is merged.
+  std::map<const Stream*, std::vector<std::string>> planned_date_times();
 
   void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
   // Whether an earlier run opened it, and so has reported its faults.
@@ -29,14 +35,16 @@ class Emitter {
 
   // `entries` are the next in order, and share a label and a chunk.
   std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
+  // How many records may be sent before a STATE is due, which send() adds.
+  std::uint64_t room_for(const Stream& stream) const;
   void send(std::span<const Entry> entries, const ChunkOrder& chunk, std::string_view lines);
 
   // The SCHEMA messages that the plan foresees, with no record between them.
   void send_planned_schemas();
   // For streams that had no record, so that targets create their tables.
   void send_missing_schemas();
-  // It covers exactly what has been sent.
-  void send_state();
+  // Sends all that is held back, and unless this is a test, a STATE that covers it.
+  void finish();
 
   std::uint64_t record_count() const { return record_count_; }
   bool has_sent_records(const Stream& stream) const {
@@ -52,12 +60,17 @@ class Emitter {
     ActivationGuard activations;
     StreamCursor cursor;
     const Label* last_label = nullptr;
+    const Label* last_sent_label = nullptr;  // Its schema has gone out.
     std::set<std::string> warned_of_versions;
     bool warned_of_future = false;
     std::uint64_t records = 0;
   };
 
   StreamState& state_of(const Stream& stream);
+  void send_records(StreamState& state, const Label& label, std::size_t count,
+                    std::string_view lines);
+  void send_state();
+  void write_lines(const Stream* after_rows_of, std::string lines);
   void claim_output_name(const Stream& stream);
   void send_schema(StreamState& state, const SchemaMessage& version);
   bool prepare_activation(StreamState& state, const Label& label);
@@ -67,7 +80,10 @@ class Emitter {
   const Resumption& resumption_;
   const ReplayOptions& options_;
   Output& output_;
+  FaultBudget& faults_;
   Log& log_;
+  KeyGuard keys_;
+  std::optional<Batcher> batcher_;
   State state_;
   std::vector<std::unique_ptr<StreamState>> by_index_;
   std::map<std::string_view, StreamState*> by_name_;

@@ -18,6 +18,7 @@ struct StreamContents {
   std::vector<const SchemaMessage*> schemas;  // Each once, in the file's order.
   std::optional<Position> first;              // Its chunk_rank means nothing.
   bool has_data_before_window = false;
+  bool has_activation = false;  // This one alone is only of the window.
   std::set<std::string> versions_beside_faults;
 };
 

@@ -9,7 +9,9 @@
 #include "singerlake/base/instant.hpp"
 #include "singerlake/base/time_zone.hpp"
 #include "singerlake/lake/chunk.hpp"
+#include "singerlake/replay/batch_options.hpp"
 #include "singerlake/replay/memory_plan.hpp"
+#include "singerlake/replay/shard.hpp"
 #include "singerlake/replay/state.hpp"
 #include "singerlake/singer/catalog.hpp"
 #include "singerlake/singer/registry.hpp"
@@ -39,6 +41,9 @@ struct ReplayOptions {
   bool add_record_metadata = false;
   bool sanitize = false;
   Renames renames;
+  bool latest_only = false;
+  std::optional<Shard> shard;
+  std::optional<BatchOptions> batch;
   std::optional<Catalog> catalog;
   Extent extent = Extent::everything;
   std::optional<std::uint64_t> limit;
@@ -54,6 +59,7 @@ struct ReplayOptions {
   std::string temp_dir;
   std::size_t max_line_size = 0;
 
+  bool needs_foresight() const { return latest_only || batch; }
   // The range that a chunk is taken to cover without being read.
   std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
     return trust_file_names ? chunk.named_range : std::nullopt;

@@ -16,8 +16,6 @@ class Output {
   explicit Output(ByteSink& sink) : sink_(sink) {}
 
   void write_lines(std::string_view lines);
-  // Adds the newline.
-  void write_line(std::string line);
   void flush();
 
   // After a failed write the last line may be cut, so nothing more may be written.

@@ -31,6 +31,8 @@ class Resumption {
 
   // These are for after settle().
   const State& opening_state() const { return state_; }
+  // Where the stream starts in this run, with the lake as it is now behind that.
+  std::optional<Bookmark> restart_point(const std::string& stream) const;
   StreamCursor cursor_for(const std::string& stream) const;
   ActivationGuard guard_for(const std::string& stream) const;
 
@@ -46,6 +48,7 @@ class Resumption {
   void audit_stream(const std::string& stream, Resume& resume, const LedgerIndex& index);
   void warn_of_rewind(const std::string& stream, const Audit& found) const;
   std::string describe(const std::string& stream, const Audit& found) const;
+  Bookmark renewed(const std::string& stream, const Resume& resume) const;
   Bookmark settings_for(const std::string& stream) const;
   ChunkLedger ledger_for(const std::string& stream, const Bookmark& settings) const;
 

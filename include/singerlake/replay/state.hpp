@@ -20,8 +20,9 @@ class State {
   const std::map<std::string, std::string>& bookmarks() const { return bookmarks_; }
   void set(const std::string& stream, const Json& bookmark);
 
+  std::string value() const;
   // A whole STATE message.
-  std::string line() const;
+  std::string line() const { return R"({"type":"STATE","value":)" + value() + '}'; }
 
  private:
   std::map<std::string, std::string> bookmarks_;

@@ -28,6 +28,8 @@ class StreamSchema {
   bool has_sent() const { return sent_for_ != nullptr; }
   // Null if no version is known.
   const SchemaMessage* newest() const { return newest_; }
+  // What would be sent now. A version must be known.
+  Json planned() { return message_for(*newest_)["schema"]; }
   // Of all versions so far, before any catalog. Null unless the mode is merged.
   const Json& merged() const { return merged_; }
 

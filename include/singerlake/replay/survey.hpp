@@ -21,7 +21,7 @@ struct SurveyedChunk {
   // The header of a ranged chunk, unless that is damaged; every SCHEMA of any other.
   std::vector<const SchemaMessage*> schemas;
   // Always there for an unranged chunk. For a ranged one that may depend on memory, unless
-  // read_those_starting_at() asked for it.
+  // read_whole() asked for it.
   std::optional<LoadedChunk> loaded;
 
   const ChunkFaults* faults() const {
@@ -43,8 +43,9 @@ class Survey {
   // The first SCHEMA of each of these chunks, or null. Cheaper than examine() for unranged ones.
   std::vector<const SchemaMessage*> peek(std::span<const std::size_t> chunk_indexes);
 
-  // Reads those of the chunks that are examined and start in this second to their end, unless they
-  // are faulty, so that their `loaded` is there.
+  // Reads those of the chunks that are examined to their end, unless they are faulty, so that their
+  // `loaded` is there.
+  void read_whole(std::span<const std::size_t> chunk_indexes);
   void read_those_starting_at(std::int64_t second, std::span<const std::size_t> chunk_indexes);
 
   // Learns sizes without opening a file. A chunk's facts are asked for once, before it is read, so

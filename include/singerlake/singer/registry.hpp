@@ -37,6 +37,10 @@ struct Label {
   const Stream* stream = nullptr;
   const SchemaMessage* schema = nullptr;  // In force. Only an ACTIVATE_VERSION may have none.
   std::string table_version;              // JSON text, or empty.
+  // Set for the empty line that holds the place of a record that is left out: that record's label.
+  const Label* stands_for = nullptr;
+
+  const Label& stood_for() const { return stands_for != nullptr ? *stands_for : *this; }
 };
 
 // Keeps one copy of each stream, schema and label of a run, so that pointers can stand for them.
@@ -54,7 +58,8 @@ class Registry {
   const Label& label(const Label& value);
 
  private:
-  using LabelKey = std::tuple<MessageType, const Stream*, const SchemaMessage*, std::string>;
+  using LabelKey =
+      std::tuple<MessageType, const Stream*, const SchemaMessage*, std::string, const Label*>;
 
   const Renames renames_;
   std::mutex mutex_;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stop_token>
+
+#include "singerlake/replay/foresight.hpp"
+#include "singerlake/replay/lake_session.hpp"
+#include "singerlake/replay/plan.hpp"
+
+namespace singerlake {
+
+// The first pass of latest_only: reads the key of every record in the plan, and fills in
+// `foresight.superseded`.
+void find_superseded(LakeSession& lake, const Plan& plan, const ReplayOptions& options,
+                     Progress& progress, const std::stop_token& stop, Foresight& foresight);
+
+}  // namespace singerlake

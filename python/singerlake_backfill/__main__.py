@@ -1,0 +1,3 @@
+from singerlake_backfill.cli import main
+
+main()

@@ -1,0 +1,94 @@
+#include "singerlake/inspect/combine.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "singerlake/replay/bookmark.hpp"
+#include "singerlake/replay/plan.hpp"
+#include "singerlake/replay/resumption.hpp"
+
+namespace singerlake {
+namespace {
+
+struct ShardedStream {
+  std::uint64_t count = 0;
+  std::set<std::uint64_t> indexes;
+  std::vector<Bookmark> restarts;
+};
+
+Error misfit(const std::string& stream) {
+  return Error(ErrorKind::usage,
+               fmt::format("the bookmarks of stream '{}' are not of one plan's units", stream))
+      .with_remedy("Give the last state of each unit once");
+}
+
+std::optional<Shard> shard_of(const std::string& stream, const Json& bookmark) {
+  try {
+    return bookmark_from(bookmark).shard;
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("the bookmark of stream '{}' {}", stream, error.what()));
+  }
+}
+
+std::optional<Bookmark> restart_of(LakeSession& lake, const Inspection& inspection,
+                                   const std::string& stream, const Json& bookmark, Shard shard) {
+  ReplayOptions options = inspection.options;
+  options.shard = shard;
+  options.late_chunks = LateChunks::rewind;
+  options.state.set(stream, bookmark);
+  Resumption resumption(lake, options, inspection.log);
+  make_plan(lake, resumption, options, inspection.log);
+  return resumption.restart_point(stream);
+}
+
+}  // namespace
+
+State combine_states(const Inspection& inspection, const std::vector<State>& states) {
+  const auto& [store, options, log, progress, stop] = inspection;
+  LakeSession lake(store, options, log, progress, stop);
+  State combined;
+  std::map<std::string, ShardedStream> sharded;
+  for (const State& state : states) {
+    for (const auto& [stream, text] : state.bookmarks()) {
+      const Json bookmark = Json::from_checked(text);
+      const auto shard = shard_of(stream, bookmark);
+      if (combined.bookmarks().contains(stream) || (!shard && sharded.contains(stream)))
+        throw misfit(stream);
+      if (!shard) {
+        combined.set(stream, bookmark);
+        continue;
+      }
+      ShardedStream& shards =
+          sharded.try_emplace(stream, ShardedStream{shard->count}).first->second;
+      if (shards.count != shard->count || !shards.indexes.insert(shard->index).second)
+        throw misfit(stream);
+      if (auto restart = restart_of(lake, inspection, stream, bookmark, *shard))
+        shards.restarts.push_back(std::move(*restart));
+    }
+  }
+
+  for (auto& [stream, shards] : sharded) {
+    if (shards.restarts.size() < shards.count) {
+      log.warn(
+          fmt::format("only {} of the {} shards of stream '{}' have a bookmark that fits, so it "
+                      "will be replayed from the start",
+                      shards.restarts.size(), shards.count, stream));
+      continue;
+    }
+    Bookmark& earliest = *std::ranges::min_element(shards.restarts, {}, &Bookmark::last_sent);
+    earliest.shard.reset();
+    // A version that any shard may have cut is not whole in the target.
+    ActivationGuard guard(earliest.versions, true);
+    for (const Bookmark& other : shards.restarts) {
+      for (const std::string& version : other.versions.cut) guard.mark_cut(version);
+    }
+    earliest.versions = guard.history();
+    combined.set(stream, to_json(earliest));
+  }
+  return combined;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,160 @@
+#include "singerlake/inspect/work_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "singerlake/replay/plan.hpp"
+#include "singerlake/replay/resumption.hpp"
+
+namespace singerlake {
+namespace {
+
+struct StreamLoad {
+  std::string name;
+  std::uint64_t bytes = 0;
+  std::vector<std::size_t> chunks;  // In the listing.
+  const SchemaMessage* first_version = nullptr;
+};
+
+struct Unit {
+  std::uint64_t bytes = 0;
+  std::vector<std::string> streams;
+  std::optional<Shard> shard;
+};
+
+// Largest first. A file of several streams is shared out evenly.
+std::vector<StreamLoad> loads_of(const LakeSession& lake, const Plan& plan) {
+  std::map<std::string, StreamLoad> by_name;
+  for (const SurveyedChunk* chunk : plan.chunks) {
+    std::map<std::string, const SchemaMessage*> streams;
+    for (const SchemaMessage* version : chunk->schemas) {
+      if (lake.filter.selects(version->stream->name))
+        streams.emplace(version->stream->name, version);
+    }
+    // Its header is damaged. Some unit must meet it, or it would be passed over in silence.
+    const std::string& shelf = lake.listing.shelves[chunk->chunk->shelf].name();
+    if (chunk->schemas.empty() && !shelf.empty()) streams.emplace(shelf, nullptr);
+    for (const auto& [name, version] : streams) {
+      StreamLoad& load = by_name.try_emplace(name, StreamLoad{name}).first->second;
+      if (load.first_version == nullptr) load.first_version = version;
+      load.bytes += chunk->facts.size / streams.size();
+      load.chunks.push_back(chunk->chunk - lake.listing.chunks.data());
+    }
+  }
+  std::vector<StreamLoad> loads;
+  loads.reserve(by_name.size());
+  for (auto& [name, load] : by_name) loads.push_back(std::move(load));
+  std::ranges::sort(loads, [](const auto& a, const auto& b) {
+    return std::tie(b.bytes, a.name) < std::tie(a.bytes, b.name);
+  });
+  return loads;
+}
+
+// Only reading all of it can tell. Null if nothing stands in the way.
+const char* obstacle_to_sharding(const StreamLoad& load, LakeSession& lake,
+                                 const ReplayOptions& options) {
+  if (load.first_version == nullptr) return "has no sound SCHEMA";
+  lake.survey.read_whole(load.chunks);
+  for (const std::size_t index : load.chunks) {
+    const auto& loaded = lake.survey.find(index)->loaded;
+    if (!loaded) return "has a faulty chunk";
+    for (const StreamContents& found : loaded->contents.streams) {
+      if (found.stream->name != load.name) continue;
+      if (found.has_activation) return "holds ACTIVATE_VERSION";
+      for (const SchemaMessage* version : found.schemas) {
+        if (!std::ranges::is_permutation(options.keys_of(*version),
+                                         options.keys_of(*load.first_version)))
+          return "changes its key";
+      }
+    }
+  }
+  return nullptr;
+}
+
+std::vector<Unit> balance(LakeSession& lake, const Plan& plan, const Inspection& inspection,
+                          std::uint64_t workers) {
+  const std::vector<StreamLoad> loads = loads_of(lake, plan);
+  double total = 1;
+  for (const StreamLoad& load : loads) total += static_cast<double>(load.bytes);
+
+  std::vector<Unit> units;
+  std::vector<const StreamLoad*> whole;
+  for (const StreamLoad& load : loads) {
+    // Each shard decodes the whole stream, so one that is only a little too large stays whole.
+    const double shares = static_cast<double>(load.bytes) / total * static_cast<double>(workers);
+    auto count = static_cast<std::uint64_t>(std::ceil(shares - 0.25));
+    if (load.first_version != nullptr && inspection.options.keys_of(*load.first_version).empty())
+      count = std::min<std::uint64_t>(count, load.chunks.size());
+    if (const char* obstacle =
+            count > 1 ? obstacle_to_sharding(load, lake, inspection.options) : nullptr) {
+      inspection.log.warn(fmt::format("stream '{}' {}, so it is not sharded", load.name, obstacle));
+      count = 1;
+    }
+    if (count <= 1) whole.push_back(&load);
+    for (std::uint64_t index = 0; count > 1 && index < count; ++index)
+      units.push_back({load.bytes / count, {load.name}, Shard{index, count}});
+  }
+
+  const std::size_t free_workers = workers - std::min<std::uint64_t>(units.size(), workers - 1);
+  std::vector<Unit> bins(std::min(free_workers, whole.size()));
+  for (const StreamLoad* load : whole) {
+    Unit& lightest = *std::ranges::min_element(
+        bins, {}, [](const Unit& unit) { return std::pair(unit.bytes, unit.streams.size()); });
+    lightest.bytes += load->bytes;
+    lightest.streams.push_back(load->name);
+  }
+  units.insert(units.end(), bins.begin(), bins.end());
+  std::ranges::sort(units, [](const Unit& a, const Unit& b) {
+    return std::tuple(b.bytes, a.streams, a.shard.value_or(Shard()).index) <
+           std::tuple(a.bytes, b.streams, b.shard.value_or(Shard()).index);
+  });
+  return units;
+}
+
+// `streams` takes globs.
+std::string as_literal_pattern(const std::string& stream) {
+  std::string pattern;
+  for (const char c : stream) {
+    if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+}  // namespace
+
+Json plan_work(const Inspection& inspection, const std::string& lake, std::uint64_t workers) {
+  const auto& [store, options, log, progress, stop] = inspection;
+  LakeSession session(store, options, log, progress, stop);
+  Resumption resumption(session, options, log);
+  const Plan plan = make_plan(session, resumption, options, log);
+
+  // So that all units replay one span, however far apart they run.
+  std::optional<Instant> end = options.window.end;
+  std::optional<SecondRange> span;
+  for (const SurveyedChunk* chunk : plan.chunks) extend(span, chunk->order.range);
+  if (span && !end) end = Instant{span->last + 1};
+  const auto time_to_json = [](const std::optional<Instant>& time) {
+    return time ? Json::string(to_string(*time)) : Json();
+  };
+
+  Json units = Json::array();
+  for (Unit& unit : balance(session, plan, inspection, workers)) {
+    std::ranges::transform(unit.streams, unit.streams.begin(), as_literal_pattern);
+    units.items().push_back(Json::object(
+        {{"bytes", count_to_json(unit.bytes)},
+         {"settings",
+          Json::object({{"lake", Json::string(lake)},
+                        {"tap_id", name_to_json(options.tap_id)},
+                        {"streams", Json::strings(unit.streams)},
+                        {"start_date", time_to_json(options.window.start)},
+                        {"end_date", time_to_json(end)},
+                        {"shard", unit.shard ? Json::string(to_string(unit.shard)) : Json()}})}}));
+  }
+  return versioned({{"units", std::move(units)}});
+}
+
+}  // namespace singerlake

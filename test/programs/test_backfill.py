@@ -1,0 +1,102 @@
+"""singerlake-backfill stops, fails and goes on without losing or repeating a record."""
+
+import json
+import signal
+import sys
+
+import psutil
+import pytest
+from dask_cluster import dask_cluster, running, wait_until
+from programs import BACKFILL, FROM_CHECKOUT, ROOT, ids, run, tap
+
+
+class Setup:
+    def __init__(self, lake, folder):
+        lake.add_ids("orders", range(2000))
+        # A shell would trip over this name.
+        self.folder = folder / "a $(b); 'c'"
+        self.folder.mkdir()
+        self.config = folder / "tap.json"
+        self.config.write_text(json.dumps({"lake": str(lake.root), "state_interval": 100}))
+        self.work = folder / "work"
+
+    def command(self, *flags):
+        target = [sys.executable, ROOT / "test/support/slow_target.py", self.folder]
+        own = ["--config", self.config, "--work-dir", self.work, "--workers", "2"]
+        return [*BACKFILL, *own, *flags, "--", *target]
+
+    def run(self, *flags, expect=0):
+        return run(*self.command(*flags), env=FROM_CHECKOUT, expect=expect)
+
+    def loaded(self):
+        return sorted(map(int, (self.folder / "ids").read_text().split()))
+
+    def stuck_targets(self):
+        """Waits until both hang, with their states kept."""
+        wait_until(lambda: len(list(self.folder.glob("stuck-*"))) == 2)
+        (self.folder / "hang").unlink()
+        return [psutil.Process(int(path.name[6:])) for path in self.folder.glob("stuck-*")]
+
+
+@pytest.fixture
+def setup(lake, tmp_path):
+    return Setup(lake, tmp_path)
+
+
+def test_a_failed_unit_is_retried_from_its_state_and_a_tap_carries_on(setup, lake, tmp_path):
+    (setup.folder / "fail").touch()
+    result = setup.run()
+    assert not (setup.folder / "fail").exists()
+    assert setup.loaded() == list(range(2000))
+    assert "2 of 2, 100%" in result.stderr
+
+    assert setup.run().stdout == result.stdout
+    assert len(setup.loaded()) == 2000
+    lake.add_ids("orders", [5000])
+    (tmp_path / "state.json").write_text(result.stdout)
+    assert ids(tap("--config", setup.config, "--state", tmp_path / "state.json").stdout) == [5000]
+
+
+def test_a_failure_shows_the_log_and_a_second_run_finishes(setup):
+    (setup.folder / "fail").touch()
+    assert "the database \\x1b[2Jhas gone" in setup.run("--retries", "0", expect=1).stderr
+    assert len(setup.loaded()) < 2000
+    original = setup.config.read_text()
+    setup.config.write_text(original.replace("100", "50"))
+    assert "another config" in setup.run(expect=2).stderr
+    setup.config.write_text(original)
+    setup.run()
+    assert setup.loaded() == list(range(2000))
+
+
+def test_a_signal_stops_it_and_it_goes_on_from_there(setup):
+    (setup.folder / "hang").touch()
+    with running(setup.command()) as backfill:
+        setup.stuck_targets()
+        listening = [
+            c.laddr.ip for c in psutil.Process(backfill.pid).net_connections() if not c.raddr
+        ]
+        assert set(listening) == {"127.0.0.1"}
+        assert "another backfill" in setup.run(expect=2).stderr
+        backfill.send_signal(signal.SIGTERM)
+        assert backfill.wait(60) == 143
+    setup.run()
+    assert setup.loaded() == list(range(2000))
+
+
+@pytest.mark.parametrize("victim", ["workers", "client"])
+def test_no_target_runs_on_beside_its_successor(setup, victim):
+    (setup.folder / "hang").touch()
+    with (
+        dask_cluster(2) as (address, workers),
+        running(setup.command("--scheduler", address)) as client,
+    ):
+        targets = setup.stuck_targets()
+        wait_until(lambda: sum(bool(p.read_text()) for p in setup.work.glob("unit-*.state")) == 2)
+        for process in workers if victim == "workers" else [client]:
+            process.kill()
+            process.wait()
+        if victim == "client":
+            setup.run("--scheduler", address)
+            assert set(setup.loaded()) == set(range(2000))
+        wait_until(lambda: not any(t.is_running() and t.status() != "zombie" for t in targets))
