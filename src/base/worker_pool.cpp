@@ -55,7 +55,9 @@ void WorkerPool::for_each_index(std::size_t count,
 void WorkerPool::work(const std::stop_token& stop, std::size_t worker) {
   while (true) {
     std::unique_lock lock(mutex_);
+    ++idle_;
     task_posted_.wait(lock, stop, [this] { return !tasks_.empty(); });
+    --idle_;
     if (stop.stop_requested()) return;
     const auto task = std::move(tasks_.front());
     tasks_.pop_front();

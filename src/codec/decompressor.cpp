@@ -6,22 +6,15 @@
 
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/stop.hpp"
+#include "singerlake/codec/bzip2/block_decoder.hpp"
 
 namespace singerlake {
-namespace {
 
-std::unique_ptr<Decoder> make_decoder(Codec codec, CodePath path) {
-  if (codec == Codec::bzip2) return make_bzip2_decoder(path);
-  if (codec == Codec::zstd) return make_zstd_decoder();
-#ifdef SINGERLAKE_HAS_ISAL
-  if (path == CodePath::fastest) return make_isal_decoder();
-#endif
-  return make_zlib_decoder();
-}
+Decompressor::Decompressor(CodePath path) : path_(path) {}
+Decompressor::~Decompressor() = default;
 
-}  // namespace
-
-void Decompressor::start(ByteSource& file) {
+void Decompressor::start(ByteSource& file, bzip2::SpareWorkers* spare) {
+  scout_.start(spare);
   member_ = nullptr;
   compressed_ = false;
   input_.start(file);
@@ -51,9 +44,23 @@ void Decompressor::check_rest(const std::stop_token& stop) {
   while (compressed_ && read({discarded.data(), discarded.size()}) > 0) throw_if_stopped(stop);
 }
 
+bzip2::BlockDecoder& Decompressor::block_decoder() {
+  if (!blocks_) blocks_ = std::make_unique<bzip2::BlockDecoder>(path_);
+  return *blocks_;
+}
+
+std::unique_ptr<Decoder> Decompressor::make_decoder(Codec codec) {
+  if (codec == Codec::bzip2) return make_bzip2_decoder(path_, block_decoder(), scout_);
+  if (codec == Codec::zstd) return make_zstd_decoder();
+#ifdef SINGERLAKE_HAS_ISAL
+  if (path_ == CodePath::fastest) return make_isal_decoder();
+#endif
+  return make_zlib_decoder();
+}
+
 void Decompressor::start_member(Codec codec) {
   auto& decoder = decoders_[static_cast<std::size_t>(codec)];
-  if (!decoder) decoder = make_decoder(codec, path_);
+  if (!decoder) decoder = make_decoder(codec);
   decoder->start(input_);
   member_ = decoder.get();
 }

@@ -17,7 +17,7 @@ constexpr std::size_t full_read_size = 128 * kibibyte;
 void InputBuffer::start(ByteSource& source) {
   if (bytes_.size() == 0) bytes_ = Buffer<char>((2 * full_read_size) + padding);
   source_ = &source;
-  begin_ = end_ = 0;
+  begin_ = end_ = consumed_ = 0;
   read_size_ = first_read_size;
   source_ended_ = false;
 }

@@ -10,7 +10,7 @@ MessageReader::MessageReader(std::size_t max_line_size, std::stop_token stop)
 void MessageReader::start(std::unique_ptr<ByteSource> file) {
   file_ = std::move(file);
   lines_.start(plain_);
-  plain_.decompressor.start(*file_);
+  plain_.decompressor.start(*file_, spare_);
 }
 
 void MessageReader::check_rest() {

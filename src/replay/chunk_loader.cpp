@@ -21,6 +21,11 @@ ChunkLoader::ChunkLoader(const Store& store, const ReplayOptions& options,
   }
 }
 
+void ChunkLoader::use_idle_workers_of(WorkerPool& pool) {
+  IdleReaders& idle = idle_readers_.emplace(pool, readers_);
+  for (const auto& reader : readers_) reader->accept_help(idle);
+}
+
 FileFacts ChunkLoader::describe(const Chunk& chunk) const {
   try {
     return store_.describe(chunk.key);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "singerlake/codec/bzip2/checksum.hpp"
+#include "singerlake/codec/bzip2/randomised_block.hpp"
 
 #include "support/memory_store.hpp"
 #include "support/reference_codecs.hpp"
@@ -13,8 +14,8 @@ namespace {
 
 constexpr std::array compressing_codecs{Codec::bzip2, Codec::gzip, Codec::zstd};
 
-// Decodes by the fastest and by the portable path, which must agree. Both decompressors are
-// reused, also after errors, as a worker's is.
+// Decodes by the portable path, and by the fastest with help, which must agree. Both decompressors
+// are reused, also after errors, as a worker's is.
 class BothPaths {
  public:
   std::optional<std::string> decode(const std::string& file, std::size_t read_size = 70'000) {
@@ -28,6 +29,7 @@ class BothPaths {
   }
 
   std::string last_error;
+  EagerWorkers helpers;
 
  private:
   std::optional<std::string> decode_with(Decompressor& decompressor, const std::string& file,
@@ -36,7 +38,7 @@ class BothPaths {
     std::string plain;
     std::string piece(read_size, '\0');
     try {
-      decompressor.start(source);
+      decompressor.start(source, &decompressor == &fastest_ ? &helpers : nullptr);
       while (const std::size_t count = decompressor.read(piece)) plain.append(piece, 0, count);
     } catch (const Error& error) {
       REQUIRE(error.kind() == ErrorKind::damaged);
@@ -217,6 +219,34 @@ TEST_CASE("plain files pass, and foreign formats and trailing bytes are named", 
   CHECK_HOLDS(paths.last_error, "UTF-16");
   CHECK_FALSE(paths.decode(compress(Codec::gzip, "a") + "{}\n"));
   CHECK_HOLDS(paths.last_error, "followed by bytes");
+}
+
+TEST_CASE("blocks decoded ahead give the same bytes, also where the magic occurs by chance",
+          "[codec]") {
+  // A block's header has a bit for each byte that the block uses, and these spell the magic.
+  std::string alphabet;
+  for (unsigned bit = 0; bit < 48; ++bit) {
+    if (((bzip2::block_magic >> (47 - bit)) & 1U) != 0) alphabet += static_cast<char>(32 + bit);
+  }
+  Chance chance(1);
+  std::string text;
+  while (text.size() < 650'000) {
+    const char next = alphabet[chance.below(alphabet.size())];
+    if (!text.ends_with(next)) text += next;
+  }
+  const std::string sound = noise(chance, 350'000, 26);
+  const std::string file =
+      compress(Codec::bzip2, text) + compress(Codec::gzip, "x") + compress(Codec::bzip2, sound);
+  BothPaths paths;
+  CHECK((paths.decode(file) == text + "x" + sound));
+  CHECK(paths.helpers.posted > 11);  // More than there are blocks.
+
+  for (int round = 0; round < 2; ++round) {
+    std::string damaged = file;
+    damaged[file.size() - 1 - chance.below(150'000)] ^= 4;
+    CHECK_FALSE(paths.decode(damaged));
+    CHECK_FALSE(paths.decode(file.substr(0, file.size() - 1 - chance.below(150'000))));
+  }
 }
 
 }  // namespace singerlake::testing

@@ -16,7 +16,8 @@ Libbz2Result decode(Decompressor& decompressor, const std::string& file) {
   Libbz2Result result;
   std::string piece(4096, '\0');
   try {
-    decompressor.start(source);
+    static EagerWorkers helpers;
+    decompressor.start(source, &helpers);
     while (const std::size_t count = decompressor.read(piece)) result.plain.append(piece, 0, count);
     result.is_sound = true;
   } catch (const Error& error) {

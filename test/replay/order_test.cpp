@@ -1,6 +1,7 @@
 #include "singerlake/base/size.hpp"
 
 #include "support/random_lake.hpp"
+#include "support/reference_codecs.hpp"
 
 namespace singerlake::testing {
 
@@ -83,6 +84,15 @@ TEST_CASE("workers and their scratch memory fit the limit", "[replay]") {
   CHECK(plan.resident_runs + plan.idle_blocks + plan.spill_windows +
             (plan.workers * 13 * mebibyte) <
         (128 + 48) * mebibyte);
+}
+
+TEST_CASE("idle workers help with one large bzip2 chunk", "[replay]") {
+  TestLake lake;
+  lake.options.memory.workers = 4;
+  Strings lines{schema_line("s")};
+  for (int id = 0; id < 15'000; ++id) lines.push_back(record_line("s", id, at(1)));
+  lake.store.files[chunk_key("s", 1, 1)] = compress(Codec::bzip2, joined(lines));
+  CHECK((lake.replay().lines("RECORD") == Strings(lines.begin() + 1, lines.end())));
 }
 
 }  // namespace singerlake::testing

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -21,6 +22,7 @@ class WorkerPool {
   ~WorkerPool() = default;
 
   std::size_t size() const { return threads_.size(); }
+  std::size_t idle_count() const { return idle_; }
 
   // `task` is called with the worker's number. The future gives its result, or its exception.
   template <typename Task>
@@ -32,15 +34,18 @@ class WorkerPool {
     return result;
   }
 
+  // For a task that throws nothing, and whose end nobody awaits.
+  void post(std::function<void(std::size_t worker)> task);
+
   // Calls `body` for each index below `count`, and waits. If calls throw, the error of the lowest
   // index is rethrown, so the outcome does not depend on timing.
   void for_each_index(std::size_t count,
                       const std::function<void(std::size_t index, std::size_t worker)>& body);
 
  private:
-  void post(std::function<void(std::size_t worker)> task);
   void work(const std::stop_token& stop, std::size_t worker);
 
+  std::atomic<std::size_t> idle_ = 0;
   std::mutex mutex_;
   std::condition_variable_any task_posted_;
   std::deque<std::function<void(std::size_t)>> tasks_;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "singerlake/base/error.hpp"
+#include "singerlake/codec/bzip2/block_scout.hpp"
 #include "singerlake/codec/input_buffer.hpp"
 
 namespace singerlake {
@@ -27,7 +28,9 @@ class Decoder {
   virtual std::size_t decode(InputBuffer& input, std::span<char> into) = 0;
 };
 
-std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path);
+// The last two must outlive the decoder.
+std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path, bzip2::BlockDecoder& blocks,
+                                            bzip2::BlockScout& scout);
 std::unique_ptr<Decoder> make_zlib_decoder();
 std::unique_ptr<Decoder> make_isal_decoder();  // Only where SINGERLAKE_HAS_ISAL is defined.
 std::unique_ptr<Decoder> make_zstd_decoder();

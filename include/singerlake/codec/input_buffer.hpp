@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "singerlake/base/buffer.hpp"
@@ -17,7 +18,12 @@ class InputBuffer {
   void start(ByteSource& source);
 
   std::string_view available() const { return {bytes_.data() + begin_, end_ - begin_}; }
-  void consume(std::size_t count) { begin_ += count; }
+  void consume(std::size_t count) {
+    begin_ += count;
+    consumed_ += count;
+  }
+  // Where available() starts in the source.
+  std::uint64_t consumed() const { return consumed_; }
 
   // Makes at least `count` bytes available. False if the source ends first.
   bool ensure(std::size_t count) { return end_ - begin_ >= count || refill(count); }
@@ -32,6 +38,7 @@ class InputBuffer {
   Buffer<char> bytes_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
+  std::uint64_t consumed_ = 0;
   std::size_t read_size_ = 0;
   bool source_ended_ = false;
 };

@@ -16,6 +16,10 @@ class MessageReader {
   // Once `stop` is requested, reading throws ErrorKind::stopped.
   MessageReader(std::size_t max_line_size, std::stop_token stop);
 
+  // `spare` must outlive all reading.
+  void accept_help(bzip2::SpareWorkers& spare) { spare_ = &spare; }
+  bzip2::BlockDecoder& block_decoder() { return plain_.decompressor.block_decoder(); }
+
   void start(std::unique_ptr<ByteSource> file);
   void close() { file_.reset(); }
 
@@ -43,6 +47,7 @@ class MessageReader {
     std::stop_token stop;
   };
 
+  bzip2::SpareWorkers* spare_ = nullptr;
   std::unique_ptr<ByteSource> file_;
   StoppableSource plain_;
   LineReader lines_;

@@ -6,6 +6,7 @@
 
 #include "singerlake/lake/chunk_reader.hpp"
 #include "singerlake/replay/foresight.hpp"
+#include "singerlake/replay/idle_readers.hpp"
 #include "singerlake/replay/loaded_chunk.hpp"
 #include "singerlake/replay/options.hpp"
 #include "singerlake/replay/run_builder.hpp"
@@ -18,6 +19,9 @@ class ChunkLoader {
  public:
   // The arguments must outlive the loader.
   ChunkLoader(const Store& store, const ReplayOptions& options, const std::stop_token& stop);
+
+  // The pool whose workers call the loader. It must end before the loader does.
+  void use_idle_workers_of(WorkerPool& pool);
 
   std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
     return options_.trusted_range(chunk);
@@ -60,6 +64,7 @@ class ChunkLoader {
   StashSpace fault_space_;
   std::optional<Foresight> foresight_;
   std::vector<std::unique_ptr<MessageReader>> readers_;
+  std::optional<IdleReaders> idle_readers_;
 };
 
 // What to tell the user to do about a bad line or a damaged chunk.

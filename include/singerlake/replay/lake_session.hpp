@@ -28,7 +28,9 @@ class LakeSession {
                        : list_lake(store, options.tap_id, log, filter.narrowing())),
         loader(store, options, stop_workers_.get_token()),
         pool(options.memory.workers),
-        survey(listing, loader, pool, progress, options.extent != Extent::listing) {}
+        survey(listing, loader, pool, progress, options.extent != Extent::listing) {
+    loader.use_idle_workers_of(pool);
+  }
   LakeSession(const LakeSession&) = delete;
   LakeSession& operator=(const LakeSession&) = delete;
   ~LakeSession() { stop_workers_.request_stop(); }

@@ -1,9 +1,9 @@
 // The framing of a bzip2 stream, and the way of each block through the decoding steps.
 #include <bit>
 
+#include "singerlake/codec/bzip2/block_decoder.hpp"
+#include "singerlake/codec/bzip2/block_scout.hpp"
 #include "singerlake/codec/bzip2/checksum.hpp"
-#include "singerlake/codec/bzip2/inverse_bwt.hpp"
-#include "singerlake/codec/bzip2/last_column.hpp"
 #include "singerlake/codec/bzip2/randomised_block.hpp"
 #include "singerlake/codec/bzip2/run_expander.hpp"
 #include "singerlake/codec/decoder.hpp"
@@ -14,7 +14,8 @@ namespace {
 
 class StreamDecoder : public Decoder {
  public:
-  explicit StreamDecoder(CodePath path) : path_(path) {}
+  StreamDecoder(CodePath path, BlockDecoder& blocks, BlockScout& scout)
+      : path_(path), blocks_(blocks), scout_(scout) {}
 
   void start(InputBuffer& input) override {
     bits_ = BitReader(input);
@@ -39,7 +40,8 @@ class StreamDecoder : public Decoder {
 
  private:
   // False at the end of the stream.
-  bool read_block(const InputBuffer& input) {
+  bool read_block(InputBuffer& input) {
+    const std::uint64_t block_start = bits_.position();
     const std::uint64_t magic_front = bits_.take(24);
     const std::uint64_t magic = (magic_front << 24U) | bits_.take(24);
     const std::uint32_t checksum = bits_.take(32);
@@ -55,36 +57,36 @@ class StreamDecoder : public Decoder {
 
     randomised_.reset();
     if (bits_.take(1) == 0) {
-      const std::uint32_t origin = read_transformed_text();
-      runs_ = RunExpander(inverse_.invert(column_, origin), path_);
+      runs_ = RunExpander(read_text(input, block_start), path_);
     } else {
       const std::size_t first_bit = bits_.start_keeping();
-      read_transformed_text();  // Only this tells where the block ends.
+      blocks_.read(bits_, block_capacity_);  // Only this tells where the block ends.
       randomised_ = std::make_unique<RandomisedBlock>(input.available(), first_bit,
                                                       bits_.stop_keeping(), checksum);
     }
     return true;
   }
 
-  // Fills column_, and returns the row of the unrotated text.
-  std::uint32_t read_transformed_text() {
-    const std::uint32_t origin = bits_.take(24);
-    coding_.read(bits_);
-    read_last_column(bits_, coding_, block_capacity_, path_, column_);
-    if (origin >= column_.size) throw damaged("a block's origin lies outside it");
-    return origin;
+  std::string_view read_text(InputBuffer& input, std::uint64_t block_start) {
+    auto scouted = scout_.take(input, block_start, blocks_);
+    if (scouted && scouted->text.size() <= block_capacity_) {
+      bits_.skip_to(scouted->end_bit);
+      return scouted_text_ = std::move(scouted->text);
+    }
+    blocks_.read(bits_, block_capacity_);
+    return blocks_.invert();
   }
 
   CodePath path_;
+  BlockDecoder& blocks_;
+  BlockScout& scout_;
   BitReader bits_;
   std::size_t block_capacity_ = 0;
   std::uint32_t stream_checksum_ = 0;
   std::uint32_t block_checksum_ = 0;
   std::uint32_t declared_block_checksum_ = 0;
 
-  BlockCoding coding_;
-  LastColumn column_;
-  InverseBwt inverse_;
+  std::string scouted_text_;
   RunExpander runs_;
   std::unique_ptr<RandomisedBlock> randomised_;
 };
@@ -92,8 +94,9 @@ class StreamDecoder : public Decoder {
 }  // namespace
 }  // namespace bzip2
 
-std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path) {
-  return std::make_unique<bzip2::StreamDecoder>(path);
+std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path, bzip2::BlockDecoder& blocks,
+                                            bzip2::BlockScout& scout) {
+  return std::make_unique<bzip2::StreamDecoder>(path, blocks, scout);
 }
 
 }  // namespace singerlake

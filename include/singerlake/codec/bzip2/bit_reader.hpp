@@ -85,6 +85,13 @@ class BitReader {
     return value;
   }
 
+  // Both count from the start of the source. What is skipped must be available.
+  std::uint64_t position() const { return (8 * input_->consumed()) + offset_; }
+  void skip_to(std::uint64_t bit) {
+    offset_ = bit - (8 * input_->consumed());
+    if (offset_ > input_->available().size() * 8) throw truncated_data("bzip2");
+  }
+
   // Consumes what was read, up to the next whole byte.
   void finish() { input_->consume((offset_ + 7) / 8); }
 
