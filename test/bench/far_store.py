@@ -4,12 +4,15 @@ import asyncio
 import multiprocessing
 import socket
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from lakes import Lake
+from lakes import Lake, Shape, digest_of
 from minio_server import Minio, running_minio
+from timing import COLUMNS, Command, Comparison, Run, compare, run_into_pipe
+from workbench import Bench, print_heading, print_row, records_from
 
 DELAY = 0.030
 
@@ -63,3 +66,25 @@ def far_store() -> Iterator[FarStore]:
             yield FarStore(minio, replace(minio, port=listener.getsockname()[1]))
         finally:
             proxy.kill()
+
+
+def print_s3(bench: Bench) -> None:
+    print_heading("Lake on S3", "Against", *COLUMNS)
+    with far_store() as store:
+
+        def replay_from_store(lake: Lake) -> Command:
+            variables = [f"{name}={value}" for name, value in store.far.environment.items()]
+            replay = bench.replay(lake, "--lake", store.upload(lake))
+            command = Command(["env", "no_proxy=*", *variables, *replay.arguments])
+            if digest_of(records_from(command)) != lake.digest_file.read_text():
+                sys.exit(f"the replay of {lake.root} from S3 is wrong")
+            return command
+
+        small = replay_from_store(Shape("bz2", 2000).make(bench.folder, 20))
+        runs = [run_into_pipe(small) for _ in range(bench.rounds)]
+        in_turn = Comparison(runs, [Run(2000 * DELAY, 0, 0)] * len(runs))
+        print_row("bzip2, 2,000 chunks of 10 KB", "2,000 times 30 ms", *in_turn.cells())
+
+        large = bench.lake(Shape("bz2", 20))
+        from_disk = compare(replay_from_store(large), bench.checked_replay(large), bench.rounds)
+        print_row("bzip2, 20 chunks in sequence", "the same from disk", *from_disk.cells())

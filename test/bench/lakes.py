@@ -35,29 +35,30 @@ PROPERTY_TYPES = {
     "coupon": "string",
     "updated_at": "string",
 }
-SCHEMA = {
-    "type": "SCHEMA",
-    "stream": "orders",
-    "schema": {
-        "type": "object",
-        "properties": {name: {"type": [kind, "null"]} for name, kind in PROPERTY_TYPES.items()},
-    },
-    "key_properties": ["id"],
-}
-SCHEMA_LINE = json.dumps(SCHEMA, separators=(",", ":")).encode() + b"\n"
+
+
+def line_of(message: object) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+PROPERTIES = {name: {"type": [kind, "null"]} for name, kind in PROPERTY_TYPES.items()}
+SCHEMA = {"type": "object", "properties": PROPERTIES}
+SCHEMA_LINE = line_of(
+    {"type": "SCHEMA", "stream": "orders", "schema": SCHEMA, "key_properties": ["id"]}
+)
 
 
 def time_of(index: int) -> datetime:
     return START + STEP * index
 
 
-def order_line(index: int, chance: random.Random) -> bytes:
+def order(index: int, chance: random.Random) -> dict[str, object]:
     customer = chance.randrange(1, 200_000)
     time = time_of(index)
     city, country = chance.choice(
         [("Lisbon", "PT"), ("Leeds", "GB"), ("Lyon", "FR"), ("Osaka", "JP"), ("Denver", "US")]
     )
-    record = {
+    return {
         "id": 1_000_000 + index,
         "customer_id": customer,
         "email": f"customer{customer}@example.com",
@@ -71,23 +72,42 @@ def order_line(index: int, chance: random.Random) -> bytes:
         "coupon": None if chance.random() < 0.8 else f"SAVE{chance.randrange(5, 50)}",
         "updated_at": (time - timedelta(seconds=chance.randrange(86_400))).isoformat()[:19] + "Z",
     }
-    message = {
-        "type": "RECORD",
-        "stream": "orders",
-        "record": record,
-        "time_extracted": time.isoformat(timespec="microseconds"),
-    }
-    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+def narrow_row(index: int, chance: random.Random) -> dict[str, object]:
+    return {"id": index, "quantity": chance.randrange(1000)}
+
+
+def nested_row(index: int, chance: random.Random) -> dict[str, object]:
+    """About 5 KB, as an API gives it: lists of objects, and text with escapes."""
+    words = ["late", "gift", "Zürich", '"fragile"', "call\nfirst", "door", "blue", "again"]
+    lines = [
+        {"item": order(index, chance), "note": " ".join(chance.choices(words, k=12))}
+        for _ in range(13)
+    ]
+    return {"id": index, "shipping": {"lines": lines}}
+
+
+RowMaker = Callable[[int, random.Random], dict[str, object]]
+
+
+def record_line(index: int, row: dict[str, object]) -> bytes:
+    time = time_of(index).isoformat(timespec="microseconds")
+    return line_of({"type": "RECORD", "stream": "orders", "record": row, "time_extracted": time})
 
 
 @cache
-def order_lines(megabytes: int) -> list[bytes]:
+def record_lines(megabytes: int, row: RowMaker, versions: int) -> list[bytes]:
     """Records in time order, as a right replay must give them."""
     chance = random.Random(1)
+    if versions > 1:
+        count = len(record_lines(megabytes, row, 1))
+        ids = [1_000_000 + index % (count // versions) for index in range(count)]
+        return [record_line(n, row(n, chance) | {"id": id_}) for n, id_ in enumerate(ids)]
     lines: list[bytes] = []
     size = 0
     while size < megabytes * 1_000_000:
-        lines.append(order_line(len(lines), chance))
+        lines.append(record_line(len(lines), row(len(lines), chance)))
         size += len(lines[-1])
     return lines
 
@@ -125,6 +145,9 @@ class Shape:
     codec: str
     chunks: int
     overlapping: bool = False
+    row: RowMaker = order
+    is_timed: bool = True
+    versions: int = 1  # Of each key.
 
     def shares(self, count: int) -> Iterator[range]:
         for chunk in range(self.chunks):
@@ -134,19 +157,27 @@ class Shape:
                 yield range(chunk * count // self.chunks, (chunk + 1) * count // self.chunks)
 
     def make(self, folder: Path, megabytes: int) -> Lake:
-        order = "overlapping" if self.overlapping else "sequence"
-        lake = Lake(folder / f"{megabytes}MB-{self.codec}-{self.chunks}-{order}")
+        traits = [self.codec, self.chunks, self.row.__name__, self.versions]
+        traits += ["overlapping"] * self.overlapping + ["untimed"] * (not self.is_timed)
+        lake = Lake(folder / "-".join(map(str, [f"{megabytes}MB", *traits])))
         if lake.digest_file.exists():
             return lake
         shutil.rmtree(lake.root, ignore_errors=True)
         lake.stream_folder.mkdir(parents=True)
-        lines = order_lines(megabytes)
+        lines = list(record_lines(megabytes, self.row, self.versions))
 
         def write(number: int, share: range) -> None:
             name = chunk_name(time_of(share[0]), time_of(share[-1]), self.codec)
             if self.overlapping:
                 name = name.replace(".singer", f"-{number + 1}.singer")
-            plain = SCHEMA_LINE + b"".join(lines[index] for index in share)
+            stored = [lines[index] for index in share]
+            if not self.is_timed:
+                # They will take the time in the chunk's name.
+                stored = [line[: line.rindex(b',"time_extracted"')] + b"}\n" for line in stored]
+                added = f',"time_extracted":"{time_of(share[0]):%Y-%m-%dT%H:%M:%SZ}"}}\n'.encode()
+                for index, line in zip(share, stored, strict=True):
+                    lines[index] = line[:-2] + added
+            plain = SCHEMA_LINE + b"".join(stored)
             (lake.stream_folder / name).write_bytes(COMPRESSORS[self.codec](plain))
 
         with ThreadPoolExecutor(4) as pool:
@@ -163,7 +194,7 @@ def make_hourly_lake(folder: Path, chunks: int) -> Lake:
     lake.stream_folder.mkdir(parents=True, exist_ok=True)
     chance = random.Random(1)
     indexes = [-hours * (timedelta(hours=1) // STEP) for hours in range(chunks, 0, -1)]
-    lines = [order_line(index, chance) for index in indexes]
+    lines = [record_line(index, order(index, chance)) for index in indexes]
     for index, line in zip(indexes, lines, strict=True):
         name = chunk_name(time_of(index), time_of(index), "gz")
         (lake.stream_folder / name).write_bytes(gzip.compress(SCHEMA_LINE + line))
@@ -177,6 +208,6 @@ def make_message_file(folder: Path, megabytes: int) -> Path:
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".tmp")
-        draft.write_bytes(SCHEMA_LINE + b"".join(order_lines(megabytes)))
+        draft.write_bytes(SCHEMA_LINE + b"".join(record_lines(megabytes, order, 1)))
         draft.rename(path)
     return path

@@ -1,9 +1,11 @@
 """Replays very large and very awkward lakes under tight limits, and checks every record."""
 
 import gzip
+import json
 import random
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 from collections import deque
@@ -14,8 +16,9 @@ from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
-from lakes import SCHEMA_LINE, START, Lake, chunk_name, digest_of
-from timing import Command
+from lakes import SCHEMA_LINE, START, Lake, chunk_name, digest_of, make_hourly_lake
+from timing import Command, compare, run_into_pipe
+from workbench import Bench, print_heading, print_row
 
 RECORDS_IN_200_MB = 520_000
 RECORDS_A_SECOND = 100
@@ -148,3 +151,68 @@ def temporary_disk_of_checked(command: Command, lake: Lake) -> str:
         sys.exit(f"the replay of {lake.root} is wrong; see {log_path}")
     used = re.search(r"used (.*) of temporary disk", log_path.read_text())
     return used[1] if used else "none"
+
+
+def make_many_keys(folder: Path) -> Lake:
+    """50 million keys in 500 chunks, of which the first 10 come again at the end."""
+    lake = Lake(folder / "50-million-keys")
+    if lake.digest_file.exists():
+        return lake
+    lake.stream_folder.mkdir(parents=True, exist_ok=True)
+    line = b'{"type":"RECORD","stream":"orders","record":{"id":@%05d},"time_extracted":"#"}\n'
+    template = b"".join(line % n for n in range(100_000))
+
+    def records(chunk: int) -> bytes:
+        return template.replace(b"@", b"%d" % (1 + chunk % 500)).replace(
+            b"#", second_text(chunk) + b"Z"
+        )
+
+    def write(chunk: int) -> None:
+        time = START + timedelta(seconds=chunk)
+        (lake.stream_folder / chunk_name(time, time, "gz")).write_bytes(
+            gzip.compress(SCHEMA_LINE + records(chunk), 1)
+        )
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(write, range(510)))
+    lake.digest_file.write_text(digest_of(map(records, range(10, 510))))
+    return lake
+
+
+def bookmark_size(bench: Bench) -> str:
+    lake = make_hourly_lake(bench.folder, 100_000)
+    state = subprocess.check_output(bench.replay(lake).arguments).splitlines()[-1]
+    if (
+        sum(band[1] for band in json.loads(state)["value"]["bookmarks"]["orders"]["seen"])
+        != 100_000
+    ):
+        sys.exit("the bookmark does not count every chunk")
+    return f"The last STATE behind 100,000 hourly chunks is {len(state):,} bytes."
+
+
+def print_scale(bench: Bench) -> None:
+    def measure(name: str, lake: Lake, *flags: str) -> None:
+        command = limited(bench.replay(lake, *flags))
+        disk = temporary_disk_of_checked(command, lake)
+        run = run_into_pipe(command)
+        print_row(name, f"{run.seconds:.1f} s", f"{run.peak_mebibytes:.0f} MiB", disk)
+
+    print_heading("Lake", "Time", "Peak memory", "Temporary disk")
+    for awkward in LAKES:
+        measure(awkward.name, awkward.make(bench.folder))
+    measure("50 million keys, `latest_only`", make_many_keys(bench.folder), "--latest-only")
+
+    def replay_of(awkward: Awkward, *flags: str) -> Command:
+        return limited(bench.replay(awkward.make(bench.folder), *flags))
+
+    second = ["--start-date", "2024-03-01T00:30:00.00", "--end-date", "2024-03-01T00:30:00.01"]
+    find = Command(["find", str(MANY.make(bench.folder).root)])
+    print()
+    for subject, ours, other in [
+        ("2 GB against 200 MB", replay_of(LARGE), replay_of(SMALL)),
+        ("One record among 100,000 files against `find`", replay_of(MANY, *second), find),
+    ]:
+        times = sorted(1 / ratio for ratio in compare(ours, other, bench.rounds).speed_ups)
+        spread = f"{times[0]:.1f} to {times[-1]:.1f}"
+        print(f"- {subject}: {statistics.median(times):.1f} times the time ({spread}).")
+    print(f"- {bookmark_size(bench)}")

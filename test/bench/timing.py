@@ -60,6 +60,21 @@ def run_into_pipe(command: Command) -> Run:
     return Run(seconds, user + system, peak_kibibytes / 1024)
 
 
+def merging_share(command: Command, rounds: int) -> float:
+    """The main thread's part of the CPU time. Linux keeps that until the process is reaped."""
+    shares = []
+    for _ in range(rounds):
+        with (
+            subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as drain,
+            subprocess.Popen(command.arguments, stdout=drain.stdin) as process,
+        ):
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+            main_thread = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1e9
+            usage = os.wait4(process.pid, 0)[2]
+        shares.append(main_thread / (usage.ru_utime + usage.ru_stime))
+    return statistics.median(shares)
+
+
 @dataclass(frozen=True)
 class Comparison:
     ours: list[Run]
