@@ -53,6 +53,11 @@ def run(arguments: argparse.Namespace) -> str:
     config = {}
     for path in arguments.config:
         config.update(read_json_object(path))
+    for name in "limit", "shard":
+        if config.get(name) is not None:
+            raise BackfillError(
+                f"a backfill loads all of its window; take {name} out of the config", 2
+            )
     # As text, since Python would round the long numbers in a schema.
     catalog = arguments.catalog.read_text("utf-8") if arguments.catalog else None
     cores = len(os.sched_getaffinity(0))
@@ -66,7 +71,7 @@ def run(arguments: argparse.Namespace) -> str:
 def main() -> None:
     try:
         print(run(parse_arguments()))
-    except (BackfillError, OSError) as error:
+    except (BackfillError, OSError, UnicodeError) as error:
         print(f"CRITICAL {error}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, BackfillError) else 1)
     except KeyboardInterrupt:

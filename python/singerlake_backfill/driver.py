@@ -1,5 +1,6 @@
 """Hands a job's units to Dask, and keeps what comes back."""
 
+import json
 import logging
 import signal
 import sys
@@ -33,7 +34,13 @@ def connect(scheduler: str | None, local_threads: int) -> Iterator[Client]:
                 silence_logs=logging.CRITICAL,
             )
         )
-        yield stack.enter_context(Client(cluster))
+        try:
+            client = stack.enter_context(Client(cluster))
+        except ValueError as error:
+            raise BackfillError(
+                f"--scheduler must look like tcp://HOST:8786: {error}", 2
+            ) from error
+        yield client
 
 
 def backfill(job: Job, client: Client, workers: int | None, retries: int) -> str:
@@ -41,11 +48,11 @@ def backfill(job: Job, client: Client, workers: int | None, retries: int) -> str
     if not client.nthreads():
         tell("waiting for the scheduler to have a worker")
         client.wait_for_workers(1)
-    planned = job.units(workers or sum(client.nthreads().values()))
-    catalog = job.catalog()
+    plan = job.plan(workers or sum(client.nthreads().values()))
+    catalog = job.given_catalog or json.dumps(plan["catalog"])
     units = [
         Unit(f"unit-{number}", unit["bytes"], job.config | unit["settings"], catalog, job.target)
-        for number, unit in enumerate(planned, 1)
+        for number, unit in enumerate(plan["units"], 1)
     ]
     if units:
         driver = Driver(job, client, retries)
@@ -72,6 +79,7 @@ class Driver:
         self.run_id = uuid.uuid4().hex
         self.started = time.monotonic()
         self.stopped_by = 0
+        self.was_refused = False
         self.board.write(client, "owner", self.run_id)
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, self.note_signal)
@@ -98,6 +106,8 @@ class Driver:
             if running and sys.stderr.isatty():
                 print(f"\r\x1b[K{self.progress(units)}", end="", file=sys.stderr, flush=True)
 
+        if self.was_refused:
+            raise BackfillError("the tap refuses a setting. Mend it, and use a new --work-dir", 2)
         if left := [unit.name for unit in units if not self.is_done(unit)]:
             cause = "stopped" if self.stopped_by else f"{', '.join(left)} failed"
             code = 128 + self.stopped_by if self.stopped_by else 1
@@ -105,6 +115,7 @@ class Driver:
 
     def submit(self, unit: Unit) -> "Future[Outcome]":
         self.board.write(self.client, unit.name, self.job.read(f"{unit.name}.state") or "")
+        self.board.write(self.client, f"{unit.name}.warnings", "")
         key = f"{unit.name}-{self.run_id}"
         return self.client.submit(
             run_unit,
@@ -122,13 +133,18 @@ class Driver:
             self.job.write(f"{unit.name}.state", state)
 
     def settle(self, unit: Unit, future: "Future[Outcome]", units: list[Unit]) -> None:
+        for warning in self.board.read(self.client, f"{unit.name}.warnings").splitlines():
+            tell(f"{unit.name}: {warning}")
         try:
             outcome = future.result()
         except Exception as error:
             tell(f"{unit.name} failed: {error}")
             return
-        for warning in outcome.warnings:
-            tell(f"{unit.name}: {warning}")
+        if outcome.refusal:
+            self.was_refused = True
+            tell(f"{unit.name} cannot run: {outcome.refusal}")
+        if outcome.is_done and unit.size and not self.job.read(f"{unit.name}.state"):
+            tell(f"{unit.name}: WARNING the target echoed no state, so a later tap starts over")
         if outcome.is_done:
             self.job.write(f"{unit.name}.done", "")
             tell(f"loaded {unit.name}" + (f": {self.progress(units)}" if unit.size else ""))

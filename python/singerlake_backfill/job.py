@@ -61,7 +61,7 @@ class Job:
 
     def start_afresh(self, digest: str) -> None:
         """No row was loaded yet, so a mistake in the command may still be mended."""
-        for name in "backfill-plan.json", "backfill-catalog.json":
+        for name in "backfill-plan.json", "final.state":
             (self.folder / name).unlink(missing_ok=True)
         self.write("backfill-config.json", json.dumps(self.config))
         self.write("digest", digest)
@@ -84,23 +84,19 @@ class Job:
             self.write(name, text := make())
         return text
 
-    def ask(self, program: str, *arguments: str | Path) -> str:
+    def ask(self, *arguments: str) -> str:
         config = self.folder / "backfill-config.json"
-        return output_of(program, *arguments, "--config", config, "--log-level", "warning")
+        return output_of("singerlake", *arguments, "--config", config, "--log-level", "warning")
 
-    def catalog(self) -> str:
-        """One for all units, so that all send the same schema, also when they resume."""
-        return self.remember(
-            "backfill-catalog.json",
-            lambda: self.given_catalog or self.ask("tap-singerlake", "--discover"),
+    def plan(self, workers: int) -> JsonObject:
+        flags = ["--workers", str(workers)]
+        if self.given_catalog:
+            self.write("backfill-catalog.json", self.given_catalog)
+            flags += ["--catalog", str(self.folder / "backfill-catalog.json")]
+        return dict(
+            json.loads(self.remember("backfill-plan.json", lambda: self.ask("plan", *flags)))
         )
-
-    def units(self, workers: int) -> list[JsonObject]:
-        self.catalog()
-        flags = ["--workers", str(workers), "--catalog", str(self.folder / "backfill-catalog.json")]
-        plan = self.remember("backfill-plan.json", lambda: self.ask("singerlake", "plan", *flags))
-        return list(json.loads(plan)["units"])
 
     def combined_state(self, names: list[str]) -> str:
         states = [f"--state={self.folder / name}.state" for name in names]
-        return self.remember("final.state", lambda: self.ask("singerlake", "combine", *states))
+        return self.remember("final.state", lambda: self.ask("combine", *states))

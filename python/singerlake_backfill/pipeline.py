@@ -94,7 +94,7 @@ class Pipeline:
         return folder
 
     def tap_command(self) -> list[str]:
-        config = dict(self.config)
+        config: dict[str, Any] = self.config | {"log_format": "text"}
         if (batches := config.get("batch_config")) is not None:
             storage = {**(batches.get("storage") or {}), "root": str(self.folder)}
             config["batch_config"] = {**batches, "storage": storage}
@@ -125,12 +125,19 @@ class Pipeline:
     def log_of(self, program: str) -> list[str]:
         return (self.folder / f"{program}.log").read_text(errors="replace").splitlines()
 
-    def check(self) -> None:
-        """Raises for the one that failed first: a target that fails takes the tap with it."""
+    def warnings(self) -> list[str]:
+        """The tap's first ones, and its last, which sum up."""
+        lines = [line for line in self.log_of("tap") if " WARNING " in line]
+        return lines if len(lines) <= 30 else [*lines[:20], "...", *lines[-10:]]
+
+    def failure(self) -> BackfillError | None:
+        """Of the one that failed first: a target that fails takes the tap with it."""
         for name, process in zip(["target", "tap"], reversed(self.processes), strict=True):
             if process.returncode != 0:
                 log = "".join(f"\n    {line}" for line in self.log_of(name)[-12:])
-                raise BackfillError(f"the {name} ended with {process.returncode}:{log}")
+                code = 2 if (name, process.returncode) == ("tap", 2) else 1
+                return BackfillError(f"the {name} ended with {process.returncode}:{log}", code)
+        return None
 
 
 def is_state(line: str) -> bool:

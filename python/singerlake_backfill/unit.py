@@ -14,7 +14,7 @@ SECONDS_TO_STOP = 30
 
 @dataclass(frozen=True)
 class Board:
-    """Notes on the scheduler: each unit's last state, and under "owner", the run in charge."""
+    """On the scheduler: each unit's state and warnings, and under "owner", the run in charge."""
 
     job_id: str
 
@@ -38,7 +38,7 @@ class Unit:
 @dataclass(frozen=True)
 class Outcome:
     is_done: bool
-    warnings: list[str] = field(default_factory=list)
+    refusal: str | None = None  # Why no further attempt could do better.
 
 
 def run_unit(unit: Unit, board: Board, run_id: str) -> Outcome:
@@ -47,6 +47,8 @@ def run_unit(unit: Unit, board: Board, run_id: str) -> Outcome:
     if board.read(client, "owner") != run_id:
         return Outcome(is_done=False)
     state = board.read(client, unit.name)
+    # A tap that resumes does not report again what it skipped, so earlier warnings are kept.
+    earlier_warnings = board.read(client, f"{unit.name}.warnings").splitlines()
     files = {"catalog": unit.catalog, "state": state}
     with Pipeline(unit.config, files, unit.flags, unit.target) as pipeline:
         deadline = None
@@ -55,14 +57,17 @@ def run_unit(unit: Unit, board: Board, run_id: str) -> Outcome:
             owner = board.read(client, "owner")
             if owner not in (run_id, STOPPING):
                 return Outcome(is_done=False)  # Our client died, and a later one has taken over.
-            if (echoed := pipeline.last_state()) and echoed != state:
+            echoed = pipeline.last_state() or state
+            if has_ended or echoed != state:
+                warnings = "\n".join(earlier_warnings + pipeline.warnings())
+                board.write(client, f"{unit.name}.warnings", warnings)
                 board.write(client, unit.name, state := echoed)
             if has_ended or (deadline and time.monotonic() > deadline):
                 break
             if owner == STOPPING and not deadline:
                 pipeline.terminate()
                 deadline = time.monotonic() + SECONDS_TO_STOP
-        if not deadline:
-            pipeline.check()
-        warnings = [line for line in pipeline.log_of("tap") if "WARNING" in line]
-        return Outcome(not deadline, warnings[:20])
+        failure = None if deadline else pipeline.failure()
+        if failure and failure.exit_code != 2:
+            raise failure
+        return Outcome(not deadline and not failure, str(failure) if failure else None)

@@ -25,6 +25,12 @@ void Stash::write(std::string_view bytes) {
   if (must_grow) account_for_tail();
 }
 
+void Stash::clear() {
+  release_spilled();
+  tail_.clear();
+  size_ = 0;
+}
+
 void Stash::copy_to(ByteSink& sink) const {
   std::string bytes;
   for (const Spilled& part : spilled_) {

@@ -9,6 +9,7 @@
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
+#include "singerlake/json/skip.hpp"
 #include "singerlake/lake/chunk_name.hpp"
 #include "singerlake/singer/hazards.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
@@ -35,18 +36,34 @@ bool may_hold_big_integer(std::string_view text) {
   return false;
 }
 
+// As Python writes one: 1.0 or 1e+19.
+bool may_hold_whole_float(std::string_view line) {
+  const char* const end = line.data() + line.size();
+  // A checked line neither starts nor ends with one of these.
+  for (const char* at = line.data(); (at = json::find_any<'.', '+'>(at, end)) < end; ++at) {
+    if (*at == '+' ? at[-1] == 'e' || at[-1] == 'E' : at[1] == '0' && !is_digit(at[2])) return true;
+  }
+  return false;
+}
+
 bool is_past_63_bits(std::string_view value) {
-  return !value.empty() && is_digit(value.back()) &&
-         (std::is_gt(json::compare_numbers(value, "9223372036854775807")) ||
-          std::is_lt(json::compare_numbers(value, "-9223372036854775808")));
+  return std::is_gt(json::compare_numbers(value, "9223372036854775807")) ||
+         std::is_lt(json::compare_numbers(value, "-9223372036854775808"));
 }
 
 std::vector<std::string> integer_properties(const Json& schema) {
-  return properties_where(
-      schema, [](const Json& property) { return TypeSet(property).describe() == "integer"; });
+  return properties_where(schema, [](const Json& property) {
+    return TypeSet(flatten_schema(property)).describe() == "integer";
+  });
 }
 
 }  // namespace
+
+void ChunkChecker::start_over() {
+  findings = {};
+  sightings = {};
+  records = 0;
+}
 
 void ChunkChecker::on_schema(const SchemaMessage& version) {
   if (first_stream_ == nullptr) first_stream_ = version.stream;
@@ -117,13 +134,19 @@ void ChunkChecker::check_record(const TimedMessage& message, std::string_view li
   if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(line)))
     check_hazards(message, line);
 
-  if (may_hold_big_integer(line)) {
+  if (validators_ != nullptr || may_hold_big_integer(line) || may_hold_whole_float(line)) {
     if (!rules.integers) rules.integers = integer_properties(version.schema());
     const std::vector<std::string>& names = *rules.integers;
     find_properties(line, names, values_);
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (is_past_63_bits(values_[i]))
-        note(Finding::big_integer, message, names[i] + " is " + excerpt(values_[i]), names[i]);
+      const std::string_view value = values_[i];
+      if (value.empty() || !is_digit(value.back())) continue;
+      const bool is_big = is_past_63_bits(value);
+      if (!is_big &&
+          (value.find_first_of(".eE") == std::string_view::npos || !json::is_whole_number(value)))
+        continue;
+      note(is_big ? Finding::big_integer : Finding::float_as_integer, message,
+           names[i] + " is " + excerpt(value), names[i]);
     }
   }
 

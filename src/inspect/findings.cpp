@@ -22,7 +22,7 @@ struct Description {
 
 const Description& description_of(Finding finding) {
   constexpr const char* sanitize = R"({"sanitize":true})";
-  static constexpr std::array<Description, 18> descriptions{{
+  static constexpr std::array<Description, 19> descriptions{{
       {"unreadable", "File cannot be read", "Make it readable, and verify again."},
       {"damaged", "Damaged chunk", "Restore the file. max_errors passes over all of it."},
       {"bad_line", "Bad line",
@@ -44,7 +44,10 @@ const Description& description_of(Finding finding) {
        sanitize},
       {"big_integer", "Integer past 63 bits",
        "It overflows a bigint. In the catalog, change the property's type to number."},
-      {"likely_rename", "Property likely renamed", "Its values would land in two columns."},
+      {"float_as_integer", "Integer written as a decimal",
+       "Targets fail on it. In the catalog, change the property's type to number."},
+      {"likely_rename", "Property likely renamed",
+       "If so, its values would land in two columns, which renames can join."},
       {"key_change", "Key changed",
        "One table cannot have both. Load each side with end_date and start_date, or fix one key in "
        "the catalog."},

@@ -13,9 +13,16 @@ bool is_same_version(const SchemaMessage& a, const SchemaMessage& b) {
 }
 
 void add_changes(std::vector<SchemaVersion>& versions) {
+  const Coexistence coexist = [&](const std::string& a, const std::string& b) {
+    return std::ranges::any_of(versions, [&](const SchemaVersion& version) {
+      const Json& properties = version.message->schema()["properties"];
+      return properties.contains(a) && properties.contains(b);
+    });
+  };
   Json earlier = versions.front().message->schema();
   for (std::size_t i = 1; i < versions.size(); ++i) {
-    versions[i].changes = changes_between(*versions[i - 1].message, *versions[i].message, earlier);
+    versions[i].changes =
+        changes_between(*versions[i - 1].message, *versions[i].message, earlier, coexist);
     std::vector<Widening> ignored;
     earlier = merge_schemas(earlier, versions[i].message->schema(), ignored);
   }

@@ -12,6 +12,7 @@ namespace {
 
 class SightingVisitor : public ChunkVisitor {
  public:
+  void start_over() override { sightings = {}; }
   void on_schema(const SchemaMessage& version) override { sightings.note_schema(version); }
   void on_message(const TimedMessage& message) override { sightings.note_message(message); }
   bool on_bad_line(const Place& /*place*/, const Error& /*cause*/,
@@ -118,9 +119,9 @@ SchemaReport report_schemas(const Inspection& inspection, Page& page) {
         for (const SchemaChange& change : version.changes)
           report.changes.push_back(change.change_class);
       }
-      const Json renames = renames_for(stream, versions);
+      const Json renames = renames_for(stream, versions, false);
       if (!renames.is_null())
-        page.add("  ").wrap("For one column each, set renames: " + to_string(renames));
+        page.add("  ").wrap("If those are renames, set renames: " + to_string(renames));
       streams.items().push_back(Json::object({{"tap_id", name_to_json(tap_id)},
                                               {"stream", Json::string(stream)},
                                               {"versions", std::move(list)},
@@ -132,11 +133,14 @@ SchemaReport report_schemas(const Inspection& inspection, Page& page) {
   return report;
 }
 
-Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions) {
+Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions,
+                 bool only_restyled) {
   Json names = Json::object();
   for (const SchemaVersion& version : versions) {
     for (const SchemaChange& change : version.changes) {
-      if (change.new_name.empty()) continue;
+      if (change.new_name.empty() ||
+          (only_restyled && letters_of(change.property) != letters_of(change.new_name)))
+        continue;
       for (auto& earlier : names.members()) {
         if (earlier.value.text() == change.property) earlier.value = Json::string(change.new_name);
       }

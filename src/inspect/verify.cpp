@@ -17,14 +17,17 @@ namespace {
 
 constexpr std::size_t longest_table_name = 63;
 
+// The streams that load into each.
+using Tables = std::map<std::string, std::vector<std::string>>;
+
 std::string table_name_of(const std::string& stream) {
   return stream.substr(stream.rfind('-') + 1);
 }
 
-Json renaming_for_table(const std::string& stream) {
+Json renaming_for_table(const std::string& stream, const Tables& tables) {
   std::string name = stream;
   std::ranges::replace(name, '-', '_');
-  if (name.size() > longest_table_name) {
+  if (name.size() > longest_table_name || tables.contains(name)) {
     name = fmt::format("{}_{:.8}", first_bytes(name, longest_table_name - 9),
                        to_hex(digest_of(stream)));
   }
@@ -67,8 +70,7 @@ class TapVerifier {
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::stopped) throw;
       // What came out of it before the damage showed means nothing.
-      checker.findings = {};
-      checker.records = 0;
+      checker.start_over();
       checker.findings.add(
           {error.is_about_content() ? Finding::damaged : Finding::unreadable, lake_.listing.tap_id},
           {chunk.key}, error.without_place());
@@ -82,7 +84,8 @@ class TapVerifier {
   }
 
   void check_versions(const std::string& stream, const std::vector<SchemaVersion>& versions) {
-    const Json renames = Json::object({{"renames", renames_for(stream, versions)}});
+    const Json sure = renames_for(stream, versions, true);
+    const Json renames = sure.is_null() ? sure : Json::object({{"renames", sure}});
     for (const SchemaVersion& version : versions) {
       for (const SchemaChange& change : version.changes) {
         const std::string detail =
@@ -100,7 +103,7 @@ class TapVerifier {
   }
 
   void check_names(const SchemaVersions& streams) {
-    std::map<std::string, std::vector<std::string>> by_table;
+    Tables by_table;
     for (const auto& each : streams)
       by_table[table_name_of(inspection_.options.renames.output_name(each.first))].push_back(
           each.first);
@@ -108,11 +111,11 @@ class TapVerifier {
       for (const std::string& stream : sharers) {
         const SchemaVersion& first = streams.at(stream).front();
         if (table.size() > longest_table_name) {
-          note(Finding::long_name, stream, first, "", renaming_for_table(stream));
+          note(Finding::long_name, stream, first, "", renaming_for_table(stream, by_table));
         } else if (sharers.size() > 1 && stream != table) {
           note(Finding::name_collision, stream, first,
                fmt::format("{} all load into {}", list_for_people(sharers), table),
-               renaming_for_table(stream));
+               renaming_for_table(stream, by_table));
         }
       }
     }

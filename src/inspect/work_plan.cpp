@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "singerlake/replay/discovery.hpp"
 #include "singerlake/replay/plan.hpp"
 #include "singerlake/replay/resumption.hpp"
 
@@ -14,9 +15,9 @@ namespace {
 
 struct StreamLoad {
   std::string name;
+  const SchemaMessage* first_version = nullptr;
   std::uint64_t bytes = 0;
   std::vector<std::size_t> chunks;  // In the listing.
-  const SchemaMessage* first_version = nullptr;
 };
 
 struct Unit {
@@ -24,6 +25,33 @@ struct Unit {
   std::vector<std::string> streams;
   std::optional<Shard> shard;
 };
+
+// A unit opens only its own streams' shelves, so no unit might meet such a chunk.
+void check_a_unit_would_meet(const SurveyedChunk& chunk, LakeSession& lake,
+                             const Inspection& inspection) {
+  const std::string place = inspection.store.location(chunk.chunk->key);
+  if (chunk.schemas.empty() && chunk.facts.size > 0) {
+    // Unless max_errors allows it, this throws what is wrong with the chunk.
+    lake.pool
+        .submit([&](std::size_t worker) {
+          lake.loader.load(*chunk.chunk, chunk.facts, WhenFull::discard, worker);
+        })
+        .get();
+    inspection.log.warn(place + " starts with no sound SCHEMA, so it may be in no unit");
+  }
+  const Shelf& own = lake.listing.shelves[chunk.chunk->shelf];
+  for (const SchemaMessage* version : chunk.schemas) {
+    const std::string& stream = version->stream->name;
+    const auto is_its_shelf = [&](const Shelf& shelf) { return shelf.is_named(stream); };
+    if (own.name().empty() || is_its_shelf(own) || !lake.filter.selects(stream) ||
+        std::ranges::none_of(lake.listing.shelves, is_its_shelf))
+      continue;
+    throw Error(ErrorKind::rejected,
+                fmt::format("it holds stream '{}', whose unit would not look there", stream))
+        .at({place})
+        .with_remedy("Move it to that stream's folder, or replay the lake in one plain run");
+  }
+}
 
 // Largest first. A file of several streams is shared out evenly.
 std::vector<StreamLoad> loads_of(const LakeSession& lake, const Plan& plan) {
@@ -34,12 +62,8 @@ std::vector<StreamLoad> loads_of(const LakeSession& lake, const Plan& plan) {
       if (lake.filter.selects(version->stream->name))
         streams.emplace(version->stream->name, version);
     }
-    // Its header is damaged. Some unit must meet it, or it would be passed over in silence.
-    const std::string& shelf = lake.listing.shelves[chunk->chunk->shelf].name();
-    if (chunk->schemas.empty() && !shelf.empty()) streams.emplace(shelf, nullptr);
     for (const auto& [name, version] : streams) {
-      StreamLoad& load = by_name.try_emplace(name, StreamLoad{name}).first->second;
-      if (load.first_version == nullptr) load.first_version = version;
+      StreamLoad& load = by_name.try_emplace(name, StreamLoad{name, version}).first->second;
       load.bytes += chunk->facts.size / streams.size();
       load.chunks.push_back(chunk->chunk - lake.listing.chunks.data());
     }
@@ -56,11 +80,10 @@ std::vector<StreamLoad> loads_of(const LakeSession& lake, const Plan& plan) {
 // Only reading all of it can tell. Null if nothing stands in the way.
 const char* obstacle_to_sharding(const StreamLoad& load, LakeSession& lake,
                                  const ReplayOptions& options) {
-  if (load.first_version == nullptr) return "has no sound SCHEMA";
   lake.survey.read_whole(load.chunks);
   for (const std::size_t index : load.chunks) {
     const auto& loaded = lake.survey.find(index)->loaded;
-    if (!loaded) return "has a faulty chunk";
+    if (!loaded || loaded->contents.faults) return "has a faulty chunk";
     for (const StreamContents& found : loaded->contents.streams) {
       if (found.stream->name != load.name) continue;
       if (found.has_activation) return "holds ACTIVATE_VERSION";
@@ -86,7 +109,7 @@ std::vector<Unit> balance(LakeSession& lake, const Plan& plan, const Inspection&
     // Each shard decodes the whole stream, so one that is only a little too large stays whole.
     const double shares = static_cast<double>(load.bytes) / total * static_cast<double>(workers);
     auto count = static_cast<std::uint64_t>(std::ceil(shares - 0.25));
-    if (load.first_version != nullptr && inspection.options.keys_of(*load.first_version).empty())
+    if (inspection.options.keys_of(*load.first_version).empty())
       count = std::min<std::uint64_t>(count, load.chunks.size());
     if (const char* obstacle =
             count > 1 ? obstacle_to_sharding(load, lake, inspection.options) : nullptr) {
@@ -135,7 +158,10 @@ Json plan_work(const Inspection& inspection, const std::string& lake, std::uint6
   // So that all units replay one span, however far apart they run.
   std::optional<Instant> end = options.window.end;
   std::optional<SecondRange> span;
-  for (const SurveyedChunk* chunk : plan.chunks) extend(span, chunk->order.range);
+  for (const SurveyedChunk* chunk : plan.chunks) {
+    check_a_unit_would_meet(*chunk, session, inspection);
+    extend(span, chunk->order.range);
+  }
   if (span && !end) end = Instant{span->last + 1};
   const auto time_to_json = [](const std::optional<Instant>& time) {
     return time ? Json::string(to_string(*time)) : Json();
@@ -154,7 +180,8 @@ Json plan_work(const Inspection& inspection, const std::string& lake, std::uint6
                         {"end_date", time_to_json(end)},
                         {"shard", unit.shard ? Json::string(to_string(unit.shard)) : Json()}})}}));
   }
-  return versioned({{"units", std::move(units)}});
+  return versioned(
+      {{"units", std::move(units)}, {"catalog", catalog_of(plan.schemas, options, log)}});
 }
 
 }  // namespace singerlake

@@ -91,7 +91,7 @@ bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
   const Envelope* envelope = messages_.next();
   if (envelope == nullptr) return false;
   if (envelope->type == MessageType::record) {
-    take_record(envelope, visitor, notices);
+    take_record(*envelope, visitor, notices);
   } else if (envelope->type == MessageType::schema) {
     StreamState& state = state_of(envelope->stream);
     state.schema = &registry_.schema(messages_.line(), *envelope);
@@ -105,44 +105,26 @@ bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
   return true;
 }
 
-// For reading ahead. A bad line is dealt with when its turn comes.
-const Envelope* ChunkReader::next_sound_message() {
-  while (true) {
-    try {
-      const Envelope* envelope = messages_.next();
-      if (envelope != nullptr) stated_time(*envelope, zone_);
-      return envelope;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::bad_line) throw;
-    }
-  }
-}
-
-// Reads ahead and then comes back, since holding the records until a time turns up could take
-// any amount of memory. Returns the envelope of the line that it started from.
-const Envelope& ChunkReader::find_time_for_leading_records() {
-  const std::uint64_t resume_at = messages_.line_number();
-  for (const Envelope* ahead = nullptr;
-       !borrowed_time_ && (ahead = next_sound_message()) != nullptr;) {
-    if (ahead->type == MessageType::record) borrowed_time_ = stated_time(*ahead, zone_).time;
-  }
-  if (!borrowed_time_) std::tie(borrowed_time_, borrowed_from_) = fallback_time();
-
+// Leading records with no time were given the file's, on the guess that none has one, since holding
+// them could take any amount of memory. Now one has turned up, and its time is theirs.
+void ChunkReader::start_over(ChunkVisitor& visitor, Notices& notices) {
+  borrowed_from_ = Notice::time_from_neighbour;
+  streams_.clear();
+  last_stream_ = nullptr;
+  notices = {};
+  visitor.start_over();
   open();
-  while (const Envelope* envelope = next_sound_message()) {
-    if (messages_.line_number() == resume_at) return *envelope;
-  }
-  throw Error(ErrorKind::io, "the file changed while it was read");
 }
 
-void ChunkReader::take_record(const Envelope* envelope, ChunkVisitor& visitor, Notices& notices) {
-  StreamState& state = state_of(envelope->stream);
-  if (state.schema == nullptr) throw record_before_schema(*envelope);
-  const StatedTime stated = stated_time(*envelope, zone_);
+void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, Notices& notices) {
+  StreamState& state = state_of(envelope.stream);
+  if (state.schema == nullptr) throw record_before_schema(envelope);
+  const StatedTime stated = stated_time(envelope, zone_);
   if (stated.time) {
     borrowed_time_ = stated.time;
+    if (borrowed_from_ != Notice::time_from_neighbour) return start_over(visitor, notices);
   } else {
-    if (!borrowed_time_) envelope = &find_time_for_leading_records();
+    if (!borrowed_time_) std::tie(borrowed_time_, borrowed_from_) = fallback_time();
     notices.add(borrowed_from_, location_, messages_.line_number());
   }
   const Instant time = borrowed_time_.value_or(Instant{});
@@ -150,12 +132,12 @@ void ChunkReader::take_record(const Envelope* envelope, ChunkVisitor& visitor, N
   if (!state.held.empty()) release_held(state, time, visitor);
   state.greatest_time = std::max(state.greatest_time.value_or(time), time);
   if (state.record_label == nullptr ||
-      state.record_label->table_version != envelope->table_version) {
+      state.record_label->table_version != envelope.table_version) {
     state.record_label = &registry_.label(
-        {MessageType::record, state.stream, state.schema, std::string(envelope->table_version)});
+        {MessageType::record, state.stream, state.schema, std::string(envelope.table_version)});
   }
   visitor.on_message({state.record_label, time, messages_.line_number(), messages_.line(),
-                      stated.faults, envelope->has_non_finite_number});
+                      stated.faults, envelope.has_non_finite_number});
 }
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {

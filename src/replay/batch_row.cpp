@@ -6,8 +6,23 @@
 #include "singerlake/json/scan.hpp"
 #include "singerlake/singer/record_parts.hpp"
 #include "singerlake/singer/schema_merge.hpp"
+#include "singerlake/singer/schema_types.hpp"
 
 namespace singerlake {
+namespace {
+
+// Targets pick a column's type by the first branch that is more than null.
+bool makes_time_column(const Json& property) {
+  for (const char* keyword : {"anyOf", "oneOf"}) {
+    for (const Json& branch : property[keyword].items()) {
+      if (!property.contains("format") && !TypeSet(branch).is_only_null())
+        return makes_time_column(branch);
+    }
+  }
+  return flatten_schema(property)["format"].text() == "date-time";
+}
+
+}  // namespace
 
 std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_view line) {
   const Label& label = *message.label;
@@ -47,8 +62,7 @@ void BatchRowMaker::append_value(std::string_view name, std::string_view value) 
 }
 
 std::vector<std::string> date_time_properties(const Json& schema) {
-  return properties_where(
-      schema, [](const Json& property) { return property["format"].text() == "date-time"; });
+  return properties_where(schema, makes_time_column);
 }
 
 }  // namespace singerlake

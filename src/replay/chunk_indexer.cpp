@@ -21,6 +21,16 @@ ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, 
   if (options.batch && tools.foresight != nullptr) rows_.emplace(*tools.foresight);
 }
 
+void ChunkIndexer::start_over() {
+  tools_.runs.clear();
+  if (tools_.keys != nullptr) tools_.keys->clear();
+  contents_ = {};
+  real_range_.reset();
+  bad_lines_.reset();
+  tracked_.clear();
+  current_ = nullptr;
+}
+
 void ChunkIndexer::on_schema(const SchemaMessage& schema) {
   if (contents_.header == nullptr) contents_.header = &schema;
   const std::size_t index = track(*schema.stream).index;

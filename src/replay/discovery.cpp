@@ -29,29 +29,13 @@ std::vector<const SurveyedChunk*> survey_all(LakeSession& lake) {
 
 }  // namespace
 
-Json discover(const Store& store, ReplayOptions options, Log& log, Progress& progress,
-              const std::stop_token& stop) {
-  // No record is wanted, so none is kept.
-  options.window = {.end = Instant{std::numeric_limits<std::int64_t>::min()}};
-  options.memory.resident_runs = 0;
+Json catalog_of(std::span<const SchemaMessage* const> versions, ReplayOptions options, Log& log) {
   options.schema_mode = SchemaMode::merged;
-  options.catalog.reset();
-  LakeSession lake(store, options, log, progress, stop);
-
   std::map<std::string, StreamSchema> streams;
-  std::vector<std::string> headless;
-  for (const SurveyedChunk* chunk : survey_all(lake)) {
-    if (chunk->schemas.empty()) headless.push_back(store.location(chunk->chunk->key));
-    for (const SchemaMessage* version : chunk->schemas) {
-      streams.try_emplace(version->stream->name, *version->stream, options, log)
-          .first->second.expect(*version);
-    }
+  for (const SchemaMessage* version : versions) {
+    streams.try_emplace(version->stream->name, *version->stream, options, log)
+        .first->second.expect(*version);
   }
-  if (!headless.empty()) {
-    log.warn(fmt::format("found no sound SCHEMA at the start of {}: {}",
-                         counted(headless.size(), "chunk"), list_for_people(headless)));
-  }
-
   Json entries = Json::array();
   for (const auto& [name, stream] : streams) {
     Json schema = stream.merged();
@@ -62,6 +46,28 @@ Json discover(const Store& store, ReplayOptions options, Log& log, Progress& pro
     entries.items().back().set("stream", Json::string(options.renames.output_name(name)));
   }
   return Json::object({{"streams", std::move(entries)}});
+}
+
+Json discover(const Store& store, ReplayOptions options, Log& log, Progress& progress,
+              const std::stop_token& stop) {
+  // No record is wanted, so none is kept.
+  options.window = {.end = Instant{std::numeric_limits<std::int64_t>::min()}};
+  options.memory.resident_runs = 0;
+  options.catalog.reset();
+  LakeSession lake(store, options, log, progress, stop);
+
+  std::vector<const SchemaMessage*> versions;
+  std::vector<std::string> headless;
+  for (const SurveyedChunk* chunk : survey_all(lake)) {
+    if (chunk->schemas.empty()) headless.push_back(store.location(chunk->chunk->key));
+    versions.insert(versions.end(), chunk->schemas.begin(), chunk->schemas.end());
+  }
+  if (!headless.empty()) {
+    log.warn(fmt::format("found no sound SCHEMA at the start of {}: {}",
+                         counted(headless.size(), "chunk"), list_for_people(headless)));
+  }
+
+  return catalog_of(versions, options, log);
 }
 
 }  // namespace singerlake

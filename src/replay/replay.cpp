@@ -165,10 +165,12 @@ ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink&
   }
 
   Foresight foresight;
+  std::uint64_t disk_for_keys = 0;
   if (options.batch) foresight.date_times = emitter.planned_date_times();
   if (options.latest_only && options.extent == Extent::everything) {
-    restating_if_stopped(options, output,
-                         [&] { find_superseded(lake, plan, options, progress, stop, foresight); });
+    disk_for_keys = restating_if_stopped(options, output, [&] {
+      return find_superseded(lake, plan, options, progress, stop, foresight);
+    });
   }
   lake.loader.set_foresight(std::move(foresight));
 
@@ -188,8 +190,9 @@ ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink&
     throw;
   }
   close(true);
-  return {emitter.records_by_stream(), emitter.record_count(), output.bytes_written(),
-          lake.listing.chunks.size(),  merge.chunks_read,      lake.loader.peak_spill_size()};
+  return {emitter.records_by_stream(), emitter.record_count(),
+          output.bytes_written(),      lake.listing.chunks.size(),
+          merge.chunks_read,           std::max(disk_for_keys, lake.loader.peak_spill_size())};
 }
 
 }  // namespace singerlake

@@ -18,8 +18,14 @@ void RunBuilder::add(Instant time, const Label& label, std::uint64_t line_number
   lines_size_ += size;
 }
 
-void RunBuilder::discard() {
+void RunBuilder::clear() {
   runs_.clear();
+  entries_.clear();
+  lines_size_ = 0;
+}
+
+void RunBuilder::discard() {
+  clear();
   discarded_ = true;
 }
 

@@ -76,7 +76,7 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
           list_for_people(held_back)));
     }
   }
-  if (options_.sanitize) allow_sanitized_numbers(schema);
+  if (options_.sanitize) allow_sanitized_values(schema);
   if (options_.add_record_metadata) SourceMetadata::add_to_schema(schema);
 
   Json message = merging ? oldest_->message : version.message;

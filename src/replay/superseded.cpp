@@ -9,8 +9,9 @@
 
 namespace singerlake {
 
-void find_superseded(LakeSession& lake, const Plan& plan, const ReplayOptions& options,
-                     Progress& progress, const std::stop_token& stop, Foresight& foresight) {
+std::uint64_t find_superseded(LakeSession& lake, const Plan& plan, const ReplayOptions& options,
+                              Progress& progress, const std::stop_token& stop,
+                              Foresight& foresight) {
   const auto is_keyless = [&](const SchemaMessage* version) {
     return options.keys_of(*version).empty();
   };
@@ -50,6 +51,7 @@ void find_superseded(LakeSession& lake, const Plan& plan, const ReplayOptions& o
     finder.add(keys, ranks[index]);
   });
   finder.finish(stop);
+  return key_space.file.peak_size() + foresight.space->file.peak_size();
 }
 
 }  // namespace singerlake

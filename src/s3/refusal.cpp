@@ -43,8 +43,9 @@ std::string remedy_for(const HttpReply& reply, const std::string& permission,
   if (reply.status == 501 && permission == "s3:PutObject") {
     return "Writing needs a store that supports If-None-Match";
   }
-  return may_pass(reply) || reply.status == 409 ? "The store is failing or busy; run again later"
-                                                : "Check that s3_endpoint_url names an S3 service";
+  return may_pass(reply) || reply.status == 409
+             ? "The store is failing or busy; run again later"
+             : "Check the spelling of the s3:// URL, and that s3_endpoint_url names an S3 service";
 }
 
 }  // namespace

@@ -67,14 +67,19 @@ bool sanitize(std::string_view line, std::string& out) {
   return has_changed;
 }
 
-void allow_sanitized_numbers(Json& schema) {
-  const TypeSet types(schema);
-  if (types.admits("number") && !types.admits("null")) {
-    Json* type = schema.find("type");
-    if (type->is_string()) *type = Json::array({*type});
-    type->items().push_back(Json::string("null"));
+void allow_sanitized_values(Json& schema) {
+  for (auto& [keyword, value] : schema.members()) {
+    // Null will fit several branches.
+    if (keyword == "oneOf" && !schema.contains("anyOf")) keyword = "anyOf";
   }
-  for_each_subschema(schema, allow_sanitized_numbers);
+  for_each_subschema(schema, [](std::string_view keyword, Json& part) {
+    if (is_one_of(keyword, {"not", "if", "oneOf", "propertyNames"})) return;
+    if (Json* type = part.find("type"); type != nullptr && !TypeSet(part).admits("null")) {
+      if (type->is_string()) *type = Json::array({*type});
+      type->items().push_back(Json::string("null"));
+    }
+    allow_sanitized_values(part);
+  });
 }
 
 }  // namespace singerlake

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
@@ -22,17 +23,32 @@ std::optional<std::size_t> unlikeness(const std::string& a, const std::string& b
   if (shorter.size() > longer.size()) std::swap(shorter, longer);
   if (shorter.empty() || longer.size() > 200) return std::nullopt;
   const std::size_t distance = edit_distance(shorter, longer);
+  const bool is_slip = distance == 1 && shorter.size() >= 5 && !is_digit(longer.back());
   const bool is_part =
       shorter.size() >= 3 && (longer.starts_with(shorter) || longer.ends_with(shorter));
-  return is_part || distance <= longer.size() / 4 ? std::optional(distance) : std::nullopt;
+  return is_part || distance == 0 || is_slip ? std::optional(distance) : std::nullopt;
 }
 
 std::string text_or_none(const Json* value) {
   return value == nullptr ? "none" : excerpt(to_string(*value));
 }
 
+// Targets size an integer's column by its bounds.
+int bits_of(const Json& schema) {
+  if (TypeSet(schema).describe() != "integer") return 0;
+  for (const int bits : {16, 32}) {
+    const std::int64_t limit = std::int64_t{1} << (bits - 1);
+    if (schema["minimum"].as_integer() >= -limit &&
+        schema["maximum"].as_integer().value_or(limit) < limit)
+      return bits;
+  }
+  return 64;
+}
+
 class Differ {
  public:
+  explicit Differ(const Coexistence& coexist) : coexist_(coexist) {}
+
   void compare(const Json& older, const Json& newer, const Json& earlier, const std::string& path) {
     if (older == newer) return;
     const Json a = flatten_schema(older);
@@ -75,6 +91,7 @@ class Differ {
   }
 
   void compare_constraints(const Json& a, const Json& b, const std::string& path) {
+    const bool outgrows = bits_of(a) > 0 && bits_of(b) > bits_of(a);
     std::set<std::string> keywords;
     for (const Json* version : {&a, &b}) {
       for (const auto& member : version->members()) keywords.insert(member.key);
@@ -83,7 +100,10 @@ class Differ {
       if (a[keyword] == b[keyword] || is_annotation(keyword) ||
           is_one_of(keyword, {"type", "format", "properties", "items"}))
         continue;
-      changes.push_back({ChangeClass::compatible, "constraint", path,
+      changes.push_back({outgrows && is_one_of(keyword, {"minimum", "maximum"})
+                             ? ChangeClass::widening
+                             : ChangeClass::compatible,
+                         "constraint", path,
                          fmt::format("{} {} to {}", keyword, text_or_none(a.find(keyword)),
                                      text_or_none(b.find(keyword)))});
     }
@@ -98,7 +118,8 @@ class Differ {
     for (const auto& [name, older] : a.members()) {
       if (const Json* newer = b.find(name)) {
         compare(older, *newer, earlier[name], prefix + name);
-      } else if (const Json::Member* successor = take_successor(name, older, added)) {
+      } else if (const Json::Member* successor =
+                     take_successor(name, older, prefix.empty(), added)) {
         changes.push_back({ChangeClass::compatible, "renamed", prefix + name,
                            "likely renamed to " + successor->key,
                            prefix.empty() ? successor->key : ""});
@@ -121,21 +142,23 @@ class Differ {
     return TypeSet(flatten_schema(a)).same_apart_from_null(TypeSet(flatten_schema(b)));
   }
 
-  // Of the properties of its type that appear as it vanishes, the one whose name is most like it.
-  static const Json::Member* take_successor(const std::string& name, const Json& schema,
-                                            std::vector<const Json::Member*>& added) {
-    const Json::Member* best = nullptr;
-    std::optional<std::size_t> least;
+  // Of the properties of its type that appear as it vanishes, the one with the same name in another
+  // style, or else the only one with a like name: several would be a split.
+  const Json::Member* take_successor(const std::string& name, const Json& schema, bool is_top_level,
+                                     std::vector<const Json::Member*>& added) const {
+    std::multimap<std::size_t, const Json::Member*> likely;
     for (const Json::Member* candidate : added) {
       const auto distance = unlikeness(name, candidate->key);
-      if (!distance || (least && *least <= *distance) || !is_of_same_type(schema, candidate->value))
-        continue;
-      best = candidate;
-      least = distance;
+      if (distance && is_of_same_type(schema, candidate->value) &&
+          !(is_top_level && coexist_(name, candidate->key)))
+        likely.emplace(*distance, candidate);
     }
-    std::erase(added, best);
-    return best;
+    if (likely.size() != 1 && !likely.contains(0)) return nullptr;
+    std::erase(added, likely.begin()->second);
+    return likely.begin()->second;
   }
+
+  const Coexistence& coexist_;
 };
 
 }  // namespace
@@ -146,8 +169,8 @@ std::string_view to_string(ChangeClass change_class) {
 }
 
 std::vector<SchemaChange> changes_between(const SchemaMessage& older, const SchemaMessage& newer,
-                                          const Json& earlier) {
-  Differ differ;
+                                          const Json& earlier, const Coexistence& coexist) {
+  Differ differ(coexist);
   if (!std::ranges::is_permutation(older.keys, newer.keys)) {
     differ.changes.push_back({ChangeClass::breaking, "key", "",
                               fmt::format("key [{}] to [{}]", list_for_people(older.keys),

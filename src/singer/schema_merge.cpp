@@ -184,7 +184,7 @@ std::vector<std::string> properties_where(const Json& schema,
   std::vector<std::string> names;
   const Json flat = flatten_schema(inline_references(schema));
   for (const auto& [name, property] : flat["properties"].members()) {
-    if (test(flatten_schema(property))) names.push_back(name);
+    if (test(property)) names.push_back(name);
   }
   return names;
 }

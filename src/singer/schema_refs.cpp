@@ -117,13 +117,13 @@ bool is_annotation(std::string_view keyword) {
                     "writeOnly", "$comment", "$schema", "inclusion", "selected", "secret"});
 }
 
-void for_each_subschema(Json& schema, const std::function<void(Json&)>& visit) {
+void for_each_subschema(Json& schema, const std::function<void(std::string_view, Json&)>& visit) {
   for (auto& [keyword, value] : schema.members()) {
     if (holds_schemas_by_name(keyword) || keyword == "definitions" || keyword == "$defs") {
-      for (auto& member : value.members()) visit(member.value);
+      for (auto& member : value.members()) visit(keyword, member.value);
     } else if (holds_schemas(keyword)) {
-      if (value.is_object()) visit(value);
-      for (Json& item : value.items()) visit(item);
+      if (value.is_object()) visit(keyword, value);
+      for (Json& item : value.items()) visit(keyword, item);
     }
   }
 }

@@ -1,4 +1,7 @@
 #include <atomic>
+#include <thread>
+
+#include <sched.h>
 
 #include "singerlake/base/cores.hpp"
 #include "singerlake/base/log.hpp"
@@ -96,6 +99,17 @@ TEST_CASE("the temporary file has no name, and reuses released space", "[base]")
   CHECK(file.peak_size() < 2000);
   CHECK(std::filesystem::is_empty(folder.path()));
   CHECK_HOLDS(error_of([&] { TempFile(folder.path() + "/none").write("x"); }), "Set temp_dir");
+}
+
+TEST_CASE("only the cores that affinity allows count", "[base]") {
+  std::size_t cores = 0;
+  std::jthread([&] {
+    cpu_set_t one{};
+    CPU_SET(::sched_getcpu(), &one);
+    ::sched_setaffinity(0, sizeof one, &one);
+    cores = usable_cores();
+  }).join();
+  CHECK(cores == 1);
 }
 
 }  // namespace singerlake::testing

@@ -19,7 +19,12 @@ def varied_lake(tmp_path_factory):
     """Updates, deletion markers, a schema change, offsets, table versions and a keyless stream."""
     lake, chance = LakeFolder(tmp_path_factory.mktemp("lake")), random.Random(1)
     time = {"type": ["string", "null"], "format": "date-time"}
-    shared = {"id": "integer", "due": time, "tags": "object", "_sdc_deleted_at": time}
+    shared = {
+        "id": "integer",
+        "due": {"anyOf": [time, {"type": "string"}]},
+        "tags": "object",
+        "_sdc_deleted_at": time,
+    }
     for part, total in enumerate(["integer", "integer", "number", "number"]):
         rows = []
         for _ in range(1500):

@@ -75,8 +75,14 @@ def test_a_window_that_cuts_a_version_deletes_no_row(database, tmp_path):
 
 
 def test_a_lake_that_verify_flags_loads_with_the_settings_that_it_names(lake, database, tmp_path):
-    shared = {"id": "integer", "ratio": "number", "detail": {"type": "object"}}
-    old = {"id": 1, "eventType": "a\0b", "ratio": float("nan"), "detail": {"x": float("-inf")}}
+    shared = {"id": "integer", "note": "string", "ratio": "number", "detail": {"type": "object"}}
+    old = {
+        "id": 1,
+        "eventType": "a\0b",
+        "note": float("nan"),
+        "ratio": float("nan"),
+        "detail": {"x": float("-inf")},
+    }
     new = {"id": 2, "event_type": "\ud83d 😀", "ratio": 0.5, "detail": {"k\0": 1}}
     lake.add(schema("a-events", {"eventType": "string", **shared}), [(1, old)])
     lake.add(schema("a-events", {"event_type": "string", **shared}), [(2, new)])
@@ -95,6 +101,12 @@ def test_a_lake_that_verify_flags_loads_with_the_settings_that_it_names(lake, da
     database.load([TAP, "--config", config])
     assert database.rows("events") == [{"id": 7}]
     assert database.rows("a_events") == [
-        {"id": 1, "event_type": "ab", "ratio": None, "detail": {"x": None}},
-        {"id": 2, "event_type": "\ufffd 😀", "ratio": Decimal("0.5"), "detail": {"k": 1}},
+        {"id": 1, "event_type": "ab", "note": None, "ratio": None, "detail": {"x": None}},
+        {
+            "id": 2,
+            "event_type": "\ufffd 😀",
+            "note": None,
+            "ratio": Decimal("0.5"),
+            "detail": {"k": 1},
+        },
     ]

@@ -1,5 +1,6 @@
 """singerlake-backfill stops, fails and goes on without losing or repeating a record."""
 
+import gzip
 import json
 import signal
 import sys
@@ -7,6 +8,7 @@ import sys
 import psutil
 import pytest
 from dask_cluster import dask_cluster, running, wait_until
+from lake_files import schema
 from programs import BACKFILL, FROM_CHECKOUT, ROOT, ids, run, tap
 
 
@@ -19,6 +21,9 @@ class Setup:
         self.config = folder / "tap.json"
         self.config.write_text(json.dumps({"lake": str(lake.root), "state_interval": 100}))
         self.work = folder / "work"
+
+    def configure(self, **settings):
+        self.config.write_text(json.dumps(json.loads(self.config.read_text()) | settings))
 
     def command(self, *flags):
         target = [sys.executable, ROOT / "test/support/slow_target.py", self.folder]
@@ -100,3 +105,38 @@ def test_no_target_runs_on_beside_its_successor(setup, victim):
             setup.run("--scheduler", address)
             assert set(setup.loaded()) == set(range(2000))
         wait_until(lambda: not any(t.is_running() and t.status() != "zombie" for t in targets))
+
+
+def test_what_a_failed_attempt_skipped_is_still_reported(setup, lake):
+    chunk = lake.add_ids("orders", [-1])
+    chunk.write_bytes(chunk.read_bytes() + gzip.compress(b"oops\n"))
+    setup.configure(max_errors=1, log_format="json")
+    (setup.folder / "fail").touch()
+    assert "line 3: the line is not a JSON object" in setup.run().stderr
+
+
+def test_the_schema_is_that_of_the_window(setup, lake):
+    lake.add(schema("orders", {"id": "string"}), [(9000, {"id": "a"})])
+    setup.configure(end_date="2024-03-01T01:00")
+    assert "widens" not in setup.run().stderr
+    [stream] = json.loads((setup.work / "backfill-plan.json").read_text())["catalog"]["streams"]
+    assert stream["schema"]["properties"] == {"id": {"type": "integer"}}
+
+
+def test_a_chunk_that_no_unit_would_meet_is_an_error(setup, lake):
+    chunk = lake.add_ids("users", [1])
+    sound = chunk.read_bytes()
+    chunk.write_bytes(sound[:30])
+    assert "truncated" in setup.run(expect=1).stderr
+    chunk.write_bytes(sound)
+    (lake.root / "raw/tap-test/orders" / chunk.name.replace("users", "orders")).write_bytes(sound)
+    assert "whose unit would not look there" in setup.run(expect=1).stderr
+
+
+def test_a_wrong_setting_exits_2(setup, lake):
+    assert "--scheduler must" in setup.run("--scheduler", "nonsense://127.0.0.1:1", expect=2).stderr
+    setup.configure(limit=3)
+    assert "take limit out" in setup.run(expect=2).stderr
+    lake.add(schema("orders", {"id": "integer"}, []), [(9000, {"id": 1})])
+    setup.configure(limit=None, latest_only=True)
+    assert "latest_only cannot be used" in setup.run(expect=2).stderr

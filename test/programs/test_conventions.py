@@ -5,6 +5,7 @@ import re
 
 import pytest
 from jsonschema import Draft7Validator
+from lake_files import schema
 from programs import ROOT, ids, messages, tap
 
 
@@ -86,3 +87,24 @@ def test_a_frozen_lake_of_format_1_opens_whole():
     *sent, _state = result.stdout.splitlines()
     assert sent == (fixture / "expected.jsonl").read_text().splitlines()
     assert "WARNING" not in result.stderr
+
+
+def test_timezone_is_for_the_records_and_the_window_alike(tmp_path):
+    times = ["2024-07-01 12:00", "2024-07-01T10:30:00Z", "2024-07-01 11:59"]
+    lines = [schema("s", {})] + [
+        {"type": "RECORD", "stream": "s", "record": {"id": n}, "time_extracted": time}
+        for n, time in enumerate(times)
+    ]
+    (tmp_path / "messages").write_text("\n".join(map(json.dumps, lines)))
+    flags = ["--timezone", "Europe/Berlin", "--start-date", "2024-07-01T12:00"]
+    sent = messages(tap("--lake", tmp_path / "messages", *flags).stdout, "RECORD")
+    assert [m["time_extracted"] for m in sent] == ["2024-07-01T10:00:00Z", times[1]]
+
+
+def test_a_replay_leaves_the_lake_untouched(lake, two_streams):
+    def snapshot():
+        return {path: path.stat().st_mtime_ns for path in [lake.root, *lake.root.rglob("*")]}
+
+    before = snapshot()
+    assert len(ids(tap(*two_streams, "--memory-limit", "1", "--latest-only").stdout)) == 5
+    assert snapshot() == before

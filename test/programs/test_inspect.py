@@ -35,7 +35,7 @@ def test_verify_finds_in_each_stream_the_fault_that_it_is_named_for():
     for entry in found["faults"] + found["warnings"]:
         if entry["kind"] in (entry["stream"] or entry["examples"][0]["file"]):
             kinds.add(entry["kind"])
-    assert len(kinds) == 17
+    assert len(kinds) == 18
 
 
 @pytest.mark.parametrize("fixture", ["shop", "format-1"])
@@ -102,6 +102,29 @@ def test_versions_within_one_file_have_their_own_times(tmp_path):
         "2024-03-02",
     ]
     assert [change["class"] for change in stream["versions"][1]["changes"]] == ["compatible"]
+
+
+@pytest.mark.parametrize(
+    ("versions", "guessed"),
+    [
+        ([["min_price"], ["max_price"]], False),
+        ([["name"], ["first_name", "last_name"]], False),
+        ([["userId"], ["user_id"], ["userId", "user_id"]], False),
+        ([["zip"], ["zip_code"]], True),
+    ],
+)
+def test_a_doubtful_rename_is_not_put_in_a_config(lake, versions, guessed):
+    for second, names in enumerate(versions):
+        lake.add(schema("s", dict.fromkeys(names, "string"), []), [(second, {})])
+    found = report("verify", "--lake", lake.root)
+    assert (len(found["warnings"]), found["settings"]) == (guessed, {})
+
+
+def test_the_name_that_mends_a_collision_is_free(lake, tmp_path):
+    for stream in "a-users", "b-users", "a_users":
+        lake.add_ids(stream, [1])
+    (tmp_path / "config").write_text(json.dumps(report("verify", "--lake", lake.root)["settings"]))
+    assert report("verify", "--lake", lake.root, "--config", tmp_path / "config")["warnings"] == []
 
 
 @pytest.fixture

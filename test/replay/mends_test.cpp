@@ -78,8 +78,9 @@ TEST_CASE("sanitize mends what targets cannot store, and nothing else", "[replay
       record_of(R"("id":2,"NaN":"\\u0000 \ud83d\ude00 \"Infinity","n":1E+400)");
   lake.add(
       chunk_key("s", 1, 1),
-      {schema_line("s",
-                   R"({"id":{"type":"integer"},"n":{"type":"array","items":{"type":"number"}}})"),
+      {schema_line(
+           "s",
+           R"({"id":{"type":"integer"},"n":{"type":"array","items":{"oneOf":[{"type":"number"},{"type":"null"}]}}})"),
        record_of(
            R"("id":1,"\u0000k":"\uD800\u0000\udc00\ud800\ud800\udc00","n":[NaN,-Infinity,Infinity])"),
        sound});
@@ -87,8 +88,9 @@ TEST_CASE("sanitize mends what targets cannot store, and nothing else", "[replay
   CHECK(replayed.lines("RECORD") ==
         Strings{record_of(R"("id":1,"k":"\ufffd\ufffd\ufffd\ud800\udc00","n":[null,null,null])"),
                 sound});
-  CHECK_HOLDS(replayed.lines("SCHEMA").at(0),
-              R"({"type":"integer"},"n":{"type":"array","items":{"type":["number","null"]}})");
+  CHECK_HOLDS(
+      replayed.lines("SCHEMA").at(0),
+      R"("n":{"type":["array","null"],"items":{"anyOf":[{"type":["number","null"]},{"type":"null"}]}})");
   CHECK_HOLDS(replayed.log, "sanitized 1 record");
 }
 

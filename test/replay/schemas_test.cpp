@@ -129,6 +129,15 @@ TEST_CASE("a version that start_date may have cut is not activated", "[replay]")
   lake.options.activation = ActivationMode::automatic;
   lake.options.window = {.end = at(4)};
   CHECK(lake.replay().outline() == "S 1 2 3 A1");
+  lake.options.limit = 100;
+  CHECK(lake.replay().outline() == "S 1 2 3");
+
+  lake.options.limit.reset();
+  lake.options.window = {.start = at(4)};
+  lake.options.extent = Extent::sample;
+  lake.store.files.erase(chunk_key("s", 1, 2));
+  lake.store.files.erase(chunk_key("s", 3, 3));
+  CHECK(lake.replay().outline() == "S 5");
 }
 
 }  // namespace singerlake::testing

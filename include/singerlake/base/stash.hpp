@@ -32,6 +32,7 @@ class Stash : public ByteSink {
 
   void write(std::string_view bytes) override;
 
+  void clear();
   std::size_t size() const { return size_; }
   // In pieces, but none ends within what one write() gave.
   void copy_to(ByteSink& sink) const;

@@ -22,6 +22,7 @@ class ChunkChecker : public ChunkVisitor {
                Validators* validators)
       : listing_(listing), chunk_(chunk), options_(options), validators_(validators) {}
 
+  void start_over() override;
   void on_schema(const SchemaMessage& version) override;
   void on_message(const TimedMessage& message) override;
   bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;

@@ -26,6 +26,7 @@ enum class Finding : std::uint8_t {
   lone_surrogate,
   non_finite_number,
   big_integer,
+  float_as_integer,
   likely_rename,
   key_change,
   type_replaced,

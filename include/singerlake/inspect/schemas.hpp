@@ -20,6 +20,8 @@ struct SchemaReport {
 SchemaReport report_schemas(const Inspection& inspection, Page& page);
 
 // The `renames` setting that puts each likely rename of a stream in its last name's column.
-Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions);
+// If `only_restyled`, that leaves out the guesses: all but those such as userId to user_id.
+Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions,
+                 bool only_restyled);
 
 }  // namespace singerlake

@@ -29,6 +29,8 @@ struct TimedMessage {
 class ChunkVisitor {
  public:
   virtual ~ChunkVisitor() = default;
+  // All that it was given so far is void, and the chunk comes again from its first line.
+  virtual void start_over() = 0;
   virtual void on_schema(const SchemaMessage& schema) = 0;
   // Mostly in the order of lines, but an ACTIVATE_VERSION may wait for its time or its schema.
   virtual void on_message(const TimedMessage& message) = 0;
@@ -79,10 +81,9 @@ class ChunkReader {
   void naming_the_place(const std::function<void()>& reading);
   void open();
   StreamState& state_of(std::string_view stream);
-  const Envelope& find_time_for_leading_records();
-  const Envelope* next_sound_message();
+  void start_over(ChunkVisitor& visitor, Notices& notices);
   bool take_next(ChunkVisitor& visitor, Notices& notices);
-  void take_record(const Envelope* envelope, ChunkVisitor& visitor, Notices& notices);
+  void take_record(const Envelope& envelope, ChunkVisitor& visitor, Notices& notices);
   void take_activation(const Envelope& envelope, ChunkVisitor& visitor);
   void release_held(StreamState& state, Instant time_if_none, ChunkVisitor& visitor);
 

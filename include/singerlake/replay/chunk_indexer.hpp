@@ -26,6 +26,7 @@ class ChunkIndexer : public ChunkVisitor {
   // The arguments must outlive the indexer.
   ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, const Tools& tools);
 
+  void start_over() override;
   void on_schema(const SchemaMessage& schema) override;
   void on_message(const TimedMessage& message) override;
   bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;

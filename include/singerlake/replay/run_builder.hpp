@@ -28,7 +28,8 @@ class RunBuilder {
   // `line` has no newline.
   void add(Instant time, const Label& label, std::uint64_t line_number, std::string_view line);
 
-  // Keeps no line from here on.
+  void clear();
+  // The same, and keeps no line from here on.
   void discard();
 
   // Nothing if the runs were discarded.

@@ -9,8 +9,9 @@
 namespace singerlake {
 
 // The first pass of latest_only: reads the key of every record in the plan, and fills in
-// `foresight.superseded`.
-void find_superseded(LakeSession& lake, const Plan& plan, const ReplayOptions& options,
-                     Progress& progress, const std::stop_token& stop, Foresight& foresight);
+// `foresight.superseded`. Returns how much temporary disk that took.
+std::uint64_t find_superseded(LakeSession& lake, const Plan& plan, const ReplayOptions& options,
+                              Progress& progress, const std::stop_token& stop,
+                              Foresight& foresight);
 
 }  // namespace singerlake

@@ -27,7 +27,7 @@ void find_hazards(std::string_view text,
 // NaN and Infinity are null. Returns whether there was any.
 bool sanitize(std::string_view line, std::string& out);
 
-// Lets each number in `schema` be the null that sanitize() may put in its place.
-void allow_sanitized_numbers(Json& schema);
+// Lets each value within `schema` be null, since pandas writes NaN for a missing one of any type.
+void allow_sanitized_values(Json& schema);
 
 }  // namespace singerlake

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,9 +26,12 @@ struct SchemaChange {
   std::string new_name;  // Of a likely rename at the top level, which `renames` can mend.
 };
 
+// Whether some version declares both of these top-level properties, so that neither is the other.
+using Coexistence = std::function<bool(const std::string&, const std::string&)>;
+
 // `earlier` is all versions before `newer`, merged. A property that comes back is compared with
 // that, since its column is still there.
 std::vector<SchemaChange> changes_between(const SchemaMessage& older, const SchemaMessage& newer,
-                                          const Json& earlier);
+                                          const Json& earlier, const Coexistence& coexist);
 
 }  // namespace singerlake

@@ -24,7 +24,7 @@ Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& 
 // An object with no allOf, anyOf or oneOf at its top that accepts all that `schema` does.
 Json flatten_schema(const Json& schema);
 
-// The names of the top-level properties whose flattened schemas pass `test`.
+// The names of the top-level properties whose schemas pass `test`.
 std::vector<std::string> properties_where(const Json& schema,
                                           const std::function<bool(const Json&)>& test);
 

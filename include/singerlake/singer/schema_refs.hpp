@@ -16,6 +16,7 @@ Json inline_references(const Json& root);
 bool is_annotation(std::string_view keyword);
 
 // Calls `visit` with each schema directly within `schema`.
-void for_each_subschema(Json& schema, const std::function<void(Json&)>& visit);
+void for_each_subschema(Json& schema,
+                        const std::function<void(std::string_view keyword, Json&)>& visit);
 
 }  // namespace singerlake

@@ -1,0 +1,90 @@
+"""Runs the commands in the README, the guides, the man pages and --help."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from minio_server import MINIO, running_minio
+from programs import FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
+
+# Other tests run these, or they need a second machine.
+NOT_HERE = re.compile(r"^(scripts/|export |meltano |dask |sudo )|--scheduler")
+SHOP = ROOT / "fixtures/shop/lake"
+
+
+def commands_in(page):
+    text = page.read_text()
+    if page.suffix == ".md":
+        return re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+    blocks = re.findall(
+        r"^\.RS\n(.*?)^\.RE", text.partition(".SH EXAMPLES")[2], re.DOTALL | re.MULTILINE
+    )
+    return [block.replace("\\-", "-").replace("\\e", "\\") for block in blocks]
+
+
+def examples_of(program):
+    text = run(program, "--help").stdout
+    for command in re.findall(r"^  ([a-z]+)$", text, re.MULTILINE):
+        text += run(program, command, "--help").stdout
+    return list(
+        dict.fromkeys(re.findall(r"^  ((?:some-tap|\S*singerlake) .*)", text, re.MULTILINE))
+    )
+
+
+@pytest.fixture
+def shell(tmp_path, database):
+    """Runs commands in a folder that has all that they name."""
+    sent = run(TAP, "--lake", SHOP, "--start-date", "2024-03-02").stdout
+    (tmp_path / "messages.jsonl").write_text(sent)
+    run(TARGET, "--lake", tmp_path / "DIR", "--tap-id", "some-tap", input=sent)
+    (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
+    Path(database.target(tmp_path)[-1]).rename(tmp_path / "postgres.json")
+    files = {
+        "tap.json": json.dumps({"lake": "DIR"}),
+        "lake.json": json.dumps({"lake": "DIR", "tap_id": "some-tap"}),
+        **dict.fromkeys(["state.json", "1.json", "2.json"], ""),
+        "some-tap": "#!/bin/sh\ncat messages.jsonl",
+        "singerlake-backfill": '#!/bin/sh\nexec python -m singerlake_backfill "$@"',
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    path = f"{tmp_path}:{Path(sys.executable).parent}:{FROM_CHECKOUT['PATH']}"
+
+    def run_all(blocks, **variables):
+        lines = [
+            line for block in blocks for line in block.splitlines() if not NOT_HERE.search(line)
+        ]
+        script = re.sub(r"/data/lake|\bOLD\b", "DIR", "\n".join(lines)).replace("my-bucket", "lake")
+        assert "singerlake" in script
+        environment = FROM_CHECKOUT | {"PATH": path} | variables
+        run("bash", "-euxo", "pipefail", "-c", script, cwd=tmp_path, env=environment)
+
+    return run_all
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/backfill.md",
+        "docs/schema-change.md",
+        "docs/writing.md",
+        "man/tap-singerlake.1",
+    ],
+)
+def test_a_page(shell, page):
+    shell(commands_in(ROOT / page))
+
+
+@pytest.mark.skipif(not MINIO.exists(), reason="installing MinIO needs micromamba")
+def test_the_s3_guide(shell):
+    with running_minio() as minio:
+        shell(commands_in(ROOT / "docs/s3.md"), **minio.environment)
+
+
+@pytest.mark.parametrize("program", [SINGERLAKE, TAP, TARGET], ids=lambda path: path.name)
+def test_the_examples_in_help(shell, program):
+    shell(examples_of(program))
