@@ -62,16 +62,22 @@ class TimeParser {
   std::int32_t fraction() {
     valid_ &= at_digit();
     std::int32_t nanoseconds = 0;
-    for (std::int32_t weight = 100'000'000; at_digit(); weight /= 10) {
-      nanoseconds += weight * (rest_.front() - '0');
-      rest_.remove_prefix(1);
+    int digits = 0;
+    for (; at_digit(); rest_.remove_prefix(1)) {
+      if (digits < 9) nanoseconds = (nanoseconds * 10) + (rest_.front() - '0');
+      digits += static_cast<int>(digits < 9);
     }
+    for (; digits < 9; ++digits) nanoseconds *= 10;
     return nanoseconds;
   }
 
   std::int64_t offset() {
     if (take('Z') || take_unusual('z')) return 0;
-    canonical_ &= rest_ == "+00:00";
+    if (is_literally(rest_, "+00:00")) {
+      rest_ = {};
+      return 0;
+    }
+    canonical_ = false;
     take(' ');
     const bool west = take('-');
     valid_ &= west || take('+');
@@ -128,7 +134,9 @@ class TimeParser {
 
 }  // namespace
 
-std::optional<ParsedTime> parse_time(std::string_view text, const TimeZone& default_zone) {
+// Flattened, so that the parser lives in registers and its loops unroll.
+[[gnu::flatten]] std::optional<ParsedTime> parse_time(std::string_view text,
+                                                      const TimeZone& default_zone) {
   return TimeParser(text).parse(default_zone);
 }
 

@@ -85,7 +85,8 @@ class TapVerifier {
 
   void check_versions(const std::string& stream, const std::vector<SchemaVersion>& versions) {
     const Json sure = renames_for(stream, versions, true);
-    const Json renames = sure.is_null() ? sure : Json::object({{"renames", sure}});
+    Json renames;
+    if (!sure.is_null()) renames = Json::object({{"renames", sure}});
     for (const SchemaVersion& version : versions) {
       for (const SchemaChange& change : version.changes) {
         const std::string detail =

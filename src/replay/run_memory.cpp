@@ -14,8 +14,9 @@ class RunMemory::ResidentRun : public Run {
  public:
   ResidentRun(RunMemory& memory, Buffer<char> bytes, RunImage image)
       : memory_(memory), bytes_(std::move(bytes)) {
-    begin_with({reinterpret_cast<const Entry*>(bytes_.data() + image.entries_offset()),
-                image.entry_count});
+    begin_with(
+        {reinterpret_cast<const Entry*>(bytes_.data() + image.entries_offset()), image.entry_count},
+        bytes_.data());
   }
   ~ResidentRun() override {
     memory_.used_ -= bytes_.size() + run_overhead;

@@ -7,6 +7,7 @@
 #include <simdjson.h>
 
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 
@@ -23,7 +24,7 @@ class RecordParser {
   }
 
   // False for anything but an ordinary, valid RECORD.
-  bool parse(std::string_view line, Envelope& envelope) {
+  [[gnu::flatten]] bool parse(std::string_view line, Envelope& envelope) {
     simdjson::dom::object message;
     if (line.size() > longest_line || !line.starts_with('{') ||
         !read(parser_.parse(line.data(), line.size(), false), message)) {
@@ -34,21 +35,21 @@ class RecordParser {
     bool has_stream = false;
     for (const auto [key, value] : message) {
       bool ordinary = true;
-      if (key == "type") {
+      if (is_literally(key, "type")) {
         ordinary = read(value, envelope.type_name);
-      } else if (key == "stream") {
+      } else if (is_literally(key, "stream")) {
         ordinary = has_stream = read(value, envelope.stream);
-      } else if (key == "record") {
+      } else if (is_literally(key, "record")) {
         ordinary = read(value, record.emplace());
-      } else if (key == "time_extracted") {
+      } else if (is_literally(key, "time_extracted")) {
         envelope.has_time_member = true;
         ordinary = read_time(value, envelope.time_extracted);
-      } else if (key == "version") {
+      } else if (is_literally(key, "version")) {
         ordinary = read_version(value, envelope.table_version);
       }
       if (!ordinary) return false;
     }
-    if (envelope.type_name != "RECORD" || !has_stream || !record) return false;
+    if (!is_literally(envelope.type_name, "RECORD") || !has_stream || !record) return false;
     return envelope.time_extracted || read_extracted_at(*record, envelope);
   }
 
@@ -66,7 +67,8 @@ class RecordParser {
   static bool read_extracted_at(simdjson::dom::object record, Envelope& envelope) {
     bool ordinary = true;
     for (const auto [key, value] : record) {
-      if (key == "_sdc_extracted_at") ordinary = read_time(value, envelope.extracted_at);
+      if (is_literally(key, "_sdc_extracted_at"))
+        ordinary = read_time(value, envelope.extracted_at);
     }
     return ordinary;
   }

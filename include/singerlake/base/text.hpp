@@ -50,4 +50,12 @@ std::string_view first_bytes(std::string_view text, std::size_t length);
 // The start of a text that may be too long to quote.
 std::string excerpt(std::string_view text);
 
+// As ==, for inner loops: the compiler makes this a comparison of words, where it leaves that a
+// call.
+template <std::size_t Size>
+[[gnu::always_inline]] inline bool is_literally(
+    std::string_view text, const char (&literal)[Size]) {  // NOLINT(modernize-avoid-c-arrays)
+  return text.size() == Size - 1 && __builtin_memcmp(text.data(), literal, Size - 1) == 0;
+}
+
 }  // namespace singerlake

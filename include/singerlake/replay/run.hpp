@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -26,7 +27,11 @@ class Run {
 
   void pop(std::size_t count) {
     upcoming_ = upcoming_.subspan(count);
-    if (upcoming_.empty()) upcoming_ = more_entries();
+    if (upcoming_.empty()) {
+      upcoming_ = more_entries();
+    } else if (resident_lines_ != nullptr) {
+      prefetch();
+    }
   }
 
   std::size_t size_of_first(std::size_t count) const {
@@ -34,12 +39,28 @@ class Run {
   }
 
  protected:
-  void begin_with(std::span<const Entry> entries) { upcoming_ = entries; }
+  void begin_with(std::span<const Entry> entries, const char* resident_lines = nullptr) {
+    upcoming_ = entries;
+    resident_lines_ = resident_lines;
+  }
 
  private:
   virtual std::span<const Entry> more_entries() = 0;
 
+  // Where many runs take turns, the processor cannot follow them all by itself. Unless this is
+  // inlined, g++ sees a function with no effect, and drops the call.
+  [[gnu::always_inline]] void prefetch() const {
+    constexpr std::size_t cache_line = 64;
+    const Entry& next = upcoming_.front();
+    for (std::size_t at = 0; at < std::min<std::size_t>(next.size + cache_line - 1, 1024);
+         at += cache_line) {
+      __builtin_prefetch(resident_lines_ + next.offset + at);
+    }
+    __builtin_prefetch(&upcoming_[std::min<std::size_t>(4, upcoming_.size() - 1)]);
+  }
+
   std::span<const Entry> upcoming_;
+  const char* resident_lines_ = nullptr;
 };
 
 using Runs = std::vector<std::unique_ptr<Run>>;
