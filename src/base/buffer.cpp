@@ -1,9 +1,11 @@
 #include "singerlake/base/buffer.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "singerlake/base/size.hpp"
 
@@ -17,11 +19,28 @@ void* allocate(std::size_t bytes) {
 
 void* allocate_huge_pages(std::size_t bytes) {
   constexpr std::size_t huge_page = 2 * mebibyte;
-  if (bytes % huge_page != 0) return allocate(bytes);
-  void* memory = std::aligned_alloc(huge_page, bytes);
-  if (memory == nullptr) throw std::bad_alloc();
-  ::madvise(memory, bytes, MADV_HUGEPAGE);  // Only advice: a refusal costs speed alone.
-  return memory;
+  std::size_t room = bytes + huge_page;
+  void* const mapped =
+      ::mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+
+  // What lies before and after the aligned part goes back.
+  void* aligned = mapped;
+  std::align(huge_page, bytes, aligned, room);
+  const std::size_t page = ::sysconf(_SC_PAGESIZE);
+  const std::size_t kept = (bytes + page - 1) / page * page;
+  if (aligned != mapped) ::munmap(mapped, bytes + huge_page - room);
+  if (room > kept) ::munmap(static_cast<char*>(aligned) + kept, room - kept);
+  ::madvise(aligned, bytes, MADV_HUGEPAGE);  // Only advice: a refusal costs speed alone.
+  return aligned;
+}
+
+void release(void* memory, std::size_t mapped_size) {
+  if (mapped_size > 0) {
+    ::munmap(memory, mapped_size);
+  } else {
+    std::free(memory);
+  }
 }
 
 }  // namespace singerlake

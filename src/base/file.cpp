@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "singerlake/base/error.hpp"
@@ -34,14 +35,20 @@ std::size_t read_some(int descriptor, std::span<char> into, std::string_view wha
   }
 }
 
-void DescriptorSink::write(std::string_view bytes) {
+bool DescriptorSink::send(std::string_view bytes, bool may_keep_pages) {
+  bool has_kept_pages = false;
   while (!bytes.empty()) {
     waiting_since_ = Clock::now();
     // In parts, so that a slow reader can be told from one that has stalled.
-    const ssize_t count =
-        ::write(descriptor_, bytes.data(), std::min(bytes.size(), 256 * kibibyte));
+    const iovec part{const_cast<char*>(bytes.data()), std::min(bytes.size(), 256 * kibibyte)};
+    const bool gives = may_keep_pages && takes_pages_;
+    const ssize_t count = gives ? ::vmsplice(descriptor_, &part, 1, 0)
+                                : ::write(descriptor_, part.iov_base, part.iov_len);
     const int cause = errno;
-    if (count >= 0) {
+    if (count <= 0 && gives) {
+      takes_pages_ = false;  // If the cause is more than that, a plain write meets it too.
+    } else if (count >= 0) {
+      has_kept_pages |= gives;
       bytes.remove_prefix(count);
     } else if (cause == EAGAIN) {  // Some runners hand us a non-blocking pipe.
       pollfd writable{.fd = descriptor_, .events = POLLOUT, .revents = 0};
@@ -53,6 +60,7 @@ void DescriptorSink::write(std::string_view bytes) {
     }
   }
   waiting_since_ = Clock::time_point::max();
+  return has_kept_pages;
 }
 
 std::chrono::seconds DescriptorSink::stalled_for() const {

@@ -85,8 +85,7 @@ std::size_t Emitter::count_already_sent(std::span<const Entry> entries, const Ch
   return count;
 }
 
-void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk,
-                   std::string_view lines) {
+void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk, Lines lines) {
   const Label& label = entries.front().label->stood_for();
   StreamState& state = state_of(*label.stream);
   if (std::exchange(state.last_label, &label) != &label) {
@@ -99,7 +98,7 @@ void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk,
   if (sends_records) {
     send_records(state, label, entries.size(), lines);
   } else if (label.type == MessageType::activate_version && prepare_activation(state, label)) {
-    write_lines(&state.stream, std::string(lines));
+    write_lines(&state.stream, std::string(lines.text));
   }
   state.cursor.advance_to(entries.back(), chunk);
   if (entries.back().time > tomorrow_) warn_of_future(state, entries.back(), chunk);
@@ -114,11 +113,10 @@ std::uint64_t Emitter::room_for(const Stream& stream) const {
                   : options_.state_interval - (record_count_ % options_.state_interval);
 }
 
-void Emitter::send_records(StreamState& state, const Label& label, std::size_t count,
-                           std::string_view lines) {
+void Emitter::send_records(StreamState& state, const Label& label, std::size_t count, Lines lines) {
   if (std::exchange(state.last_sent_label, &label) != &label) send_schema(state, *label.schema);
   if (batcher_) {
-    batcher_->add(state.stream, lines, count);
+    batcher_->add(state.stream, lines.text, count);
   } else {
     output_.write_lines(lines);
   }

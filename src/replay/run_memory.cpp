@@ -20,11 +20,12 @@ class RunMemory::ResidentRun : public Run {
   }
   ~ResidentRun() override {
     memory_.used_ -= bytes_.size() + run_overhead;
-    memory_.give_back(std::move(bytes_));
+    if (!is_given_) memory_.give_back(std::move(bytes_));
   }
 
-  std::string_view lines(std::size_t count) override {
-    return {bytes_.data() + upcoming().front().offset, size_of_first(count)};
+  Lines lines(std::size_t count) override {
+    return {{bytes_.data() + upcoming().front().offset, size_of_first(count)},
+            bytes_.is_mapped() ? &is_given_ : nullptr};
   }
 
  private:
@@ -32,6 +33,7 @@ class RunMemory::ResidentRun : public Run {
 
   RunMemory& memory_;
   Buffer<char> bytes_;
+  bool is_given_ = false;
 };
 
 Buffer<char> RunMemory::take_block() {

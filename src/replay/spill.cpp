@@ -24,13 +24,13 @@ class Spill::SpilledRun : public Run {
   }
 
   // Lines are fetched only now, so a long one takes no memory while it waits.
-  std::string_view lines(std::size_t count) override {
+  Lines lines(std::size_t count) override {
     if (lines_.size() == 0) {
       lines_offset_ = upcoming().front().offset;
       lines_ = Buffer<char>(size_of_first(upcoming().size()));
       spill_.file_.read(extent_.offset + lines_offset_, {lines_.data(), lines_.size()});
     }
-    return {lines_.data() + (upcoming().front().offset - lines_offset_), size_of_first(count)};
+    return {{lines_.data() + (upcoming().front().offset - lines_offset_), size_of_first(count)}};
   }
 
  private:

@@ -1,6 +1,7 @@
 """The tap as a process: exit codes, pipes, signals, terminals and limits."""
 
 import contextlib
+import itertools
 import json
 import os
 import pty
@@ -9,6 +10,7 @@ import subprocess
 import time
 
 import pytest
+from lake_files import schema
 from programs import ROOT, TAP, ids, messages, run, tap
 
 
@@ -124,3 +126,19 @@ def test_overlapping_chunks_spill_within_few_open_files(lake, tmp_path):
     assert len(messages(result.stdout, "SCHEMA")) == 1
     assert "temporary disk" in result.stderr
     assert list(tmp_path.iterdir()) == [lake.root]
+
+
+def test_pages_that_a_reader_passes_on_unread_do_not_change(lake):
+    rows = [(n // 1000, {"id": n, "pad": str(n) * 200}) for n in range(40_000)]
+    for part in range(20):
+        lake.add(schema("s", {"id": "integer"}), rows[part * 2000 : (part + 1) * 2000])
+    command = [TAP, "--lake", lake.root, "--threads", "1", "--memory-limit", "16MiB"]
+    # As pv does, this moves the first of them on to other pipes, where they wait until the end.
+    held = [os.pipe() for _ in range(8)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0) as process:
+        sizes = [os.splice(process.stdout.fileno(), end, 1 << 16) for _, end in held]
+        rest = process.stdout.read()
+    start = b"".join(os.read(end, size) for (end, _), size in zip(held, sizes, strict=True))
+    for end in itertools.chain(*held):
+        os.close(end)
+    assert ids(start + rest) == list(range(40_000))

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 #include <type_traits>
 #include <utility>
 
 namespace singerlake {
 
-// Both throw std::bad_alloc, and their memory is released with std::free.
+// Both throw std::bad_alloc. The second makes a mapping of its own.
 void* allocate(std::size_t bytes);
 void* allocate_huge_pages(std::size_t bytes);
+// `mapped_size` is 0 for memory from the first.
+void release(void* memory, std::size_t mapped_size);
 
 // An array that is not zeroed, so pages that are never used cost neither time nor memory.
 template <typename T>
@@ -31,21 +32,25 @@ class Buffer {
 
   // For megabytes that will all be written: one page fault instead of 512.
   static Buffer on_huge_pages(std::size_t size) {
-    return Buffer(allocate_huge_pages(size * sizeof(T)), size);
+    return Buffer(allocate_huge_pages(size * sizeof(T)), size, size * sizeof(T));
   }
 
   T* data() { return items_.get(); }
   const T* data() const { return items_.get(); }
   std::size_t size() const { return size_; }
+  // Whether it is unmapped at its end, so that this process never uses its pages again.
+  bool is_mapped() const { return items_.get_deleter().mapped_size > 0; }
 
  private:
   struct Free {
-    void operator()(T* items) const { std::free(items); }
+    void operator()(T* items) const { release(items, mapped_size); }
+    std::size_t mapped_size;
   };
 
-  Buffer(void* memory, std::size_t size) : items_(static_cast<T*>(memory)), size_(size) {}
+  Buffer(void* memory, std::size_t size, std::size_t mapped_size = 0)
+      : items_(static_cast<T*>(memory), Free{mapped_size}), size_(size) {}
 
-  std::unique_ptr<T, Free> items_;
+  std::unique_ptr<T, Free> items_{nullptr, Free{0}};
   std::size_t size_ = 0;
 };
 

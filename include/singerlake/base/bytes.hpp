@@ -22,6 +22,12 @@ class ByteSink {
 
   // Takes all the bytes, or throws.
   virtual void write(std::string_view bytes) = 0;
+  // The same, but the sink may keep the very pages, and returns whether it did. If so, they may
+  // only be unmapped: a change could reach whoever reads them, however much later.
+  virtual bool give(std::string_view bytes) {
+    write(bytes);
+    return false;
+  }
 };
 
 class CallingSink : public ByteSink {

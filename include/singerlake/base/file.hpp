@@ -47,7 +47,9 @@ class DescriptorSink : public ByteSink {
   DescriptorSink(int descriptor, std::string name)
       : descriptor_(descriptor), name_(std::move(name)) {}
 
-  void write(std::string_view bytes) override;
+  void write(std::string_view bytes) override { send(bytes, false); }
+  // A pipe takes the pages, which saves the system a copy of every byte.
+  bool give(std::string_view bytes) override { return send(bytes, true); }
 
   // How long the present write has made no headway. Any thread may ask.
   std::chrono::seconds stalled_for() const;
@@ -55,7 +57,10 @@ class DescriptorSink : public ByteSink {
  private:
   using Clock = std::chrono::steady_clock;
 
+  bool send(std::string_view bytes, bool may_keep_pages);
+
   std::atomic<Clock::time_point> waiting_since_ = Clock::time_point::max();
+  bool takes_pages_ = true;  // Until it has refused.
   int descriptor_;
   std::string name_;
 };

@@ -37,7 +37,7 @@ class Emitter {
   std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
   // How many records may be sent before a STATE is due, which send() adds.
   std::uint64_t room_for(const Stream& stream) const;
-  void send(std::span<const Entry> entries, const ChunkOrder& chunk, std::string_view lines);
+  void send(std::span<const Entry> entries, const ChunkOrder& chunk, Lines lines);
 
   // The SCHEMA messages that the plan foresees, with no record between them.
   void send_planned_schemas();
@@ -67,8 +67,7 @@ class Emitter {
   };
 
   StreamState& state_of(const Stream& stream);
-  void send_records(StreamState& state, const Label& label, std::size_t count,
-                    std::string_view lines);
+  void send_records(StreamState& state, const Label& label, std::size_t count, Lines lines);
   void send_state();
   void write_lines(const Stream* after_rows_of, std::string lines);
   void claim_output_name(const Stream& stream);

@@ -9,13 +9,20 @@
 
 namespace singerlake {
 
+struct Lines {
+  std::string_view text;
+  // If their pages may be given to the sink, where to note that they were.
+  bool* is_given = nullptr;
+};
+
 // Gathers short writes into long ones. It is given whole lines only, so whenever the run ends,
 // the output ends on a whole line.
 class Output {
  public:
   explicit Output(ByteSink& sink) : sink_(sink) {}
 
-  void write_lines(std::string_view lines);
+  void write_lines(std::string_view lines) { write_lines(Lines{lines}); }
+  void write_lines(Lines lines);
   void flush();
 
   // After a failed write the last line may be cut, so nothing more may be written.
@@ -23,7 +30,7 @@ class Output {
   std::uint64_t bytes_written() const { return bytes_written_; }
 
  private:
-  void send(std::string_view bytes);
+  void send(Lines lines);
 
   ByteSink& sink_;
   Buffer<char> buffer_{256 * kibibyte};

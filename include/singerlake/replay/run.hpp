@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "singerlake/replay/output.hpp"
 #include "singerlake/replay/position.hpp"
 
 namespace singerlake {
@@ -23,7 +24,7 @@ class Run {
   std::span<const Entry> upcoming() const { return upcoming_; }
 
   // The lines of the first `count` upcoming entries, valid until pop().
-  virtual std::string_view lines(std::size_t count) = 0;
+  virtual Lines lines(std::size_t count) = 0;
 
   void pop(std::size_t count) {
     upcoming_ = upcoming_.subspan(count);
