@@ -111,7 +111,7 @@ SchemaReport report_schemas(const Inspection& inspection, Page& page) {
     const std::string& tap_id = lake.listing.tap_id;
     for (const auto& [stream, versions] : read_versions(lake, inspection)) {
       if (!streams.items().empty()) page.end_line();
-      page.add(tap_id + (tap_id.empty() ? "" : " / ") + stream, Page::Ink::bold).end_line();
+      page.add(tap_id.empty() ? "" : tap_id + " / ").add(stream, Page::Ink::bold).end_line();
       Json list = Json::array();
       for (const SchemaVersion& version : versions) {
         list.items().push_back(version_to_json(version, list.items().size() + 1));
