@@ -32,6 +32,12 @@ endif()
 
 # It is slow to compile, and in a unity build would hold others up.
 set_source_files_properties(singer/record_validator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  # Optimising these for a sanitizer takes longer than their tests would gain.
+  set_source_files_properties(singer/record_validator.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  target_compile_options(singerlake_cli PRIVATE -O0)
+  target_compile_options(singerlake_inspect PRIVATE -O0)
+endif()
 
 add_executable(singerlake cli/singerlake_main.cpp)
 target_link_libraries(singerlake PRIVATE singerlake_cli)

@@ -22,6 +22,7 @@ foreach(module base json codec singer store s3 lake replay ingest cli)
   target_link_libraries(singerlake-tests PRIVATE ${module}_tests)
   add_test(NAME ${module} COMMAND singerlake-tests "[${module}]")
 endforeach()
+set_tests_properties(replay PROPERTIES COST 1)  # The longest, so it starts first.
 
 if(SINGERLAKE_FUZZ)
   add_subdirectory(fuzz)

@@ -11,8 +11,7 @@ from programs import ROOT, ids, run
 def installed_tap(requirement, folder):
     run(sys.executable, "-m", "venv", "--without-pip", folder)
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
-    # Only the wheel is optimised, which halves the time that the other builds take.
-    run(*pip, "install", requirement, env={"SKBUILD_CMAKE_BUILD_TYPE": "None"})
+    run(*pip, "install", requirement)
     return folder / "bin/tap-singerlake"
 
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "singerlake/json/write.hpp"
 
 #include "support/test_lake.hpp"

@@ -1,5 +1,7 @@
 #include "singerlake/singer/schema_merge.hpp"
 
+#include <algorithm>
+
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/schema_refs.hpp"
 

@@ -1,0 +1,44 @@
+"""Draws docs/speed.svg from the table of ratios in docs/performance.md."""
+
+import math
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+# A bar's label, and how its row starts.
+BARS = {
+    "bzip2 replay, against lbzip2 only unpacking": "bzip2, 20 chunks in sequence | `lbzip2",
+    "gzip replay, against pigz only unpacking": "gzip, 20 chunks in sequence | `pigz",
+    "gzip replay, against DuckDB": "gzip, 20 chunks in sequence | DuckDB",
+    "gzip replay, against tap-singer-jsonl": "gzip, 20 chunks in sequence | tap-singer",
+    "Writing gzip, against target-singer-jsonl": "Writing gzip | target-singer",
+}
+LEFT, DECADE, ROW = 300, 150, 28
+
+
+def text(x: float, y: float, anchor: str, words: str) -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{words}</text>'
+
+
+def main() -> None:
+    table = (DOCS / "performance.md").read_text()
+    bottom = 10 + ROW * len(BARS)
+    parts = ['<rect width="100%" height="100%" fill="white"/>']
+    for power in range(3):
+        x = LEFT + DECADE * power
+        parts.append(f'<path d="M{x} 6V{bottom}" stroke="#ccc"/>')
+        parts.append(text(x, bottom + 16, "middle", f"{10**power}x"))
+    for index, (label, row) in enumerate(BARS.items()):
+        [figure] = re.findall(rf"^\| {re.escape(row)}[^|]*\| ([\d.]+)x", table, re.MULTILINE)
+        width, y = DECADE * math.log10(float(figure)), 10 + ROW * index
+        parts.append(f'<rect x="{LEFT}" y="{y}" width="{width:.0f}" height="18" fill="#2b7bb9"/>')
+        parts.append(text(LEFT - 8, y + 14, "end", label))
+        parts.append(text(LEFT + width + 6, y + 14, "start", f"{float(figure):.1f}x"))
+    parts.append(text(LEFT - 24, bottom + 16, "end", "Times as fast, on a log scale"))
+    size = f'width="700" height="{bottom + 26}" font-family="sans-serif" font-size="13"'
+    svg = "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])
+    (DOCS / "speed.svg").write_text(svg)
+
+
+if __name__ == "__main__":
+    main()
