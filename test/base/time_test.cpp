@@ -73,6 +73,11 @@ TEST_CASE("what is not a time is refused", "[base]") {
 
 TEST_CASE("a time with no zone is in the given one", "[base]") {
   const TimeZone berlin = TimeZone::find("Europe/Berlin").value_or(TimeZone());
+  // Past the last change that a zone's file lists, in both hemispheres.
+  const TimeZone sydney = TimeZone::find("Australia/Sydney").value_or(TimeZone());
+  CHECK(reading_of("2050-07-15", berlin) == "2050-07-14T22:00:00Z");
+  CHECK(reading_of("2050-07-15", sydney) == "2050-07-14T14:00:00Z");
+  CHECK(reading_of("2050-01-15", sydney) == "2050-01-14T13:00:00Z");
   CHECK(reading_of("2024-01-15", berlin) == "2024-01-14T23:00:00Z");
   CHECK(reading_of("2024-07-01T12:00:00", berlin) == "2024-07-01T10:00:00Z");
   CHECK(reading_of("2024-07-01T12:00:00Z", berlin) == "2024-07-01T12:00:00Z*");

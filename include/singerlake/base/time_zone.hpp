@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "singerlake/base/yearly_rule.hpp"
+
 namespace date {
 class time_zone;
 }
@@ -24,6 +26,7 @@ class TimeZone {
  private:
   std::string name_ = "UTC";
   const date::time_zone* rules_ = nullptr;
+  std::optional<YearlyRule> later_rule_;
 };
 
 }  // namespace singerlake
