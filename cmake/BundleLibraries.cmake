@@ -3,7 +3,7 @@
 
 cmake_path(ABSOLUTE_PATH root BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${executables} RESOLVED_DEPENDENCIES_VAR libraries
-     PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|libpthread|librt|libgcc_s|libstdc\\+\\+)\\.so")
+     PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|libpthread|libresolv|librt|libgcc_s|libstdc\\+\\+)\\.so")
 
 set(packages libcli11-dev libvalijson-dev)  # Their headers are compiled in.
 file(MAKE_DIRECTORY ${root}/lib/singerlake)

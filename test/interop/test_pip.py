@@ -54,12 +54,14 @@ def test_the_wheel_carries_its_libraries_and_their_notices(lake, wheel, tmp_path
 
     loaded = dict(re.findall(r"(lib\S+?)\.so\S* => (\S+)", run("ldd", tap).stdout))
     from_system = {name for name, path in loaded.items() if not path.startswith(str(tmp_path))}
-    assert from_system <= {"libc", "libm", "libgcc_s", "libstdc++"}
+    assert from_system <= {"libc", "libm", "libresolv", "libgcc_s", "libstdc++"}
 
     with zipfile.ZipFile(wheel) as archive:
         notices = [name.split("/")[-1] for name in archive.namelist() if "/notices/" in name]
-    packages = [name for name in notices if name.endswith(".txt")]
-    assert (
-        len(packages) == len(loaded) - len(from_system) + 2
-    )  # CLI11 and valijson are compiled in.
+    packages = {name.removesuffix(".txt") for name in notices if name.endswith(".txt")}
+    for name in loaded.keys() - from_system:
+        owners = run("dpkg-query", "--search", f"*/{name}.so.*").stdout
+        assert packages & set(re.findall(r"^([^: ]+):", owners, re.MULTILINE)), name
+    assert {"libcli11-dev", "libvalijson-dev"} <= packages  # They are compiled in.
+    assert "libc6" not in packages
     assert "Apache-2.0" in notices
