@@ -24,10 +24,12 @@ void require_success(bool succeeded) {
 std::size_t compress_bzip2(std::string_view plain, Buffer<char>& out) {
   // A level only sets the block size, and a smaller block is quicker to set up.
   const int level = static_cast<int>(std::min<std::size_t>((plain.size() / 80'000) + 1, 9));
+  // Records repeat so much that the default, 30, gives up on the quicker sort when nearly done.
+  constexpr int work_factor = 100;
   auto size = static_cast<unsigned>(out.size());
   require_success(BZ2_bzBuffToBuffCompress(out.data(), &size, const_cast<char*>(plain.data()),
                                            static_cast<unsigned>(plain.size()), level, 0,
-                                           0) == BZ_OK);
+                                           work_factor) == BZ_OK);
   return size;
 }
 

@@ -60,12 +60,12 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
     throw record_before_schema(envelope);
   if (outlet_.options.validate_records) {
     const RecordValidator& validator = validators_.at(writer->second.schema_identity());
-    if (const auto violation = validator.check(Json::from_checked(record_in(line))))
+    if (const auto violation = validator.check(Json::from_checked(record_in({line, envelope.stencil}))))
       throw Error(ErrorKind::bad_line, violation->describe());
   }
   const StatedTime stated = time_as_it_came(envelope);
   const Instant time = stated.time ? *stated.time : outlet_.time_of_receipt();
-  if (outlet_.options.add_record_metadata) line = with_metadata(line, time);
+  if (outlet_.options.add_record_metadata) line = with_metadata({line, envelope.stencil}, time);
   line = editor_.mend(line, stated.faults, time);
   check_fits(line.size());
   writer->second.add_record(line, time);
@@ -79,7 +79,7 @@ StatedTime Router::time_as_it_came(const Envelope& envelope) const {
   return stated;
 }
 
-std::string_view Router::with_metadata(std::string_view line, Instant extracted_at) {
+std::string_view Router::with_metadata(RecordLine line, Instant extracted_at) {
   metadata_.text = fmt::format(R"("_sdc_extracted_at":"{}","_sdc_received_at":"{}")",
                                to_string(extracted_at), to_string(outlet_.time_of_receipt()));
   return shaper_.shape(line, Selection(), {}, metadata_);

@@ -83,7 +83,7 @@ void ChunkChecker::on_message(const TimedMessage& message) {
 
   if (rules.renames != nullptr) rules.renames->apply_to_line(message.line, renamed_);
   ++records;
-  check_record(message, rules.renames != nullptr ? renamed_ : message.line, rules);
+  check_record(message, message.with_stencil(rules.renames != nullptr ? renamed_ : message.line), rules);
 }
 
 bool ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageReader& /*reader*/) {
@@ -127,14 +127,14 @@ bool ChunkChecker::is_misfiled(const std::string& stream) const {
          (chunk_.named_range && first_stream_ != nullptr && first_stream_->name != stream);
 }
 
-void ChunkChecker::check_record(const TimedMessage& message, std::string_view line, Rules& rules) {
+void ChunkChecker::check_record(const TimedMessage& message, RecordLine line, Rules& rules) {
   const SchemaMessage& version = *message.label->schema;
   if (!has_values_for(line, version.keys))
     note(Finding::missing_key, message, "the key is " + list_for_people(version.keys));
-  if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(line)))
+  if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(line.text)))
     check_hazards(message, line);
 
-  if (validators_ != nullptr || may_hold_big_integer(line) || may_hold_whole_float(line)) {
+  if (validators_ != nullptr || may_hold_big_integer(line.text) || may_hold_whole_float(line.text)) {
     if (!rules.integers) rules.integers = integer_properties(version.schema());
     const std::vector<std::string>& names = *rules.integers;
     find_properties(line, names, values_);
@@ -161,7 +161,7 @@ void ChunkChecker::check_record(const TimedMessage& message, std::string_view li
   }
 }
 
-void ChunkChecker::check_hazards(const TimedMessage& message, std::string_view line) {
+void ChunkChecker::check_hazards(const TimedMessage& message, RecordLine line) {
   constexpr std::array kinds{Finding::nul, Finding::lone_surrogate, Finding::non_finite_number};
   std::bitset<kinds.size()> found;
   find_hazards(record_in(line), [&](Hazard hazard, std::string_view /*spelling*/) {

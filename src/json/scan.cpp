@@ -48,6 +48,15 @@ std::string_view unquote(std::string_view quoted, std::string& scratch) {
   return scratch += text;
 }
 
+std::string_view find_member(std::string_view object, std::string_view name) {
+  std::string scratch;
+  std::string_view value;
+  for (Parts parts(object); const auto part = parts.next();) {
+    if (unquote(part->quoted_key, scratch) == name) value = part->value;
+  }
+  return value;
+}
+
 Parts::Parts(std::string_view container)
     : rest_(skip_space(container)), has_keys_(rest_.starts_with('{')) {}
 

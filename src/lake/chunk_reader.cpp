@@ -137,7 +137,7 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
         {MessageType::record, state.stream, state.schema, std::string(envelope.table_version)});
   }
   visitor.on_message({state.record_label, time, messages_.line_number(), messages_.line(),
-                      stated.faults, envelope.has_non_finite_number});
+                      stated.faults, envelope.has_non_finite_number, envelope.stencil});
 }
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {

@@ -33,7 +33,7 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
   }
 
   row_ = '{';
-  for (json::Parts parts(record_in(line)); const auto part = parts.next();) {
+  for (json::Parts parts(record_in(message.with_stencil(line))); const auto part = parts.next();) {
     const std::string_view name = json::unquote(part->quoted_key, name_scratch_);
     if (name == "_sdc_extracted_at" || name == "_sdc_table_version") continue;
     row_.append(part->quoted_key).append(1, ':');

@@ -27,7 +27,7 @@ std::string_view RecordFinisher::finish(const TimedMessage& message) {
   }
   held_back_ = {};
   if (is_record && (metadata_ || !selection_->is_whole)) {
-    line = shaper_.shape(line, *selection_, *keys_,
+    line = shaper_.shape(message.with_stencil(line), *selection_, *keys_,
                          metadata_ ? metadata_->for_line(message.line_number) : nothing_added_);
     held_back_ = shaper_.held_back();
   }

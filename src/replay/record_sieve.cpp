@@ -32,7 +32,7 @@ bool RecordSieve::keeps_by_key(const TimedMessage& message, std::string_view lin
     std::ranges::sort(key_names_);
   }
   if (key_names_.empty()) return holds_keyless_;
-  find_properties(line, key_names_, key_values_);
+  find_properties(message.with_stencil(line), key_names_, key_values_);
   if (options_.shard && !options_.shard->holds_key(key_values_)) return false;
   if (keys_ != nullptr) note_key(message, time);
   return true;

@@ -43,15 +43,6 @@ MessageType type_named(std::string_view name) {
   return equals_ignoring_case(name, "STATE") ? MessageType::state : MessageType::unknown;
 }
 
-std::string_view extracted_at_of(std::string_view record) {
-  std::string scratch;
-  std::string_view value;
-  for (json::Parts parts(record); const auto part = parts.next();) {
-    if (json::unquote(part->quoted_key, scratch) == "_sdc_extracted_at") value = part->value;
-  }
-  return value;
-}
-
 std::optional<std::string_view> time_text(std::string_view key, std::string_view value,
                                           std::string& scratch) {
   if (value.empty() || value == "null") return std::nullopt;
@@ -136,7 +127,7 @@ Envelope LenientParser::parse(std::string_view line) {
 
   require(members.record.starts_with('{'), R"("record" object)");
   if (!envelope.time_extracted) {
-    envelope.extracted_at = time_text("_sdc_extracted_at", extracted_at_of(members.record), time_);
+    envelope.extracted_at = time_text("_sdc_extracted_at", json::find_member(members.record, "_sdc_extracted_at"), time_);
   }
   return envelope;
 }

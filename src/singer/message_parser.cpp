@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <new>
+#include <algorithm>
 
 #include <simdjson.h>
 
@@ -10,10 +11,12 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
+#include "singerlake/singer/record_stencil.hpp"
 
 namespace singerlake {
 
 static_assert(MessageParser::padding >= simdjson::SIMDJSON_PADDING);
+static_assert(MessageParser::padding >= json::Stencil::padding);
 
 class RecordParser {
  public:
@@ -86,6 +89,7 @@ class RecordParser {
 };
 
 struct MessageParser::Parsers {
+  RecordStencil stencil;
   RecordParser fast;
   LenientParser lenient;
 };
@@ -94,8 +98,26 @@ MessageParser::MessageParser() : parsers_(std::make_unique<Parsers>()) {}
 MessageParser::~MessageParser() = default;
 
 const Envelope& MessageParser::parse(std::string_view line) {
-  if (!parsers_->fast.parse(line, envelope_)) envelope_ = parsers_->lenient.parse(line);
+  if (const Envelope* fitted = parsers_->stencil.read(line)) {
+    ++fits_;
+    misfits_in_a_row_ = 0;
+    return *fitted;
+  }
+  if (!parsers_->fast.parse(line, envelope_)) {
+    envelope_ = parsers_->lenient.parse(line);
+  } else if (++misfits_in_a_row_ >= patience_) {
+    cut_stencil_from(line);
+  }
   return envelope_;
+}
+
+// Cutting costs as much as reading a dozen lines, so it gets rarer while stencils do not pay.
+void MessageParser::cut_stencil_from(std::string_view line) {
+  constexpr std::size_t fits_that_pay = 32;
+  constexpr std::size_t most_patience = 1024;
+  patience_ = fits_ >= fits_that_pay ? least_patience : std::min(2 * patience_, most_patience);
+  fits_ = misfits_in_a_row_ = 0;
+  parsers_->stencil.cut_from(line);
 }
 
 }  // namespace singerlake

@@ -3,34 +3,42 @@
 #include <algorithm>
 
 #include "singerlake/json/scan.hpp"
-#include "singerlake/json/skip.hpp"
 
 namespace singerlake {
 
-std::string_view record_in(std::string_view line) {
-  std::string scratch;
-  std::string_view record;
-  for (json::Parts parts(line); const auto part = parts.next();) {
-    if (json::unquote(part->quoted_key, scratch) == "record") record = part->value;
-  }
-  return record;
+std::string_view record_in(RecordLine line) {
+  return line.stencil != nullptr ? line.stencil->record() : json::find_member(line.text, "record");
 }
 
-void find_properties(std::string_view line, std::span<const std::string> names,
+void find_properties(RecordLine line, std::span<const std::string> names,
                      std::vector<std::string_view>& values) {
   values.assign(names.size(), {});
+  const auto offer = [&](std::string_view name, std::string_view value) {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (names[i] == name) values[i] = value;
+    }
+  };
+  if (line.stencil != nullptr) {
+    const auto present = line.stencil->names();
+    for (std::size_t i = 0; i < present.size(); ++i) offer(present[i], line.stencil->value(i));
+    return;
+  }
   std::string scratch;
   for (json::Parts parts(record_in(line)); const auto part = parts.next();) {
-    const std::string_view name = json::unquote(part->quoted_key, scratch);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i] == name) values[i] = part->value;
-    }
+    offer(json::unquote(part->quoted_key, scratch), part->value);
   }
 }
 
-bool has_values_for(std::string_view line, std::span<const std::string> names) {
+bool has_values_for(RecordLine line, std::span<const std::string> names) {
+  if (line.stencil != nullptr) {
+    const auto present = line.stencil->names();
+    return std::ranges::all_of(names, [&](const std::string& name) {
+      const std::size_t index = std::ranges::find(present, name) - present.begin();
+      return index < present.size() && line.stencil->value(index) != "null";
+    });
+  }
   std::string scratch;
-  json::Parts envelope(line);
+  json::Parts envelope(line.text);
   while (json::unquote(envelope.next_key(), scratch) != "record" ||
          !envelope.rest().starts_with('{')) {
     envelope.take_value();

@@ -26,16 +26,29 @@ char* put(char* out, const char* begin, const char* end) {
   return out + (end - begin);
 }
 
+// Both sides have json::Stencil::padding bytes to spare, so a short text needs no exact copy.
+char* put_padded(char* out, std::string_view text) {
+  if (text.size() > json::Stencil::padding) return put(out, text.data(), text.data() + text.size());
+  std::memcpy(out, text.data(), json::Stencil::padding);
+  return out + text.size();
+}
+
 }  // namespace
 
-std::string_view RecordShaper::shape(std::string_view line, const Selection& selection,
+std::string_view RecordShaper::shape(RecordLine line, const Selection& selection,
                                      const std::vector<std::string>& keys,
                                      const AddedMembers& added) {
   keys_ = &keys;
   added_ = &added;
   held_back_ = {};
-  end_ = line.data() + line.size();
+  end_ = line.text.data() + line.text.size();
+  const Cursor copied = line.stencil != nullptr ? copy_by_stencil(line, selection)
+                                                : copy_by_scanning(line.text, selection);
+  return {shaped_.data(), put(copied.out, copied.in, end_)};
+}
 
+// These two copy up to the end of the record.
+RecordShaper::Cursor RecordShaper::copy_by_scanning(std::string_view line, const Selection& selection) {
   Cursor copied{line.data(), shaped_.data()};
   for (const char* in = after_mark(line.data()); *in != '}'; in = after_mark(in)) {
     const std::string_view key(in, json::skip_string(in, end_));
@@ -45,11 +58,47 @@ std::string_view RecordShaper::shape(std::string_view line, const Selection& sel
       continue;
     }
     // Each time, since a key may be repeated.
-    char* const out = reserve(copied.out, line.size() + added.text.size() + 1);
+    char* const out = reserve(copied.out, line.size() + added_->text.size() + 1);
     copied = copy_object({in, put(out, copied.in, in)}, selection, true);
     in = copied.in;
   }
-  return {shaped_.data(), put(copied.out, copied.in, end_)};
+  return copied;
+}
+
+RecordShaper::Cursor RecordShaper::copy_by_stencil(RecordLine line, const Selection& selection) {
+  const RecordStencil& stencil = *line.stencil;
+  if (const PlanKey key{stencil.edition(), &selection, keys_, added_}; key != planned_for_) {
+    make_plan(stencil, selection);
+    planned_for_ = key;
+  }
+
+  const std::string_view record = stencil.record();
+  char* out = reserve(shaped_.data(), line.text.size() + added_->text.size() + json::Stencil::padding + 1);
+  out = put(out, line.text.data(), record.data() + 1);
+  for (const auto& [index, choice] : plan_) {
+    const std::string_view member = stencil.member(index);
+    if (choice.kept == nullptr) {
+      if (held_back_.empty()) held_back_ = json::first_value(member);
+      continue;
+    }
+    if (choice.kept->is_whole) {
+      out = put_padded(out, member);
+    } else {
+      const char* const value = stencil.value(index).data();
+      out = copy_value({value, put(out, member.data(), value)}, *choice.kept).out;
+    }
+    *out++ = ',';
+  }
+  return {record.data() + record.size(), close_object(out, true)};
+}
+
+void RecordShaper::make_plan(const RecordStencil& stencil, const Selection& selection) {
+  plan_.clear();
+  for (std::size_t index = 0; index < stencil.names().size(); ++index) {
+    const std::string& name = stencil.names()[index];
+    const Choice choice = choose(name, selection.find(name), selection, true);
+    if (choice.kept != nullptr || choice.is_held_back) plan_.emplace_back(index, choice);
+  }
 }
 
 RecordShaper::Cursor RecordShaper::copy_value(Cursor at, const Selection& selection) {
@@ -61,29 +110,30 @@ RecordShaper::Cursor RecordShaper::copy_value(Cursor at, const Selection& select
   return {value_end, put(at.out, at.in, value_end)};
 }
 
+// `property` is what `parent` says of `name`, if anything.
+inline RecordShaper::Choice RecordShaper::choose(std::string_view name, const Selection* property,
+                                                 const Selection& parent, bool is_record) const {
+  const auto is_among = [&](const std::vector<std::string>& names) {
+    return is_record &&
+           std::ranges::any_of(names, [&](std::string_view other) { return other == name; });
+  };
+  if (is_among(added_->names)) return {};
+  if (property != nullptr && property->kept && property->is_whole) return {property};
+  if (is_among(*keys_)) return {&whole_};
+  if (property != nullptr) return {property->kept ? property : nullptr};
+  return parent.holds_back_unknown ? Choice{.is_held_back = true} : Choice{&whole_};
+}
+
 // Records mostly follow their schema's order, so the property at `expected` is tried first.
-inline RecordShaper::Key RecordShaper::read_key(const char* in, const Selection& parent,
-                                                bool is_record, std::size_t& expected) {
-  const std::string_view quoted(in, json::skip_string(in, end_));
+inline RecordShaper::Choice RecordShaper::choose_for_key(std::string_view quoted,
+    const Selection& parent, bool is_record, std::size_t& expected) {
   const Selection* property =
       expected < parent.properties.size() ? &parent.properties[expected] : nullptr;
   const bool is_expected = property != nullptr && property->quoted_name == quoted;
   const std::string_view name = is_expected ? property->name : json::unquote(quoted, scratch_);
   if (!is_expected) property = parent.find(name);
   if (property != nullptr) expected = property - parent.properties.data() + 1;
-
-  const char* const key_end = quoted.data() + quoted.size();
-  const auto is_among = [&](const std::vector<std::string>& names) {
-    return is_record &&
-           std::ranges::any_of(names, [&](std::string_view other) { return other == name; });
-  };
-  if (is_among(added_->names)) return {key_end, nullptr};
-  if (property != nullptr && property->kept && property->is_whole) return {key_end, property};
-  if (is_among(*keys_)) return {key_end, &whole_};
-  if (property != nullptr) return {key_end, property->kept ? property : nullptr};
-  if (!parent.holds_back_unknown) return {key_end, &whole_};
-  if (held_back_.empty()) held_back_ = quoted;
-  return {key_end, nullptr};
+  return choose(name, property, parent, is_record);
 }
 
 RecordShaper::Cursor RecordShaper::copy_object(Cursor at, const Selection& selection,
@@ -91,32 +141,37 @@ RecordShaper::Cursor RecordShaper::copy_object(Cursor at, const Selection& selec
   auto [in, out] = at;
   *out++ = '{';
   std::size_t expected = 0;
-  // Each member is written with a comma after it, and the last comma becomes the closing brace.
   for (in = after_mark(in); *in != '}'; in = after_mark(in)) {
-    const char* const member = in;
-    const Key key = read_key(in, selection, is_record, expected);
-    in = after_mark(key.end);
-    if (key.choice == nullptr) {
+    const std::string_view key(in, json::skip_string(in, end_));
+    const Choice choice = choose_for_key(key, selection, is_record, expected);
+    in = after_mark(key.data() + key.size());
+    if (choice.kept == nullptr) {
+      if (choice.is_held_back && held_back_.empty()) held_back_ = key;
       in = json::skip_value(in, end_);
       continue;
     }
-    if (key.choice->is_whole) {
+    if (choice.kept->is_whole) {
       in = json::skip_value(in, end_);
-      out = put(out, member, in);
+      out = put(out, key.data(), in);
     } else {
-      const Cursor after = copy_value({in, put(out, member, in)}, *key.choice);
+      const Cursor after = copy_value({in, put(out, key.data(), in)}, *choice.kept);
       in = after.in;
       out = after.out;
     }
     *out++ = ',';
   }
+  return {in + 1, close_object(out, is_record)};
+}
+
+// Each member was written with a comma after it, and the last comma becomes the closing brace.
+char* RecordShaper::close_object(char* out, bool is_record) const {
   if (is_record && !added_->text.empty()) {
     out = put(out, added_->text.data(), added_->text.data() + added_->text.size());
   } else if (out[-1] == ',') {
     --out;
   }
   *out++ = '}';
-  return {in + 1, out};
+  return out;
 }
 
 RecordShaper::Cursor RecordShaper::copy_array(Cursor at, const Selection& selection) {

@@ -44,7 +44,7 @@ void check_splices(const std::string& line, Json expected) {
   LineEditor editor;
   const bool has_time = expected.contains("time_extracted");
   const std::string_view spliced = editor.mend(
-      shaper.shape(line, selection, {}, {{"n"}, R"("n":1)"}),
+      shaper.shape({line}, selection, {}, {{"n"}, R"("n":1)"}),
       {.lower_case_type = true, .unusual_time = has_time, .missing_time = !has_time}, {});
 
   Json& record = *expected.find("record");
@@ -62,15 +62,15 @@ void check_splices(const std::string& line, Json expected) {
 void check_mends(const std::string& line, Json expected) {
   std::string mended;
   sanitize(line, mended);
-  find_hazards(record_in(mended), [](Hazard, std::string_view) { require(false); });
+  find_hazards(record_in({mended}), [](Hazard, std::string_view) { require(false); });
   require(!json::check(mended).flaw);
 
   const std::vector<std::string> keys{"a"};
   std::vector<std::string_view> values;
-  find_properties(line, keys, values);
+  find_properties({line}, keys, values);
   Json& record = *expected.find("record");
   require(values[0].empty() ? !record.contains("a") : Json::parse(values[0]) == record["a"]);
-  has_values_for(line, keys);
+  has_values_for({line}, keys);
 
   try {
     StreamRenames{"t", {{"a", "b"}}}.apply_to_line(line, mended);

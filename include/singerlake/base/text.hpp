@@ -22,7 +22,12 @@ constexpr bool is_letter_or_digit(char c) {
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 bool is_all_digits(std::string_view text);
-std::optional<unsigned> hex_digit_value(char c);
+
+constexpr std::optional<unsigned> hex_digit_value(char c) {
+  if (is_digit(c)) return c - '0';
+  const int letter = c | 0x20;  // In lower case.
+  return letter >= 'a' && letter <= 'f' ? std::optional<unsigned>(letter - 'a' + 10) : std::nullopt;
+}
 
 // These three know ASCII only, so that no locale changes a result.
 std::string to_lower(std::string_view text);

@@ -31,7 +31,7 @@ class Router {
   void route_schema(std::string_view line, const Envelope& envelope);
   void route_record(std::string_view line, const Envelope& envelope);
   StatedTime time_as_it_came(const Envelope& envelope) const;
-  std::string_view with_metadata(std::string_view line, Instant extracted_at);
+  std::string_view with_metadata(RecordLine line, Instant extracted_at);
   void check_fits(std::size_t stored_size) const;
 
   Outlet& outlet_;

@@ -43,8 +43,8 @@ class ChunkChecker : public ChunkVisitor {
 
   Rules& rules_for(const Label& label);
   bool is_misfiled(const std::string& stream) const;
-  void check_record(const TimedMessage& message, std::string_view line, Rules& rules);
-  void check_hazards(const TimedMessage& message, std::string_view line);
+  void check_record(const TimedMessage& message, RecordLine line, Rules& rules);
+  void check_hazards(const TimedMessage& message, RecordLine line);
   void note(Finding finding, const TimedMessage& message, std::string_view detail = {},
             const std::string& likeness = {});
 

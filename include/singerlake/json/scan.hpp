@@ -26,6 +26,9 @@ char32_t hex_value(std::string_view digits);
 // What a string, given with its quotes, stands for. The result may point into `scratch`.
 std::string_view unquote(std::string_view quoted, std::string& scratch);
 
+// The value of the last member of `object` with this name. Empty if there is none.
+std::string_view find_member(std::string_view object, std::string_view name);
+
 struct Part {
   std::string_view quoted_key;  // Empty in an array.
   std::string_view value;

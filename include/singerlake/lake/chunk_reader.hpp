@@ -13,6 +13,7 @@
 #include "singerlake/singer/line_editor.hpp"
 #include "singerlake/singer/registry.hpp"
 #include "singerlake/store/store.hpp"
+#include "singerlake/singer/record_stencil.hpp"
 
 namespace singerlake {
 
@@ -24,6 +25,12 @@ struct TimedMessage {
   std::string_view line;  // As stored.
   LineFaults faults;
   bool has_non_finite_number = false;
+  const RecordStencil* stencil = nullptr;
+
+  // `text` is `line`, or an edited copy, of which the stencil knows nothing.
+  RecordLine with_stencil(std::string_view text) const {
+    return {text, text.data() == line.data() ? stencil : nullptr};
+  }
 };
 
 class ChunkVisitor {

@@ -6,6 +6,8 @@
 
 namespace singerlake {
 
+class RecordStencil;
+
 enum class MessageType : std::uint8_t { record, schema, activate_version, state, batch, unknown };
 
 // What a Singer message says about itself. Strings are decoded.
@@ -21,6 +23,7 @@ struct Envelope {
   std::string_view table_version;  // JSON text, or empty.
   std::string_view state_value;    // JSON text, or empty.
   bool has_non_finite_number = false;
+  const RecordStencil* stencil = nullptr;  // The one that the line fitted, if any.
 };
 
 }  // namespace singerlake

@@ -10,8 +10,9 @@ namespace singerlake {
 
 // Checks whole lines and reads their envelopes. For one thread.
 //
-// An ordinary RECORD takes one pass of simdjson. Every other line, and any that simdjson refuses,
-// gets a second look that is slower, more lenient, and can say what is wrong.
+// A RECORD with the same keys as those before it is read through a stencil. Any other ordinary
+// RECORD takes one pass of simdjson. Every other line, and any that simdjson refuses, gets a second
+// look that is slower, more lenient, and can say what is wrong. All three give the same answers.
 class MessageParser {
  public:
   // This many readable bytes must follow a line.
@@ -24,10 +25,17 @@ class MessageParser {
   const Envelope& parse(std::string_view line);
 
  private:
+  static constexpr std::size_t least_patience = 4;
+
   struct Parsers;
+  void cut_stencil_from(std::string_view line);
+
 
   std::unique_ptr<Parsers> parsers_;
   Envelope envelope_;
+  std::size_t fits_ = 0;  // Of the present stencil.
+  std::size_t misfits_in_a_row_ = 0;
+  std::size_t patience_ = least_patience;  // This many get a new stencil.
 };
 
 }  // namespace singerlake

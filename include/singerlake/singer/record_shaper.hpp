@@ -3,9 +3,12 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <cstdint>
+#include <tuple>
 
 #include "singerlake/base/buffer.hpp"
 #include "singerlake/singer/selection.hpp"
+#include "singerlake/singer/record_stencil.hpp"
 
 namespace singerlake {
 
@@ -20,7 +23,8 @@ struct AddedMembers {
 class RecordShaper {
  public:
   // The top-level `keys` stay whatever the selection says. The result is valid until the next call.
-  std::string_view shape(std::string_view line, const Selection& selection,
+  // `selection`, `keys` and the names in `added` may not change while they are at one address.
+  std::string_view shape(RecordLine line, const Selection& selection,
                          const std::vector<std::string>& keys, const AddedMembers& added);
 
   // The first property that the last call dropped for being unknown. Empty if there was none.
@@ -32,15 +36,24 @@ class RecordShaper {
     const char* in;
     char* out;
   };
-  struct Key {
-    const char* end;
-    const Selection* choice;  // What to keep of the member. Null for nothing.
+  struct Choice {
+    const Selection* kept = nullptr;  // What to keep of a member. Null for nothing.
+    bool is_held_back = false;
   };
+  // For a stencil's record, by its edition and what it is cut to.
+  using PlanKey = std::tuple<std::uint64_t, const void*, const void*, const void*>;
 
+  Cursor copy_by_scanning(std::string_view line, const Selection& selection);
+  Cursor copy_by_stencil(RecordLine line, const Selection& selection);
+  void make_plan(const RecordStencil& stencil, const Selection& selection);
+  char* close_object(char* out, bool is_record) const;
   Cursor copy_value(Cursor at, const Selection& selection);
   Cursor copy_object(Cursor at, const Selection& selection, bool is_record);
   Cursor copy_array(Cursor at, const Selection& selection);
-  Key read_key(const char* in, const Selection& parent, bool is_record, std::size_t& expected);
+  Choice choose(std::string_view name, const Selection* property, const Selection& parent,
+                bool is_record) const;
+  Choice choose_for_key(std::string_view quoted, const Selection& parent, bool is_record,
+                        std::size_t& expected);
   char* reserve(char* out, std::size_t more);
 
   Buffer<char> shaped_;
@@ -50,6 +63,9 @@ class RecordShaper {
   const Selection whole_;
   std::string scratch_;
   std::string_view held_back_;
+
+  PlanKey planned_for_;
+  std::vector<std::pair<std::size_t, Choice>> plan_;  // By index, but for those that just go.
 };
 
 }  // namespace singerlake

@@ -27,18 +27,21 @@ void InverseBwt::walk(const LastColumn& column) {
   for (std::uint32_t walker = 0; walker < walking_; ++walker) {
     start_segment(walker, (walker + 1) * lane_size);
   }
-  while (walking_ > 0) walk_round(column.rows.data());
+  // With their number known to the compiler, the loop over the walkers unrolls.
+  while (walking_ == walker_count)
+    walk_round(column.rows.data(), std::integral_constant<std::size_t, walker_count>());
+  while (walking_ > 0) walk_round(column.rows.data(), walking_);
 }
 
-void InverseBwt::walk_round(const std::uint32_t* rows) {
-  const std::size_t walkers = walking_;
+void InverseBwt::walk_round(const std::uint32_t* rows, const auto team_size) {
+  const std::size_t walkers = team_size;
   const std::uint32_t phase = phase_;
   char* const lanes = lanes_.data();
 
   std::uint32_t at = round_begin_ + lane_size;  // In the first lane.
   for (bool all_busy = true; all_busy && at > round_begin_;) {
     char* out = lanes + --at;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (std::size_t walker = 0; walker < walkers; ++walker, out += lane_size) {
       const std::uint32_t value = rows[row_of_[walker]];
       const std::uint32_t row = first_row_[value & 0xFFU] + (value >> 8U);
@@ -66,7 +69,7 @@ void InverseBwt::walk_round(const std::uint32_t* rows) {
 }
 
 // Returns whether there was another segment for the walker.
-bool InverseBwt::finish_segment(std::size_t walker, std::uint32_t written_from) {
+[[gnu::noinline]] bool InverseBwt::finish_segment(std::size_t walker, std::uint32_t written_from) {
   Piece& piece = pieces_[piece_of_[walker]];
   piece.begin = written_from;
   piece.next = row_of_[walker] / segment_spacing;

@@ -23,7 +23,7 @@ class InverseBwt {
 
  private:
   static constexpr std::uint32_t segment_spacing = 512;
-  static constexpr std::size_t walker_count = 24;
+  static constexpr std::size_t walker_count = 40;
   // In a round, each walker fills one lane of this many bytes, from its end.
   static constexpr std::uint32_t lane_size = 256;
   // Only the round in which a walker runs out of segments leaves lanes unfilled.
@@ -38,7 +38,7 @@ class InverseBwt {
   };
 
   void walk(const LastColumn& column);
-  void walk_round(const std::uint32_t* rows);
+  void walk_round(const std::uint32_t* rows, auto team_size);
   bool finish_segment(std::size_t walker, std::uint32_t written_from);
   void start_segment(std::size_t walker, std::uint32_t write_before);
   std::string_view stitch(std::size_t size, std::uint32_t origin);
