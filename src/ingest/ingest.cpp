@@ -81,9 +81,9 @@ class Ingest : private ByteSource {
   void for_each_line(LineReader& lines, const std::string& file, const auto& take) {
     while (true) {
       try {
-        const auto line = lines.next();
-        if (!line) return;
-        take(*line);
+        const std::string_view line = lines.next();
+        if (line.empty()) return;
+        take(line);
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::bad_line) throw;
         reject_line(lines, file, error);

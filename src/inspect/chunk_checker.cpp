@@ -83,7 +83,8 @@ void ChunkChecker::on_message(const TimedMessage& message) {
 
   if (rules.renames != nullptr) rules.renames->apply_to_line(message.line, renamed_);
   ++records;
-  check_record(message, message.with_stencil(rules.renames != nullptr ? renamed_ : message.line), rules);
+  check_record(message, message.with_stencil(rules.renames != nullptr ? renamed_ : message.line),
+               rules);
 }
 
 bool ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageReader& /*reader*/) {
@@ -134,7 +135,8 @@ void ChunkChecker::check_record(const TimedMessage& message, RecordLine line, Ru
   if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(line.text)))
     check_hazards(message, line);
 
-  if (validators_ != nullptr || may_hold_big_integer(line.text) || may_hold_whole_float(line.text)) {
+  if (validators_ != nullptr || may_hold_big_integer(line.text) ||
+      may_hold_whole_float(line.text)) {
     if (!rules.integers) rules.integers = integer_properties(version.schema());
     const std::vector<std::string>& names = *rules.integers;
     find_properties(line, names, values_);

@@ -13,7 +13,8 @@ const char* Checker::after_space(const char* at) const {
 }
 
 const char* Checker::fail(const char* at, std::string_view cause) {
-  verdict.flaw = Flaw{static_cast<std::size_t>(at - begin_), at == end_ ? "it is cut short" : cause};
+  verdict.flaw =
+      Flaw{static_cast<std::size_t>(at - begin_), at == end_ ? "it is cut short" : cause};
   return nullptr;
 }
 

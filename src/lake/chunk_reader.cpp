@@ -75,7 +75,7 @@ void ChunkReader::open() {
   is_open_ = true;
 }
 
-ChunkReader::StreamState& ChunkReader::state_of(std::string_view stream) {
+inline ChunkReader::StreamState& ChunkReader::state_of(std::string_view stream) {
   if (last_stream_ == nullptr || last_stream_->stream->name != stream) {
     auto known = streams_.find(stream);
     if (known == streams_.end()) {
@@ -130,7 +130,7 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
   const Instant time = borrowed_time_.value_or(Instant{});
 
   if (!state.held.empty()) release_held(state, time, visitor);
-  state.greatest_time = std::max(state.greatest_time.value_or(time), time);
+  if (state.greatest_time < time) state.greatest_time = time;
   if (state.record_label == nullptr ||
       state.record_label->table_version != envelope.table_version) {
     state.record_label = &registry_.label(
@@ -145,7 +145,7 @@ void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visito
   StatedTime stated = stated_time(envelope, zone_);
   stated.faults.missing_time = false;  // Its place in the output says all that a target needs.
   const auto time = stated.time ? stated.time : state.greatest_time;
-  if (time) state.greatest_time = std::max(state.greatest_time.value_or(*time), *time);
+  state.greatest_time = std::max(state.greatest_time, time);
 
   state.held.push_back({std::string(messages_.line()), messages_.line_number(),
                         std::string(envelope.table_version), time, stated.faults});

@@ -29,18 +29,20 @@ void LineReader::start(ByteSource& source) {
   is_within_long_line_ = false;
 }
 
-std::optional<std::string_view> LineReader::next() {
-  while (auto line = next_raw_line()) {
+std::string_view LineReader::next() {
+  while (cut_whole_line()) {
+    std::string_view line = whole_line_;
     // Not only on the first line, since files get concatenated.
-    if (line->starts_with(byte_order_mark)) line->remove_prefix(byte_order_mark.size());
-    while (line->ends_with('\r')) line->remove_suffix(1);
-    check_length(line->size());
-    if (!json::skip_space(*line).empty()) return line;
+    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+    check_length(line.size());
+    if (!json::skip_space(line).empty()) return line;
   }
-  return std::nullopt;
+  return {};
 }
 
-std::optional<std::string_view> LineReader::next_raw_line() {
+// False at the end.
+inline bool LineReader::cut_whole_line() {
   if (is_within_long_line_) read_rest_of_long_line(nullptr);
   ++line_number_;
   whole_line_ = {};
@@ -50,17 +52,16 @@ std::optional<std::string_view> LineReader::next_raw_line() {
     if (const std::size_t newline = held.find('\n', searched); newline != std::string_view::npos) {
       begin_ += newline + 1;
       whole_line_ = held.substr(0, newline + 1);
-      return held.substr(0, newline);
+      return true;
     }
     searched = held.size();
     is_within_long_line_ = searched > max_line_size_ + byte_order_mark.size() + 1;
     if (is_within_long_line_) check_length(searched);
   } while (read_more());
 
-  if (begin_ == end_) return std::nullopt;
   whole_line_ = {bytes_.data() + begin_, end_ - begin_};
   begin_ = end_;
-  return whole_line_;
+  return !whole_line_.empty();
 }
 
 void LineReader::copy_whole_line_to(ByteSink& sink) {

@@ -65,4 +65,9 @@ std::unique_ptr<Run> RunMemory::try_to_keep(Buffer<char>& block, RunImage image,
   return std::make_unique<ResidentRun>(*this, std::move(exact), image);
 }
 
+std::unique_ptr<Run> RunMemory::keep(Buffer<char> block, RunImage image) {
+  used_ += block.size() + run_overhead;
+  return std::make_unique<ResidentRun>(*this, std::move(block), image);
+}
+
 }  // namespace singerlake

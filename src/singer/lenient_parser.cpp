@@ -127,7 +127,8 @@ Envelope LenientParser::parse(std::string_view line) {
 
   require(members.record.starts_with('{'), R"("record" object)");
   if (!envelope.time_extracted) {
-    envelope.extracted_at = time_text("_sdc_extracted_at", json::find_member(members.record, "_sdc_extracted_at"), time_);
+    envelope.extracted_at = time_text(
+        "_sdc_extracted_at", json::find_member(members.record, "_sdc_extracted_at"), time_);
   }
   return envelope;
 }

@@ -1,9 +1,9 @@
 #include "singerlake/singer/message_parser.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <new>
-#include <algorithm>
 
 #include <simdjson.h>
 

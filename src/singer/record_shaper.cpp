@@ -48,7 +48,8 @@ std::string_view RecordShaper::shape(RecordLine line, const Selection& selection
 }
 
 // These two copy up to the end of the record.
-RecordShaper::Cursor RecordShaper::copy_by_scanning(std::string_view line, const Selection& selection) {
+RecordShaper::Cursor RecordShaper::copy_by_scanning(std::string_view line,
+                                                    const Selection& selection) {
   Cursor copied{line.data(), shaped_.data()};
   for (const char* in = after_mark(line.data()); *in != '}'; in = after_mark(in)) {
     const std::string_view key(in, json::skip_string(in, end_));
@@ -73,7 +74,8 @@ RecordShaper::Cursor RecordShaper::copy_by_stencil(RecordLine line, const Select
   }
 
   const std::string_view record = stencil.record();
-  char* out = reserve(shaped_.data(), line.text.size() + added_->text.size() + json::Stencil::padding + 1);
+  char* out =
+      reserve(shaped_.data(), line.text.size() + added_->text.size() + json::Stencil::padding + 1);
   out = put(out, line.text.data(), record.data() + 1);
   for (const auto& [index, choice] : plan_) {
     const std::string_view member = stencil.member(index);
@@ -126,7 +128,8 @@ inline RecordShaper::Choice RecordShaper::choose(std::string_view name, const Se
 
 // Records mostly follow their schema's order, so the property at `expected` is tried first.
 inline RecordShaper::Choice RecordShaper::choose_for_key(std::string_view quoted,
-    const Selection& parent, bool is_record, std::size_t& expected) {
+                                                         const Selection& parent, bool is_record,
+                                                         std::size_t& expected) {
   const Selection* property =
       expected < parent.properties.size() ? &parent.properties[expected] : nullptr;
   const bool is_expected = property != nullptr && property->quoted_name == quoted;

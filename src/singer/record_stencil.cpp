@@ -80,7 +80,8 @@ const Envelope* RecordStencil::read(std::string_view line) {
 }
 
 std::string_view RecordStencil::record() const {
-  return {value(0).data() - record_head_size_, end_of(value(names_.size() - 1)) + record_tail_size_};
+  return {value(0).data() - record_head_size_,
+          end_of(value(names_.size() - 1)) + record_tail_size_};
 }
 
 }  // namespace singerlake

@@ -78,6 +78,12 @@ def narrow_row(index: int, chance: random.Random) -> dict[str, object]:
     return {"id": index, "quantity": chance.randrange(1000)}
 
 
+def sparse_row(index: int, chance: random.Random) -> dict[str, object]:
+    """As a document store gives it: hardly two in a row have the same keys."""
+    row = order(index, chance)
+    return {name: row[name] for name in row if name == "id" or chance.random() < 0.8}
+
+
 def nested_row(index: int, chance: random.Random) -> dict[str, object]:
     """About 5 KB, as an API gives it: lists of objects, and text with escapes."""
     words = ["late", "gift", "Zürich", '"fragile"', "call\nfirst", "door", "blue", "again"]

@@ -8,7 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from lakes import PROPERTY_TYPES, Lake, Shape, digest_of, make_message_file, narrow_row, nested_row
+from lakes import (
+    PROPERTY_TYPES,
+    Lake,
+    Shape,
+    digest_of,
+    make_message_file,
+    narrow_row,
+    nested_row,
+    sparse_row,
+)
 from timing import COLUMNS, Command, compare, merging_share, run_into_pipe
 from workbench import Bench, print_heading, print_row, records_from
 
@@ -128,6 +137,7 @@ ROWS = [
     decompressor_row("gzip, 20 chunks that all overlap", Shape("gz", 20, True), PIGZ),
     decompressor_row("gzip, narrow rows", Shape("gz", 20, row=narrow_row), PIGZ),
     decompressor_row("gzip, 5 KB nested rows", Shape("gz", 20, row=nested_row), PIGZ),
+    decompressor_row("gzip, keys that vary", Shape("gz", 20, row=sparse_row), PIGZ),
     decompressor_row("gzip, no `time_extracted`", Shape("gz", 20, is_timed=False), PIGZ),
     Row("gzip, 20 chunks in sequence", "DuckDB, read and `ORDER BY`", against_duckdb),
     Row("gzip, 20 chunks in sequence", "tap-singer-jsonl", against_peer_tap, slow=True),

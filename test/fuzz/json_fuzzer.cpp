@@ -1,4 +1,4 @@
-// The two message parsers must agree, and every splice must leave valid JSON with the same values.
+// The message parsers must agree, and every splice must leave valid JSON with the same values.
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/catalog.hpp"
@@ -84,9 +84,35 @@ void check_mends(const std::string& line, Json expected) {
   require(Json::parse(mended) == expected);
 }
 
+// The input is a sample and a line, or one line for both.
+void check_stencil(const std::string& input) {
+  const std::string sample = input.substr(0, input.find('\n'));
+  const std::string line = input.substr(input.find('\n') + 1);
+  LenientParser lenient;
+  if (summary_by(lenient, sample) == "bad line") return;
+  const Envelope envelope = lenient.parse(sample);
+  if (envelope.type != MessageType::record || envelope.has_non_finite_number) return;
+
+  struct Fitter {
+    Envelope parse(std::string_view /*line*/) const { return *fitted; }
+    const Envelope* fitted;
+  };
+  RecordStencil stencil;
+  stencil.cut_from(sample);
+  const std::string padded = line + std::string(json::Stencil::padding, '"');
+  const std::string_view text = std::string_view(padded).substr(0, line.size());
+  const Fitter fitter{stencil.read(text)};
+  if (fitter.fitted == nullptr) return;
+  require(summary_by(fitter, text) == summary_by(lenient, text));
+  static const Selection selection = without_a();
+  require(RecordShaper().shape({text, &stencil}, selection, {}, {}) ==
+          RecordShaper().shape({text}, selection, {}, {}));
+}
+
 }  // namespace
 
 void try_input(const std::string& input) {
+  check_stencil(input);
   static MessageParser fast;
   LenientParser lenient;
   const std::string padded = input + std::string(MessageParser::padding, '\0');

@@ -33,6 +33,43 @@ TEST_CASE("any lake replays as a plain sort, and pruned chunks are never opened"
   CHECK(pruned > 50);
 }
 
+TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes", "[replay]") {
+  std::size_t weaves = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    Chance chance(seed);
+    TestLake lake;
+    for (int chunk = 0, id = 0; chunk < 6; ++chunk) {
+      const std::string stream = chunk == 0 ? "other" : "s";
+      const int first = chance.between(0, 20);
+      Strings lines{schema_line(stream)};
+      for (int i = 0; i < 120; ++i) {
+        lines.push_back(record_line(stream, id++, at(first + chance.between(0, 60))));
+        if (chance.one_in(100)) lines.push_back(activation_line(stream, 1));
+      }
+      lake.add(chunk_key(stream, first, first + 60, chunk), lines);
+    }
+    lake.options.state_interval = chance.between(1, 100);
+    lake.options.limit = chance.between(1, 500);
+    for (int run = 0; run < 2; ++run) {
+      lake.options.memory = {.run_size = 2048, .resident_runs = mebibyte};
+      lake.options.memory.turns_before_weaving = 1'000'000;
+      const Replayed plain = lake.replay();
+      REQUIRE(plain.summary.weaves == 0);
+
+      lake.options.memory.workers = chance.between(1, 4);
+      lake.options.memory.resident_runs = chance.pick<std::size_t>({90'000, mebibyte});
+      lake.options.memory.turns_before_weaving = chance.below(2);
+      const Replayed woven = lake.sync();
+      REQUIRE(woven.error_text() == "no error");
+      REQUIRE((woven.output == plain.output));
+      weaves += woven.summary.weaves;
+      lake.options.limit.reset();
+    }
+  }
+  CHECK(weaves > 200);
+}
+
 TEST_CASE("ties go by stream, then range, then sequence as a number", "[replay]") {
   TestLake lake;
   const auto add = [&](const char* stream, int id, int first, int last, std::uint64_t sequence) {

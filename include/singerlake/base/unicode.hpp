@@ -1,12 +1,12 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <array>
-#include <bit>
-#include <cstdint>
 
 namespace singerlake {
 

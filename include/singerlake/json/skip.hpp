@@ -4,8 +4,8 @@
 
 #include <cstddef>
 
-#include "singerlake/json/scan.hpp"
 #include "singerlake/json/find.hpp"
+#include "singerlake/json/scan.hpp"
 
 namespace singerlake::json {
 

@@ -11,9 +11,9 @@
 #include "singerlake/lake/message_reader.hpp"
 #include "singerlake/lake/notices.hpp"
 #include "singerlake/singer/line_editor.hpp"
+#include "singerlake/singer/record_stencil.hpp"
 #include "singerlake/singer/registry.hpp"
 #include "singerlake/store/store.hpp"
-#include "singerlake/singer/record_stencil.hpp"
 
 namespace singerlake {
 

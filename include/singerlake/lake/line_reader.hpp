@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "singerlake/base/buffer.hpp"
@@ -18,9 +17,9 @@ class LineReader {
   // `source` must outlive the reading.
   void start(ByteSource& source);
 
-  // The line is valid until the next call, and is followed by MessageParser::padding readable
-  // bytes. One that is too long is ErrorKind::bad_line; it is never held whole.
-  std::optional<std::string_view> next();
+  // Empty at the end. The line is valid until the next call, and MessageParser::padding readable
+  // bytes follow it. One that is too long is ErrorKind::bad_line; it is never held whole.
+  std::string_view next();
 
   // Writes the line last returned or failed as it was, newline and all. Of one that is too long,
   // this reads the rest.
@@ -32,7 +31,7 @@ class LineReader {
   std::uint64_t line_number() const { return line_number_; }
 
  private:
-  std::optional<std::string_view> next_raw_line();
+  bool cut_whole_line();
   void read_rest_of_long_line(ByteSink* sink);
   bool read_more();
   void check_length(std::size_t length) const;

@@ -25,10 +25,8 @@ class MessageReader {
 
   // Null at the end, by when all checksums have passed. Valid until the next call.
   const Envelope* next() {
-    const auto line = lines_.next();
-    if (!line) return nullptr;
-    line_ = *line;
-    return &parser_.parse(line_);
+    line_ = lines_.next();
+    return line_.empty() ? nullptr : &parser_.parse(line_);
   }
   std::string_view line() const { return line_; }
   void copy_whole_line_to(ByteSink& sink) { lines_.copy_whole_line_to(sink); }

@@ -47,6 +47,7 @@ class ChunkLoader {
   void set_foresight(Foresight foresight) { foresight_.emplace(std::move(foresight)); }
 
   Registry& registry() { return registry_; }
+  RunMemory& memory() { return memory_; }
   StashSpace& fault_space() { return fault_space_; }
   bool has_speculative_room() const { return makes_runs() && memory_.has_speculative_room(); }
   std::uint64_t peak_spill_size() const { return spill_.peak_size(); }

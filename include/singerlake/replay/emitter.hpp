@@ -33,7 +33,8 @@ class Emitter {
   // Keeps the table versions that may have lost a record from being activated.
   void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents, const Shelf& shelf);
 
-  // `entries` are the next in order, and share a label and a chunk.
+  // `entries` are the next in order, and share a label. `chunk` holds them all; for send(), the
+  // last.
   std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
   // How many records may be sent before a STATE is due, which send() adds.
   std::uint64_t room_for(const Stream& stream) const;

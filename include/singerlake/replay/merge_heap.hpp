@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "singerlake/replay/run.hpp"
@@ -14,9 +15,10 @@ namespace singerlake {
 class MergeHeap {
  public:
   bool empty() const { return items_.empty(); }
-  void push(std::unique_ptr<Run> run, std::size_t chunk_rank);
+  std::size_t size() const { return items_.size(); }
+  void push(std::shared_ptr<Run> run, std::size_t chunk_rank);
 
-  Run& top() const { return *items_.front().run; }
+  const std::shared_ptr<Run>& top() const { return items_.front().run; }
   const Position& top_position() const { return items_.front().position; }
 
   // How many of the top's upcoming entries share its label and come before all other runs, and
@@ -25,10 +27,24 @@ class MergeHeap {
 
   void pop_from_top(std::size_t count);
 
+  // All that comes before `end`, or everything.
+  struct Front {
+    std::optional<Position> end;
+    std::size_t runs = 0;
+    std::size_t size = 0;  // Of lines and entries.
+  };
+  // The longest front before `barrier` that is all in memory, with at most `quota` of each run.
+  Front front_within(std::size_t quota, const Position* barrier) const;
+  std::size_t count_on_top_before(const std::optional<Position>& end) const {
+    return empty() ? 0 : items_.front().count_before(end);
+  }
+
  private:
   struct Item {
     Position position;  // Of the run's next entry; here so that sifting follows no pointer.
-    std::unique_ptr<Run> run;
+    std::shared_ptr<Run> run;
+
+    std::size_t count_before(const std::optional<Position>& end) const;
   };
 
   void sift_down();

@@ -28,10 +28,13 @@ class MergeMeter {
     }
   }
 
-  void on_passed(std::size_t rank, std::size_t bytes, std::uint64_t records_so_far) {
+  void on_passed(std::size_t rank, std::size_t bytes) {
     done_ += weights_[rank] * static_cast<double>(bytes);
     progress_.fraction_done.store(done_, std::memory_order_relaxed);
-    progress_.records.store(records_so_far, std::memory_order_relaxed);
+  }
+
+  void on_records(std::uint64_t so_far) {
+    progress_.records.store(so_far, std::memory_order_relaxed);
   }
 
  private:

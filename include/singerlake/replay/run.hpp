@@ -11,7 +11,7 @@
 
 namespace singerlake {
 
-// Lines of one chunk that are checked, final and sorted, and that are taken from the front.
+// Lines that are checked, final and sorted, and that are taken from the front.
 // They wait in memory or in the temporary file; the merge does not know which.
 class Run {
  public:
@@ -23,6 +23,14 @@ class Run {
   // Some of the next entries. Empty only at the end.
   std::span<const Entry> upcoming() const { return upcoming_; }
 
+  // What their offsets count from. Null unless the whole run is in memory.
+  const char* resident_lines() const { return resident_lines_; }
+  // How many of them, up to `most`, have the label of the first.
+  std::size_t count_with_one_label(std::size_t most) const {
+    const auto entries = upcoming_.first(std::min(most, upcoming_.size()));
+    const auto differs = [&](const Entry& entry) { return entry.label != entries.front().label; };
+    return std::ranges::find_if(entries, differs) - entries.begin();
+  }
   // The lines of the first `count` upcoming entries, valid until pop().
   virtual Lines lines(std::size_t count) = 0;
 

@@ -16,6 +16,7 @@ class RunMemory {
  public:
   explicit RunMemory(const MemoryPlan& plan) : plan_(plan) {}
 
+  const MemoryPlan& plan() const { return plan_; }
   std::size_t block_size() const { return plan_.run_size; }
   Buffer<char> take_block();
   void give_back(Buffer<char> block);
@@ -23,6 +24,11 @@ class RunMemory {
   // A run of the image in `block`, or null if the budget has no room for it. The run may take
   // `block` over. A `speculative` one, which can be made again, gets only half of the budget.
   std::unique_ptr<Run> try_to_keep(Buffer<char>& block, RunImage image, bool speculative);
+  // The same, for a caller who has made sure of the room.
+  std::unique_ptr<Run> keep(Buffer<char> block, RunImage image);
+  bool has_room_for_blocks(std::size_t count) const {
+    return used_ + (count * block_size()) <= plan_.resident_runs;
+  }
   bool has_speculative_room() const { return used_ + block_size() <= plan_.resident_runs / 2; }
 
  private:

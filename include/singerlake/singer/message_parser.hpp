@@ -30,7 +30,6 @@ class MessageParser {
   struct Parsers;
   void cut_stencil_from(std::string_view line);
 
-
   std::unique_ptr<Parsers> parsers_;
   Envelope envelope_;
   std::size_t fits_ = 0;  // Of the present stencil.

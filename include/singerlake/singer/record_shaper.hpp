@@ -1,14 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
-#include <cstdint>
 #include <tuple>
+#include <vector>
 
 #include "singerlake/base/buffer.hpp"
-#include "singerlake/singer/selection.hpp"
 #include "singerlake/singer/record_stencil.hpp"
+#include "singerlake/singer/selection.hpp"
 
 namespace singerlake {
 

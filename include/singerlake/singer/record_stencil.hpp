@@ -22,7 +22,8 @@ class RecordStencil {
   RecordStencil& operator=(const RecordStencil&) = delete;
   ~RecordStencil() = default;
 
-  // Takes a checked RECORD with no NaN or Infinity as the sample, unless a stencil would not pay for it.
+  // Takes a checked RECORD with no NaN or Infinity as the sample, unless a stencil would not pay
+  // for it.
   void cut_from(std::string_view line);
   // Null if the line does not fit. It must be followed by json::Stencil::padding readable bytes.
   const Envelope* read(std::string_view line);
