@@ -1,5 +1,7 @@
 #include "singerlake/base/unicode.hpp"
 
+#include <array>
+#include <bit>
 #include <cstdint>
 
 #include <fmt/format.h>
@@ -18,6 +20,23 @@ std::string unicode_escape(char32_t value) {
 }
 
 }  // namespace
+
+std::optional<CodePoint> first_code_point(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const auto lead = static_cast<std::uint8_t>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return CodePoint{lead, 1};
+  if (length == 1 || length > 4 || length > text.size()) return std::nullopt;
+
+  char32_t value = lead & (0x7FU >> length);
+  for (const char next : text.substr(1, length - 1)) {
+    if ((next & 0xC0) != 0x80) return std::nullopt;
+    value = (value << 6U) | (next & 0x3FU);
+  }
+  constexpr std::array<char32_t, 5> least_by_length{0, 0, 0x80, 0x800, 0x10000};
+  if (value < least_by_length[length] || value > 0x10FFFF) return std::nullopt;
+  return CodePoint{value, length};
+}
 
 void append_code_point(std::string& out, char32_t value) {
   if (value < 0x80) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <simdjson.h>
+
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/json/scan.hpp"
 
@@ -62,11 +64,8 @@ const char* Checker::rest_of_string(const char* at) {
   while (at < end_) {
     const auto byte = static_cast<unsigned char>(*at);
     if (byte >= 0x80) {
-      const auto point = first_code_point({at, end_});
-      if (!point || is_surrogate(point->value)) {
-        return fail(at, "the text is not UTF-8 (Latin-1, perhaps)");
-      }
-      at += point->length;
+      at = non_ascii_text(at);
+      if (at == nullptr) return nullptr;
     } else if (byte == '"') {
       return at + 1;
     } else if (byte == '\\') {
@@ -79,6 +78,18 @@ const char* Checker::rest_of_string(const char* at) {
     }
   }
   return fail(at, "a string is not closed");
+}
+
+// Goes on to the next quote, escape or control character.
+inline const char* Checker::non_ascii_text(const char* at) {
+  const char* const end =
+      find_first(at, end_, [](auto c) { return (c == '"') | (c == '\\') | ((c & ~0x1F) == 0); });
+  if (simdjson::validate_utf8(at, end - at)) return end;
+  for (auto point = first_code_point({at, end}); point && !is_surrogate(point->value);
+       point = first_code_point({at, end})) {
+    at += point->length;
+  }
+  return fail(at, "the text is not UTF-8 (Latin-1, perhaps)");
 }
 
 // `at` is after the backslash.

@@ -59,6 +59,7 @@ class Checker {
   const char* container(const char* at, char closer, std::size_t depth);
   const char* key(const char* at);
   const char* rest_of_string(const char* at);
+  const char* non_ascii_text(const char* at);
   const char* escape(const char* at);
   const char* exponent(const char* at);
 

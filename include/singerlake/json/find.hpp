@@ -10,7 +10,7 @@
 namespace singerlake::json {
 
 // The first byte in [at, end) that passes `test`, or `end`. So that 16 are tried at once, `test`
-// must take a vector as well as a signed char: it may compare, and join the results with `|`.
+// must take a vector as well as a signed char: it may mask, compare, and join with `|`.
 [[gnu::always_inline]] inline const char* find_first(const char* at, const char* end, auto test) {
 #ifdef __SSE2__
   using Bytes [[gnu::vector_size(16)]] = signed char;
