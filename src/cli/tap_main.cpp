@@ -34,15 +34,16 @@ void run_tap(const Invocation& call) {
   const auto start = std::chrono::steady_clock::now();
   const Settings settings = load_settings(call.program, call.command_line, call.log);
   const ReplayOptions options = replay_options(settings, call.command_line, call.log);
-  const auto store = open_lake(settings, call.log, call.stop);
+  const auto open = [&] { return open_lake(settings, call.log, call.stop); };
 
   Progress progress;
   const ProgressBar bar(progress, call.log);
   if (call.command_line.has("--discover")) {
-    const Json catalog = discover(*store, options, call.log, progress, call.stop);
+    const Json catalog = discover(*open(), options, call.log, progress, call.stop);
     call.output.write(to_string(catalog, JsonStyle::pretty) + '\n');
     return;
   }
+  const auto store = restating_if_stopped(options, call.output, open);
   const ReplaySummary summary = replay(*store, options, call.output, call.log, progress, call.stop);
   log_summary(summary, std::chrono::steady_clock::now() - start, call.log);
 }

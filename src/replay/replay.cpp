@@ -6,30 +6,15 @@
 #include "singerlake/replay/superseded.hpp"
 
 namespace singerlake {
-namespace {
-
-// For the steps before the merge. A stop in one of them ends with the state that we were given.
-auto restating_if_stopped(const ReplayOptions& options, Output& output, const auto& step) {
-  try {
-    return step();
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::stopped && options.extent == Extent::everything) {
-      output.write_lines(options.state.line() + '\n');
-      output.flush();
-    }
-    throw;
-  }
-}
-
-}  // namespace
 
 ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink& sink, Log& log,
                      Progress& progress, const std::stop_token& stop) {
   Metrics metrics(log);
   Output output(sink);
-  LakeSession lake(store, options, log, progress, stop);
+  LakeSession lake = restating_if_stopped(
+      options, sink, [&] { return LakeSession(store, options, log, progress, stop); });
   Resumption resumption(lake, options, log);
-  const Plan plan = restating_if_stopped(options, output,
+  const Plan plan = restating_if_stopped(options, sink,
                                          [&] { return make_plan(lake, resumption, options, log); });
   FaultBudget faults(store, options, lake.loader.fault_space(), log);
   Emitter emitter(plan, resumption, options, lake.pool, output, faults, log);
@@ -43,7 +28,7 @@ ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink&
   std::uint64_t disk_for_keys = 0;
   if (options.batch) foresight.date_times = emitter.planned_date_times();
   if (options.latest_only && options.extent == Extent::everything) {
-    disk_for_keys = restating_if_stopped(options, output, [&] {
+    disk_for_keys = restating_if_stopped(options, sink, [&] {
       return find_superseded(lake, plan, options, progress, stop, foresight);
     });
   }

@@ -175,14 +175,18 @@ def test_a_refusal_says_what_to_do(s3, one_chunk, kind, reply, code, advice):
     assert "s3://lake/" in line
 
 
-def test_a_signal_ends_a_wait_for_the_store(s3, one_chunk):
+@pytest.mark.parametrize("kind", ["LIST", "GET"])
+@pytest.mark.parametrize("url", ["s3://lake", "s3://lake/raw"])
+def test_a_signal_ends_a_wait_for_the_store_with_a_last_state(s3, one_chunk, kind, url):
     asked = threading.Event()
-    s3.first("GET", lambda _: asked.set() or Reply(cut_after=-1, stalls=True))
+    s3.first(kind, lambda _: asked.set() or Reply(cut_after=-1, stalls=True))
     environment = s3.signed | {"AWS_EC2_METADATA_DISABLED": "true"}
-    with subprocess.Popen([TAP, *LAKE, "--s3-timeout", "600"], env=environment) as process:
+    command = [TAP, "--lake", url, "--s3-timeout", "600"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
         assert asked.wait(20)
         process.send_signal(signal.SIGTERM)
         assert process.wait(20) == 143
+        assert process.stdout.read() == b'{"type":"STATE","value":{"bookmarks":{}}}\n'
 
 
 def test_the_bucket_can_be_part_of_the_host(s3, one_chunk, tmp_path):

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "singerlake/base/bytes.hpp"
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/log.hpp"
 #include "singerlake/base/progress.hpp"
 #include "singerlake/replay/options.hpp"
@@ -27,5 +28,17 @@ struct ReplaySummary {
 // of what a sound lake would give, and ends on a whole line.
 ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink& sink, Log& log,
                      Progress& progress, const std::stop_token& stop);
+
+// For the steps before any output. A stop in one of them ends with the state that we were given.
+auto restating_if_stopped(const ReplayOptions& options, ByteSink& sink, const auto& step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::stopped && options.extent == Extent::everything) {
+      sink.write(options.state.line() + '\n');
+    }
+    throw;
+  }
+}
 
 }  // namespace singerlake
