@@ -11,7 +11,7 @@ endfunction()
 
 add_module(base LIBRARIES date::date date::date-tz imported::xxhash Threads::Threads)
 add_module(json USES base LIBRARIES simdjson::simdjson)
-add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::zstd
+add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::deflate imported::zstd
            EXCEPT codec/isal_decoder.cpp)
 add_module(singer USES json LIBRARIES imported::re2 simdjson::simdjson imported::valijson)
 add_module(store USES base)

@@ -6,8 +6,7 @@
 #include <new>
 
 #include <bzlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "singerlake/base/buffer.hpp"
@@ -34,18 +33,12 @@ std::size_t compress_bzip2(std::string_view plain, Buffer<char>& out) {
 }
 
 std::size_t compress_gzip(std::string_view plain, Buffer<char>& out) {
-  constexpr int gzip_framing = 16;
-  z_stream stream{};
-  require_success(deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + gzip_framing,
-                               MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK);
-  stream.next_in = reinterpret_cast<const Bytef*>(plain.data());
-  stream.avail_in = static_cast<uInt>(plain.size());
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = static_cast<uInt>(out.size());
-  const int status = deflate(&stream, Z_FINISH);
-  deflateEnd(&stream);
-  require_success(status == Z_STREAM_END);
-  return stream.total_out;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(6), libdeflate_free_compressor);
+  require_success(compressor != nullptr);
+  const std::size_t size = libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(), out.data(), out.size());
+  require_success(size > 0);
+  return size;
 }
 
 std::size_t compress_zstd(std::string_view plain, Buffer<char>& out) {
