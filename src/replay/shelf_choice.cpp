@@ -11,13 +11,19 @@ namespace singerlake {
 ShelfChoice::ShelfChoice(LakeSession& lake, const ReplayOptions& options)
     : lake_(lake), listing_(lake.listing), options_(options), peeked_(listing_.shelves.size()) {
   for (const Shelf& shelf : listing_.shelves) wanted_.push_back(lake.filter.may_select(shelf));
-  if (!every_request_is_located()) peek_at_shelves();
+  const auto names = shelf_names();
+  peek_at_shelves(every_request_is_located() ? lake.filter.respellings_among(names) : names);
   if (!every_request_is_located()) wanted_.assign(wanted_.size(), true);
 }
 
-bool ShelfChoice::every_request_is_located() const {
+std::set<std::string> ShelfChoice::shelf_names() const {
   std::set<std::string> names;
   for (const Shelf& shelf : listing_.shelves) names.insert({shelf.folder, shelf.file_prefix});
+  return names;
+}
+
+bool ShelfChoice::every_request_is_located() const {
+  std::set<std::string> names = shelf_names();
   names.erase("");
   for (const Stream* stream : peeked_) {
     if (stream != nullptr) names.insert(stream->name);
@@ -25,7 +31,8 @@ bool ShelfChoice::every_request_is_located() const {
   return lake_.filter.finds_every_request_in(names);
 }
 
-void ShelfChoice::peek_at_shelves() {
+void ShelfChoice::peek_at_shelves(const std::set<std::string>& names) {
+  if (names.empty()) return;
   // Of each shelf the newest chunk, and one in the window if it has any.
   const auto merit = [&](std::size_t index) {
     const Chunk& chunk = listing_.chunks[index];
@@ -40,9 +47,13 @@ void ShelfChoice::peek_at_shelves() {
     if (listing_.chunks[best].shelf != shelf || merit(best) < merit(i)) best = i;
   }
 
+  std::erase_if(samples, [&](std::size_t index) {
+    return !names.contains(listing_.shelves[listing_.chunks[index].shelf].name());
+  });
   const auto headers = lake_.survey.peek(samples);
-  for (std::size_t shelf = 0; shelf < headers.size(); ++shelf) {
-    if (headers[shelf] != nullptr) peeked_[shelf] = headers[shelf]->stream;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const std::size_t shelf = listing_.chunks[samples[i]].shelf;
+    if (headers[i] != nullptr) peeked_[shelf] = headers[i]->stream;
     // A shelf that is not named for its stream may hold others too, so its chunks must be asked.
     if (peeked_[shelf] == nullptr || !listing_.shelves[shelf].is_named(peeked_[shelf]->name)) {
       wanted_[shelf] = true;

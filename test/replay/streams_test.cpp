@@ -44,6 +44,25 @@ TEST_CASE("the messages, not the files, name a stream", "[replay]") {
   CHECK_HOLDS(lake.replay().error_text(), "The lake has: My Table, users");
 }
 
+TEST_CASE("a stream is whole even if some of it is filed under another spelling", "[replay]") {
+  TestLake lake;
+  lake.add(chunk_key("my_users", 1, 1),
+           {schema_line("My-Users"), record_line("My-Users", 1, at(1))});
+  lake.add_chunk("My-Users", {2});
+  const std::string other = lake.add_chunk("myusers", {3});
+  const Json catalog = lake.discover();
+  lake.store.opened.clear();
+  for (const char* pattern : {"My-Users", "My-*"}) {
+    lake.options.streams = {pattern};
+    CHECK(lake.replay().outline() == "S 1 2");
+  }
+  lake.options.catalog.emplace(catalog);
+  CHECK(lake.replay().log.empty());
+  CHECK(lake.sync().outline() == "S 1 2");
+  CHECK(lake.sync().lines("RECORD").empty());
+  CHECK_FALSE(lake.store.opened.contains(other));
+}
+
 TEST_CASE("a stream is found even within a folder that is named for another", "[replay]") {
   TestLake lake;
   lake.add(chunk_key("a_b", 1, 1), {schema_line("a-b"), record_line("a-b", 1, at(1))});

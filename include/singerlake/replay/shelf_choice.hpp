@@ -8,8 +8,9 @@
 
 namespace singerlake {
 
-// Which shelves may hold the selected streams. Names decide. Only where a requested name matches
-// no shelf are headers read to find it: first one of each shelf, and failing that all.
+// Which shelves may hold the selected streams. Names decide, but one header is read of a shelf
+// whose name respells a selected one. Where a requested name matches no shelf, headers are read to
+// find it: first one of each shelf, and failing that all.
 class ShelfChoice {
  public:
   // The arguments must outlive the choice.
@@ -23,8 +24,9 @@ class ShelfChoice {
   void check_choice(Log& log, std::set<std::string> met) const;
 
  private:
+  std::set<std::string> shelf_names() const;
   bool every_request_is_located() const;
-  void peek_at_shelves();
+  void peek_at_shelves(const std::set<std::string>& names);
   // By headers where any was read, and else by the names of shelves.
   std::set<std::string> known_streams() const;
   void compare_with_catalog(const Catalog& catalog, const std::set<std::string>& known,

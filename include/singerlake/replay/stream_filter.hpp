@@ -24,6 +24,8 @@ class StreamFilter {
   bool may_select(const Shelf& shelf) const;
   // Whether each pattern, and each stream that the catalog selects, is among `names`.
   bool finds_every_request_in(const std::set<std::string>& names) const;
+  // Those that are not selected, but differ from a selected name only in case and punctuation.
+  std::set<std::string> respellings_among(std::set<std::string> names) const;
   // For list_lake. Empty if nothing is filtered.
   StreamNarrowing narrowing() const;
 
