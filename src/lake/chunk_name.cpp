@@ -11,6 +11,7 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time_parser.hpp"
 #include "singerlake/codec/compressor.hpp"
+#include "singerlake/store/store.hpp"
 
 namespace singerlake {
 namespace {
@@ -145,10 +146,10 @@ std::string path_part_for(std::string_view name) {
   std::string part;
   for (std::size_t i = 0; i < name.size(); ++i) {
     const char c = name[i];
-    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-    // A leading dot hides a file, and Windows shares drop a trailing one.
-    const bool is_inner_dot = c == '.' && i > 0 && i + 1 < name.size();
-    const bool is_safe = is_letter || is_digit(c) || c == '-' || c == '_' || is_inner_dot;
+    // Windows shares drop a trailing dot.
+    const bool is_plain =
+        is_letter_or_digit(c) || c == '-' || c == '_' || (c == '.' && i + 1 < name.size());
+    const bool is_safe = is_plain && (i > 0 || !is_hidden(name));
     part += is_safe ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   // Of a file name's 255 bytes, this leaves enough for range, sequence and extension.

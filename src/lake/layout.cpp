@@ -54,7 +54,8 @@ std::size_t Layout::find_stream_folder(const Folders& folders, const ChunkName& 
   for (std::size_t i = 0; !named.empty() && i < folders.size(); ++i) {
     const bool in_reach = i + 1 >= root_.size() || follows_raw_and_tap(folders, i);
     // A tap may share its stream's name, and so may a partition of a stream that is a number.
-    if (in_reach && percent_decode(folders[i]) == named && !(namesake && is_partition(named)))
+    if (in_reach && percent_decode(folders[i]) == named &&
+        (!namesake || !is_partition(named) || follows_raw_and_tap(folders, i)))
       namesake = i;
   }
   if (namesake) return *namesake;

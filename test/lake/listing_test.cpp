@@ -98,6 +98,7 @@ TEST_CASE("every layout is understood from every root", "[lake]") {
       {"/copy", "shop/users/@.singer", "shop users users/"},
       {"/data/raw", "users/users.singer", " users users/"},
       {"/lake", "raw/t/2023/h1/2023/2023-@.singer", "t 2023 2023/h1/2023/"},
+      {"/lake", "raw/2024/2024/2024-@.singer", "2024 2024 2024/"},
       {"/copy", "users/H4sh/@.singer", " users users/H4sh/"},
       {"/copy/users", "2023/@.singer", " users 2023/"},
       {"/out", "users/users-20230117T180903.singer.gz", " users users/"},
