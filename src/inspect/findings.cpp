@@ -22,7 +22,7 @@ struct Description {
 
 const Description& description_of(Finding finding) {
   constexpr const char* sanitize = R"({"sanitize":true})";
-  static constexpr std::array<Description, 19> descriptions{{
+  static constexpr std::array<Description, 20> descriptions{{
       {"unreadable", "File cannot be read", "Make it readable, and verify again."},
       {"damaged", "Damaged chunk", "Restore the file. max_errors passes over all of it."},
       {"bad_line", "Bad line",
@@ -58,6 +58,7 @@ const Description& description_of(Finding finding) {
       {"name_collision", "Streams that share a table",
        "Targets name a table by what follows the last '-'."},
       {"long_name", "Table name over 63 characters", "PostgreSQL targets fail on it."},
+      {"empty_chunk", "Chunk of no bytes", "If a copy has failed, restore it. If not, remove it."},
   }};
   return descriptions.at(static_cast<std::size_t>(finding));
 }

@@ -65,6 +65,8 @@ class TapVerifier {
       facts = lake_.loader.describe(chunk);
       ChunkReader reader = lake_.loader.reader_for(chunk, facts, worker);
       reader.read_all(checker, notices);
+      if (facts.size == 0)
+        checker.findings.add({Finding::empty_chunk, lake_.listing.tap_id}, {chunk.key}, "");
       const std::int64_t second = reader.fallback_time().first.seconds;
       history_.add(chunk, checker.sightings, {second, second});
     } catch (const Error& error) {

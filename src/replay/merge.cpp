@@ -55,8 +55,11 @@ void Merge::open_next_chunk() {
 }
 
 void Merge::pass_over_faults(const SurveyedChunk& chunk, const ChunkContents& contents) {
-  if (!contents.faults) return;
-  if (!emitter_.was_opened_before(chunk, contents)) faults_.spend_on(chunk, *contents.faults);
+  // An empty chunk is no error, but it is also what a failed copy leaves of a full one.
+  if (!contents.faults && !(chunk.is_ranged && contents.streams.empty())) return;
+  if (contents.faults && !emitter_.was_opened_before(chunk, contents)) {
+    faults_.spend_on(chunk, *contents.faults);
+  }
   emitter_.on_faults(chunk, contents, listing_.shelves[chunk.chunk->shelf]);
 }
 

@@ -55,6 +55,12 @@ def test_a_respelled_folder_is_no_fault(lake, folder):
     assert report("verify", "--lake", lake.root, "--stream", "Order Items")["records"] == 1
 
 
+def test_a_chunk_of_no_bytes_is_a_warning(lake):
+    lake.add_ids("orders", [1]).write_bytes(b"")
+    [warning] = report("verify", "--lake", lake.root)["warnings"]
+    assert warning["kind"] == "empty_chunk"
+
+
 def test_a_chunk_in_the_folder_of_another_stream_is_a_fault(lake):
     chunk = lake.add_ids("orders", [1])
     chunk.rename(lake.add_ids("orders_old", [2]).with_name(chunk.name))

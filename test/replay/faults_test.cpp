@@ -126,6 +126,9 @@ TEST_CASE("a version that may have lost a record is not activated", "[replay]") 
   SECTION("to a damaged chunk") {
     lake.store.files[chunk_key("s", 4, 4)] = cut_gzip({schema_line("s")});
   }
+  SECTION("to a copy that left an empty chunk") {
+    lake.store.files[chunk_key("s", 4, 4)] = "";
+  }
   SECTION("to a damaged file that could hold any time") {
     lake.store.files["raw/tap/s/a.singer"] = cut_gzip({schema_line("s")});
     expected = "S 1 5 9";

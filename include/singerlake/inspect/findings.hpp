@@ -33,6 +33,7 @@ enum class Finding : std::uint8_t {
   no_properties,
   name_collision,
   long_name,
+  empty_chunk,
 };
 
 // Counts findings in groups of alike ones, and keeps the first few of each.
