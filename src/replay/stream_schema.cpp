@@ -1,5 +1,6 @@
 #include "singerlake/replay/stream_schema.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@
 #include "singerlake/replay/source_metadata.hpp"
 #include "singerlake/singer/catalog_schema.hpp"
 #include "singerlake/singer/hazards.hpp"
+#include "singerlake/singer/schema_refs.hpp"
 
 namespace singerlake {
 
@@ -28,6 +30,10 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
 
   // A catalog may hide the difference, or fix the key.
   Json message = message_for(version);
+  if (merging && previous != nullptr &&
+      std::ranges::is_permutation(options_.keys_of(*previous), options_.keys_of(version))) {
+    message.set("key_properties", sent_["key_properties"]);  // Their order is no change.
+  }
   if (message == sent_) return std::nullopt;
   if (merging && previous != nullptr && message["key_properties"] != sent_["key_properties"]) {
     warn_once(fmt::format(
@@ -95,7 +101,26 @@ Json StreamSchema::reconciled_with(const CatalogStream& listed) {
     warn_once("is sent as the catalog was edited, though the lake's records may not fit that: " +
               list_for_people(reconciled.misfits));
   }
+  warn_of_vain_edits(listed);
   return std::move(reconciled.schema);
+}
+
+// Both are ways in which a column that the user meant to keep back goes out.
+void StreamSchema::warn_of_vain_edits(const CatalogStream& listed) {
+  if (listed.schema.is_null()) return;
+  const Json stored = flatten_schema(inline_references(merged_));
+  for (const Selection& property : listed.selection.properties) {
+    if (listed.schema["properties"].contains(property.name)) continue;
+    const bool is_stored = stored["properties"].contains(property.name);
+    if (property.kept && is_stored) {
+      warn_once(fmt::format(
+          R"(sends '{}', though the catalog's schema lacks it; to leave it out, set "selected": false in its metadata)",
+          property.name));
+    } else if (!property.kept && !is_stored) {
+      warn_once(
+          fmt::format("has no property '{}' to deselect; check the breadcrumb", property.name));
+    }
+  }
 }
 
 void StreamSchema::warn_of(const std::vector<Widening>& widenings) {

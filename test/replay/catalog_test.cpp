@@ -163,6 +163,18 @@ TEST_CASE("a stale catalog is one more version, and lets new things through", "[
   CHECK_HOLDS(lake.result.log, "not replayed: unlisted");
 }
 
+TEST_CASE("an edit that fails to keep a property back is warned of", "[replay]") {
+  CatalogLake lake;
+  lake.add_version(1, "{'id':{},'ssn':{}}", "{'id':1,'ssn':2}");
+  lake.run_discovery();
+  lake.deselect("['properties','SSN']");
+  lake.listed_properties().erase("ssn");
+  lake.run();
+  CHECK(lake.last_record() == requoted("{'id':1,'ssn':2}"));
+  CHECK_HOLDS(lake.result.log, "no property 'SSN' to deselect");
+  CHECK_HOLDS(lake.result.log, "sends 'ssn', though");
+}
+
 TEST_CASE("once anything is deselected, a new property is held back", "[replay]") {
   CatalogLake lake;
   lake.add_version(1, "{'id':{},'email':{},'o':{'properties':{'a':{}}}}", "{'id':1}");

@@ -71,6 +71,14 @@ TEST_CASE("a new key gets a new SCHEMA", "[replay]") {
   CHECK_HOLDS(replayed.log, "changes its key from [id] to []");
 }
 
+TEST_CASE("a key in another order is the same key", "[replay]") {
+  TestLake lake;
+  lake.add(chunk_key("s", 1, 1), {schema_of("integer", R"(["id","v"])"), record(1)});
+  lake.add(chunk_key("s", 2, 2), {schema_of("integer", R"(["v","id"])"), record(2)});
+  CHECK(lake.replay().outline() == "S 1 2");
+  CHECK(lake.replay().log.empty());
+}
+
 TEST_CASE("a stream with no record still gets its SCHEMA", "[replay]") {
   TestLake lake;
   lake.add(chunk_key("s", 1, 1), {schema_of("integer")});
