@@ -91,8 +91,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::string_view nearest_word(std::string_view word, std::span<const std::string> candidates) {
-  return *std::ranges::min_element(
-      candidates, {}, [&](const std::string& other) { return edit_distance(word, other); });
+  return *std::ranges::min_element(candidates, {}, [&](const std::string& other) {
+    return std::pair(!other.starts_with(word), edit_distance(word, other));
+  });
 }
 
 std::string_view first_bytes(std::string_view text, std::size_t length) {

@@ -18,16 +18,18 @@ CLI::Option* add(CLI::App& app, const std::string& names, const std::string& pla
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-Error unknown_argument(const CLI::App& app, const std::string& argument) {
+Error unknown_argument(const Program& program, const CLI::App& app, const std::string& argument) {
   if (!argument.starts_with('-')) {
     return Error(ErrorKind::usage, "unexpected argument '" + argument + "'")
-        .with_remedy("Every value follows a flag, as in --lake DIR; see --help");
+        .with_remedy("Every value follows a flag, as in: " + program.examples.front());
   }
   std::vector<std::string> known;
   for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
   const std::string flag = excerpt(argument.substr(0, argument.find('=')));
+  const std::string nearest(nearest_word(flag, known));
+  const bool is_near = nearest.starts_with(flag) || 4 * edit_distance(flag, nearest) <= flag.size();
   return Error(ErrorKind::usage, "unknown flag " + flag)
-      .with_remedy("The nearest is " + std::string(nearest_word(flag, known)) + "; see --help");
+      .with_remedy(is_near ? "The nearest is " + nearest + "; see --help" : "See --help");
 }
 
 Json value_of(const Setting& setting, const std::vector<std::string>& texts) {
@@ -58,12 +60,16 @@ CommandLine parse_command_line(const Program& program, std::vector<std::string> 
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view text = error.what();
+    throw Error(ErrorKind::usage, std::string(text.substr(0, text.find(':'))) + " needs a value")
+        .with_remedy("See --help");
   } catch (const CLI::ParseError& error) {
     throw Error(ErrorKind::usage, error.what()).with_remedy("See --help");
   }
   if (!app.remaining().empty() && !program.commands.empty())
     throw missing_command(program, app.remaining().front());
-  if (!app.remaining().empty()) throw unknown_argument(app, app.remaining().front());
+  if (!app.remaining().empty()) throw unknown_argument(program, app, app.remaining().front());
 
   CommandLine result;
   for (const Flag& flag : program.flags) {

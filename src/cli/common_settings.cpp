@@ -25,10 +25,13 @@ Json settings_in_file(const std::string& path) {
 // The start_date of tap-singerlake is TAP_SINGERLAKE_START_DATE.
 Json settings_in_environment(const Program& program) {
   Json values = Json::object();
-  for (const Setting& setting : program.settings) {
-    const std::string variable = program.environment_prefix + to_upper(setting.name);
-    if (const auto text = environment_variable(variable))
-      values.set(setting.name, setting.from_text(*text));
+  for (const std::string& variable : environment_names()) {
+    const auto text = environment_variable(variable);
+    if (!text || !variable.starts_with(program.environment_prefix)) continue;
+    const std::string name = to_lower(variable.substr(program.environment_prefix.size()));
+    if (name.starts_with('_')) continue;  // Meltano's own, such as _select.
+    const auto known = std::ranges::find(program.settings, name, &Setting::name);
+    values.set(name, known != program.settings.end() ? known->from_text(*text) : Json());
   }
   return values;
 }
@@ -81,16 +84,19 @@ SettingsTable with_common_settings(SettingsTable own) {
 }
 
 Settings load_settings(const Program& program, const CommandLine& command_line, Log& log) {
-  Settings settings(program.settings);
+  std::vector<std::pair<Json, std::string>> sources;
   for (const std::string& path : command_line.all("--config")) {
-    if (path == "ENV") {
-      settings.apply(settings_in_environment(program), "the environment");
-    } else {
-      settings.apply(settings_in_file(path), path);
-    }
+    sources.emplace_back(path == "ENV" ? settings_in_environment(program) : settings_in_file(path),
+                         path == "ENV" ? "the environment" : path);
   }
-  settings.apply(command_line.settings, "the command line");
+  sources.emplace_back(command_line.settings, "the command line");
+  // First of all, so that a wrong setting is reported in that format.
+  for (const auto& [values, source] : sources) {
+    if (values["log_format"].text() == "json") log.configure({LogLevel::info, LogFormat::json});
+  }
 
+  Settings settings(program.settings);
+  for (const auto& [values, source] : sources) settings.apply(values, source);
   log.configure({settings.choice<LogLevel>("log_level"), settings.choice<LogFormat>("log_format")});
   for (const std::string& warning : settings.warnings()) log.warn(warning);
   settings.check_required();

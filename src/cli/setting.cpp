@@ -83,6 +83,7 @@ std::string Setting::flag() const {
 std::string Setting::placeholder() const {
   switch (type) {
     case SettingType::text:
+      return "TEXT";
     case SettingType::names:
       return "NAME";
     case SettingType::path:

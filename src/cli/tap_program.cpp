@@ -144,6 +144,9 @@ ReplayOptions reading_options(const Settings& settings, const CommandLine& comma
 
 ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line, Log& log) {
   ReplayOptions options = reading_options(settings, command_line);
+  if (options.window.start && options.window.start == options.window.end) {
+    log.warn("the window is empty, since end_date is exclusive and equals start_date");
+  }
   options.schema_mode = settings.choice<SchemaMode>("schema_mode");
   options.activation = settings.choice<ActivationMode>("activate_version");
   options.add_record_metadata = settings.boolean("add_record_metadata");

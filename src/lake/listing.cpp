@@ -138,7 +138,9 @@ void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
   if (loose == taps.end() || std::ranges::none_of(taps, lies_in_raw)) return;
   std::vector<std::string> keys;
   for (const Chunk& chunk : loose->second.chunks) keys.push_back(chunk.key);
-  warn_of_passed_over(std::move(keys), "outside raw/<tap_id>/", store, log);
+  warn_of_passed_over(
+      std::move(keys),
+      "outside raw/<tap_id>/, which a replay reads only if lake is their own folder", store, log);
   taps.erase(loose);
 }
 

@@ -19,7 +19,7 @@ std::string describe(Notice notice, std::uint64_t count) {
     case Notice::outside_named_range:
       return records +
              " lay outside the range in the chunk's name, and may be out of order, or missed by a "
-             "window or a bookmark; set "
+             "window or a bookmark; check timezone if its times name no zone, or set "
              "trust_file_names: false to go by real times";
     case Notice::non_finite_number:
       return records +
@@ -33,7 +33,7 @@ std::string describe(Notice notice, std::uint64_t count) {
       return records +
              " had properties that the catalog lacks, held back because others are deselected";
     case Notice::empty_file:
-      return counted(count, "chunk") + " held no message at all";
+      return counted(count, "chunk") + " held no message at all; if a copy has failed, restore it";
   }
   return {};
 }

@@ -41,10 +41,10 @@ void FaultBudget::write_dead_letters() {
 
 void FaultBudget::log_summary() const {
   if (line_count_ + chunk_count_ == 0) return;
-  log_.warn(
-      fmt::format("skipped {} and {}{}", counted(line_count_, "bad line"),
-                  counted(chunk_count_, "damaged chunk"),
-                  options_.dead_letter ? ", kept in " + options_.dead_letter->location("") : ""));
+  log_.warn(fmt::format(
+      "skipped {} and {}{}; a mend that keeps a file's size is replayed only without the state",
+      counted(line_count_, "bad line"), counted(chunk_count_, "damaged chunk"),
+      options_.dead_letter ? ", kept in " + options_.dead_letter->location("") : ""));
 }
 
 // In a file of its own, so that tools for mending archives can read it.

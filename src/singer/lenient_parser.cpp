@@ -95,7 +95,8 @@ Envelope LenientParser::parse(std::string_view line) {
   Envelope envelope{.has_non_finite_number = check_is_object(line)};
   const Members members(line);
   if (!members.type.starts_with('"')) {
-    throw bad_line(R"(the line is JSON but not a Singer message: it has no "type" string)");
+    throw bad_line(
+        R"(the line is JSON but not a Singer message: it has no "type" string (a config file, perhaps))");
   }
   envelope.type_name = json::unquote(members.type, type_);
   envelope.type = type_named(envelope.type_name);

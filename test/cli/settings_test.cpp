@@ -76,7 +76,7 @@ TEST_CASE("a wrong setting is named", "[cli]") {
     CHECK_HOLDS(Configured({"--lake=x"}, {config}).error, cause);
   CHECK_HOLDS(Configured({}).error, "lake is required");
   CHECK_HOLDS(Configured({"--lake"}).error, "--lake");
-  CHECK_HOLDS(Configured({"some/lake"}).error, "as in --lake DIR");
+  CHECK_HOLDS(Configured({"some/lake"}).error, "as in: tap-singerlake --lake DIR");
   CHECK_HOLDS(Configured({"--streams", "a"}).error, "The nearest is --stream;");
 }
 

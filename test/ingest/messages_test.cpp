@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "singerlake/base/percent.hpp"
+#include "singerlake/ingest/outlet.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/store/local_writer.hpp"
 
 #include "support/reference_codecs.hpp"
 #include "support/temp_folder.hpp"
@@ -39,6 +41,16 @@ TEST_CASE("lines are stored as they came, but for the type and a missing time", 
                                  joined({R"({"type": "SCHEMA", "stream":"s","schema":{}})", unusual,
                                          R"({"type":"RECORD",)" + front +
                                              R"(,"time_extracted":"2024-03-01T00:00:09Z"})"})}});
+}
+
+TEST_CASE("the time of receipt does not follow a clock that goes back", "[ingest]") {
+  const TestTarget target;
+  LocalWriter store("/lake", target.disk);
+  StringSink states;
+  Outlet outlet(store, target.options, states);
+  const Instant before_the_step{Instant::now().seconds + 3600};
+  outlet.last_receipt = before_the_step;
+  CHECK(outlet.time_of_receipt() == before_the_step);
 }
 
 TEST_CASE("records with no time get the time of receipt, and keep their order", "[ingest]") {

@@ -108,3 +108,37 @@ def test_a_replay_leaves_the_lake_untouched(lake, two_streams):
     before = snapshot()
     assert len(ids(tap(*two_streams, "--memory-limit", "1", "--latest-only").stdout)) == 5
     assert snapshot() == before
+
+
+def test_an_unknown_variable_is_warned_of_but_for_meltanos_own(two_streams):
+    environment = {"TAP_SINGERLAKE_STARTDATE": "2030-01-01", "TAP_SINGERLAKE__SELECT": "[]"}
+    log = tap("-c", "ENV", *two_streams, env=environment).stderr
+    [warning] = [line for line in log.splitlines() if "WARNING" in line]
+    assert "'startdate'; the nearest is 'start_date'" in warning
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        (["--start", "2024-01-01"], "The nearest is --start-date"),
+        (["--output", "x"], "unknown flag --output. See --help"),
+        (["--catalog"], "--catalog needs a value"),
+        (["--state", "torn.jsonl"], "Delete that line"),
+    ],
+)
+def test_a_slip_is_told_the_way_out(two_streams, tmp_path, flags, advice):
+    (tmp_path / "torn.jsonl").write_text('{"bookmarks": {}}\n{"bookmarks": {"ord')
+    assert advice in tap(*two_streams, *flags, cwd=tmp_path, expect=2).stderr
+
+
+def test_a_wrong_setting_is_reported_in_the_format_of_the_log(two_streams):
+    line = json.loads(tap(*two_streams, "--limit", "x", "--log-format", "json", expect=2).stderr)
+    assert "limit" in line["message"]
+
+
+def test_the_log_explains_what_is_left_out(two_streams):
+    window = ["--start-date", "2030-01-01", "--end-date", "2030-01-01"]
+    log = tap(*two_streams, *window, "--stream", "users", "--log-level", "debug").stderr
+    assert re.search("skipping .*/orders-.*: its stream is not selected", log)
+    assert re.search("skipping .*/users-.*: it is before start_date", log)
+    assert "end_date is exclusive" in log

@@ -72,13 +72,14 @@ def test_a_silent_tap_still_gets_its_state(tmp_path):
     assert process.returncode == 0
 
 
-def test_sigterm_publishes_what_is_held(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_publishes_what_is_held(tmp_path, number):
     with start_target(tmp_path) as process:
         send(process, schema_line() + record_line(1) + state_line(1) + '{"type":"REC')
         time.sleep(0.5)
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(number)
         assert process.stdout.read() == "1\n"
-    assert process.returncode == 143
+    assert process.returncode == 128 + number
     assert ids(tap("--lake", tmp_path).stdout) == [1]
 
 
@@ -200,3 +201,28 @@ def test_validate_records_keeps_failures_aside(lake):
     assert "not validated against: $ref" in log
     assert [path.read_text() for path in lake.root.glob("rejected/*/*.rejected")] == [lines[1]]
     assert ids(tap("--lake", lake.root).stdout) == [2]
+
+
+@pytest.mark.parametrize("inner", ["raw", "raw/tap-test", "raw/tap-test/s/"])
+def test_a_folder_within_a_lake_is_not_taken_for_its_root(tmp_path, inner):
+    text = schema_line() + record_line(1)
+    target(tmp_path, input=text)
+    assert "Set lake to the folder" in target(f"{tmp_path}/{inner}", input=text, expect=2).stderr
+    assert len(list(tmp_path.rglob("*.bz2"))) == 1
+
+    for _ in range(2):
+        target(tmp_path / "elsewhere" / inner, input=text)
+    assert ids(tap("--lake", tmp_path / "elsewhere" / inner).stdout) == [1, 1]
+
+
+def test_timezone_decides_the_name_of_a_chunk(tmp_path):
+    text = schema_line() + record_line(1).replace("00Z", "00")
+    target(tmp_path, "--timezone", "Asia/Tokyo", input=text)
+    [chunk] = tmp_path.rglob("*.bz2")
+    assert chunk.name == "s-20240229T150000Z-20240229T150000Z.singer.bz2"
+    assert "check timezone" in tap("--lake", tmp_path).stderr
+
+
+def test_a_stream_with_the_name_of_a_hidden_folder_is_replayed(tmp_path):
+    target(tmp_path, input=schema_line("__MACOSX") + record_line(1, "__MACOSX"))
+    assert ids(tap("--lake", tmp_path).stdout) == [1]

@@ -263,7 +263,7 @@ TEST_CASE("a state file is read in every form", "[replay]") {
   for (const char* text : {"", " \n", "{}", "null", R"({"singer_state":{}})"}) {
     CHECK(State::parse(text).bookmarks().empty());
   }
-  CHECK_HOLDS(error_of([&] { State::parse(bare + "\n{\"bookm"); }), "not valid JSON at line 2");
+  CHECK_HOLDS(error_of([&] { State::parse(bare + "\n{\"bookm"); }), "its last line is cut short");
 }
 
 TEST_CASE("a bookmark stays small behind 100,000 chunks that span all of time", "[replay]") {
