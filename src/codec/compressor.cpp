@@ -36,7 +36,8 @@ std::size_t compress_gzip(std::string_view plain, Buffer<char>& out) {
   const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
       libdeflate_alloc_compressor(6), libdeflate_free_compressor);
   require_success(compressor != nullptr);
-  const std::size_t size = libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(), out.data(), out.size());
+  const std::size_t size = libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(),
+                                                    out.data(), out.size());
   require_success(size > 0);
   return size;
 }

@@ -60,11 +60,11 @@ std::string all_that_is_read(const Envelope& envelope, RecordLine line, RecordSh
 TEST_CASE("what fits a stencil is read and cut just as it is without one", "[singer]") {
   const Strings patterns{
       R"({"type":"RECORD","stream":"s","record":{"id":?,"a":?,"b":?,"k":?},"time_extracted":"T"})",
-      R"({"time_extracted": "T", "version": 7, "record": { "b" : ?, "new": ?, "n": ? } , )"
-      R"("type": "RECORD", "stream": "s"})",
+      (R"({"time_extracted": "T", "version": 7, "record": { "b" : ?, "new": ?, "n": ? } , )"
+       R"("type": "RECORD", "stream": "s"})"),
       R"({"type":"RECORD","stream":"\u0073","record":{"_sdc_extracted_at":"U","\u0061":?,"a":?}})",
-      R"({"type":"RECORD","stream":"s","time_extracted":"V","time_extracted":"T",)"
-      R"("record":{"k":?,"id":?,"id":?,"_sdc_extracted_at":?}})",
+      (R"({"type":"RECORD","stream":"s","time_extracted":"V","time_extracted":"T",)"
+       R"("record":{"k":?,"id":?,"id":?,"_sdc_extracted_at":?}})"),
       R"({"type":"RECORD","stream":"s","time_extracted":null,"record":{"id":?}})"};
   const std::string_view bytes = "{}[]\",:\\ 019.eEtfnuN\t\r\x01\xC3\xA9";
   Chance chance(1);
