@@ -110,15 +110,15 @@ Json Findings::to_json(bool faults) const {
     Json examples = Json::array();
     for (const auto& [file, line, detail] : tally.examples) {
       examples.items().push_back(Json::object({{"file", Json::string(file)},
-                                               {"line", line == 0 ? Json() : count_to_json(line)},
+                                               {"line", line == 0 ? Json() : Json::count(line)},
                                                {"detail", name_to_json(detail)}}));
     }
     list.items().push_back(
         Json::object({{"kind", Json::string(description_of(group.finding).kind)},
                       {"tap_id", name_to_json(group.tap_id)},
                       {"stream", name_to_json(group.stream)},
-                      {"count", count_to_json(tally.count)},
-                      {"files", count_to_json(tally.files)},
+                      {"count", Json::count(tally.count)},
+                      {"files", Json::count(tally.files)},
                       {"examples", std::move(examples)},
                       {"remedy", Json::string(description_of(group.finding).remedy)},
                       {"settings", tally.settings}}));

@@ -68,7 +68,7 @@ Json second_to_json(std::int64_t second) {
 Json chunk_to_json(const ListedChunk& chunk) {
   return Json::object({{"file", Json::string(chunk.file)},
                        {"streams", Json::strings(chunk.streams)},
-                       {"bytes", count_to_json(chunk.facts.size)},
+                       {"bytes", Json::count(chunk.facts.size)},
                        {"first", chunk.range ? second_to_json(chunk.range->first) : Json()},
                        {"last", chunk.range ? second_to_json(chunk.range->last) : Json()},
                        {"stored_at", Json::string(to_string(chunk.facts.modified))},
@@ -119,8 +119,8 @@ Json to_json(const std::vector<TapOverview>& taps, bool with_chunks) {
     for (const StreamOverview& stream : tap.streams()) {
       streams.items().push_back(
           Json::object({{"stream", name_to_json(stream.name)},
-                        {"chunks", count_to_json(stream.chunks.size())},
-                        {"bytes", count_to_json(stream.bytes)},
+                        {"chunks", Json::count(stream.chunks.size())},
+                        {"bytes", Json::count(stream.bytes)},
                         {"first", second_to_json(stream.range.first)},
                         {"last", second_to_json(stream.range.last)},
                         {"median_delay", Json::integer(stream.median_delay)},

@@ -62,9 +62,9 @@ Json version_to_json(const SchemaVersion& version, std::size_t number) {
                                             {"property", name_to_json(change.property)},
                                             {"description", Json::string(change.description)}}));
   }
-  return Json::object({{"number", count_to_json(number)},
+  return Json::object({{"number", Json::count(number)},
                        {"first_file", Json::string(version.first_file)},
-                       {"chunks", count_to_json(version.chunks)},
+                       {"chunks", Json::count(version.chunks)},
                        {"periods", std::move(periods)},
                        {"changes", std::move(changes)},
                        {"key_properties", Json::strings(version.message->keys)},

@@ -43,10 +43,6 @@ Json versioned(std::vector<Json::Member> members) {
   return Json::object(std::move(members));
 }
 
-Json count_to_json(std::uint64_t count) {
-  return Json::integer(static_cast<std::int64_t>(count));
-}
-
 Json name_to_json(const std::string& name) {
   return name.empty() ? Json() : Json::string(name);
 }

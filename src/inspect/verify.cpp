@@ -164,9 +164,9 @@ Verification verify(const Inspection& inspection, bool validates_records) {
 Json to_json(const Verification& verification) {
   const Findings& findings = verification.findings;
   return versioned({{"sound", Json::boolean(findings.fault_count() == 0)},
-                    {"chunks", count_to_json(verification.chunks)},
-                    {"records", count_to_json(verification.records)},
-                    {"bytes", count_to_json(verification.bytes)},
+                    {"chunks", Json::count(verification.chunks)},
+                    {"records", Json::count(verification.records)},
+                    {"bytes", Json::count(verification.bytes)},
                     {"faults", findings.to_json(true)},
                     {"warnings", findings.to_json(false)},
                     {"settings", findings.settings()}});

@@ -47,7 +47,7 @@ void check_a_unit_would_meet(const SurveyedChunk& chunk, LakeSession& lake,
         std::ranges::none_of(lake.listing.shelves, is_its_shelf))
       continue;
     throw Error(ErrorKind::rejected,
-                fmt::format("it holds stream '{}', whose unit would not look there", stream))
+                fmt::format("it holds stream '{}', whose unit may not look there", stream))
         .at({place})
         .with_remedy("Move it to that stream's folder, or replay the lake in one plain run");
   }
@@ -171,7 +171,7 @@ Json plan_work(const Inspection& inspection, const std::string& lake, std::uint6
   for (Unit& unit : balance(session, plan, inspection, workers)) {
     std::ranges::transform(unit.streams, unit.streams.begin(), as_literal_pattern);
     units.items().push_back(Json::object(
-        {{"bytes", count_to_json(unit.bytes)},
+        {{"bytes", Json::count(unit.bytes)},
          {"settings",
           Json::object({{"lake", Json::string(lake)},
                         {"tap_id", name_to_json(options.tap_id)},

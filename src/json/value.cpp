@@ -41,6 +41,10 @@ Json Json::integer(std::int64_t value) {
   return {Kind::number, std::to_string(value)};
 }
 
+Json Json::count(std::uint64_t value) {
+  return {Kind::number, std::to_string(value)};
+}
+
 Json Json::string(std::string_view text) {
   return {Kind::string, text};
 }

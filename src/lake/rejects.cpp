@@ -9,7 +9,7 @@ namespace singerlake {
 void Rejects::add(const Place& place, std::string_view reason,
                   const std::function<void(ByteSink&)>& original) {
   append_original(original);
-  const Json line = place.line == 0 ? Json() : Json::integer(static_cast<std::int64_t>(place.line));
+  const Json line = place.line == 0 ? Json() : Json::count(place.line);
   reasons_.write(
       to_string(Json::object(
           {{"file", Json::string(place.file)}, {"line", line}, {"reason", Json::string(reason)}})) +

@@ -22,10 +22,6 @@ Json time_json(Instant time) {
   return Json::string(to_string(time));
 }
 
-Json count_json(std::uint64_t count) {
-  return Json::from_checked(std::to_string(count));
-}
-
 // Reads the members of a bookmark, and names the first that is not as it was written.
 class Reader {
  public:
@@ -114,7 +110,7 @@ Json to_json(const Bookmark& bookmark) {
   Json seen = Json::array();
   for (const auto& [band, tally] : bookmark.seen) {
     seen.items().push_back(Json::array(
-        {Json::integer(band), count_json(tally.count), Json::string(to_hex(tally.digest))}));
+        {Json::integer(band), Json::count(tally.count), Json::string(to_hex(tally.digest))}));
   }
   // A bookmark must stay small, and only a rewind meets an old version again.
   const auto& cut = bookmark.versions.cut;
@@ -127,8 +123,8 @@ Json to_json(const Bookmark& bookmark) {
       {"chunk", Json::string(percent_encode_bytes(mark.chunk.path))},
       {"chunk_first", time_json({mark.chunk.range.first})},
       {"chunk_last", time_json({mark.chunk.range.last})},
-      {"chunk_sequence", count_json(mark.chunk.sequence)},
-      {"line", count_json(mark.line_number)},
+      {"chunk_sequence", Json::count(mark.chunk.sequence)},
+      {"line", Json::count(mark.line_number)},
       {"seen", std::move(seen)},
       {"filed_as", text_or_null(bookmark.filed_as)},
       {"table_version", text_or_null(bookmark.versions.in_force)},

@@ -30,7 +30,6 @@ void read_chunks(LakeSession& lake, const Inspection& inspection, Reading readin
 
 // {"version": 1, ...}, as every --json prints it.
 Json versioned(std::vector<Json::Member> members);
-Json count_to_json(std::uint64_t count);
 // Null for a tap or a stream that has no name.
 Json name_to_json(const std::string& name);
 

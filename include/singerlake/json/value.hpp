@@ -20,6 +20,7 @@ class Json {
   Json();
   static Json boolean(bool value);
   static Json integer(std::int64_t value);
+  static Json count(std::uint64_t value);
   static Json string(std::string_view text);
   static Json strings(const std::vector<std::string>& texts);
   static Json array();
