@@ -29,7 +29,9 @@ def main() -> None:
         parts.append(f'<path d="M{x} 6V{bottom}" stroke="#ccc"/>')
         parts.append(text(x, bottom + 16, "middle", f"{10**power}x"))
     for index, (label, row) in enumerate(BARS.items()):
-        [figure] = re.findall(rf"^\| {re.escape(row)}[^|]*\| ([\d.]+)x", table, re.MULTILINE)
+        cells = rf"^\| {re.escape(row)}[^|]*\| ([\d.]+)x \| ([\d.]+) to"
+        [(median, least)] = re.findall(cells, table, re.MULTILINE)
+        figure = least if "lbzip2" in row else median  # Its slow runs would flatter us.
         width, y = DECADE * math.log10(float(figure)), 10 + ROW * index
         parts.append(f'<rect x="{LEFT}" y="{y}" width="{width:.0f}" height="18" fill="#2b7bb9"/>')
         parts.append(text(LEFT - 8, y + 14, "end", label))
