@@ -1,6 +1,9 @@
 #include "singerlake/singer/record_stencil.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "singerlake/singer/catalog.hpp"
 #include "singerlake/singer/message_parser.hpp"
