@@ -52,7 +52,7 @@ class Weaver {
   std::deque<std::future<Weave>> weaves_;
   const Label* last_label_ = nullptr;
   std::size_t short_stretches_ = 0;  // In a row, and with that label.
-  std::size_t quota_ = 0;            // The most that one run gave to the last weave.
+  std::size_t quota_ = 0;            // The most that one run may give to the next weave.
 };
 
 }  // namespace singerlake
