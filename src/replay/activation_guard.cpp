@@ -5,8 +5,18 @@
 
 namespace singerlake {
 
+ActivationGuard::ActivationGuard(VersionHistory history, bool continues)
+    : history_(std::move(history)), start_is_behind_(continues) {
+  if (!continues) history_.first.clear();
+}
+
 void ActivationGuard::note_cut_start() {
-  if (!std::exchange(start_is_settled_, true)) history_.next_is_cut = true;
+  const bool is_news = std::exchange(history_.start_is_whole, false);
+  if (!std::exchange(start_is_behind_, true) || (is_news && history_.first.empty())) {
+    history_.next_is_cut = true;
+  } else if (is_news) {
+    mark_cut(history_.first);  // That data has arrived since an earlier run began the stream.
+  }
 }
 
 // A late chunk may hold the start of a version that was not yet in force.
@@ -31,6 +41,7 @@ void ActivationGuard::note_lost_chunk() {
 void ActivationGuard::meet(const std::string& version) {
   if (version.empty()) return;
   history_.in_force = version;
+  if (history_.first.empty()) history_.first = version;
   if (std::exchange(history_.next_is_cut, false) || distrusts_all_) mark_cut(version);
 }
 

@@ -130,6 +130,8 @@ Json to_json(const Bookmark& bookmark) {
       {"table_version", text_or_null(bookmark.versions.in_force)},
       {"cut_versions", Json::strings(latest_cut)},
       {"next_version_is_cut", Json::boolean(bookmark.versions.next_is_cut)},
+      {"first_version", text_or_null(bookmark.versions.first)},
+      {"start_is_whole", Json::boolean(bookmark.versions.start_is_whole)},
       {"tap_id", text_or_null(bookmark.tap_id)},
       {"shard", bookmark.shard ? Json::string(to_string(bookmark.shard)) : Json()},
       {"timezone", Json::string(bookmark.time_zone)},
@@ -156,7 +158,8 @@ Bookmark bookmark_from(const Json& value) {
       .filed_as = read.text("filed_as"),
       .seen = read.tallies("seen"),
       .versions = {read.text("table_version"), read.texts("cut_versions"),
-                   read.boolean("next_version_is_cut")},
+                   read.boolean("next_version_is_cut"), read.text("first_version"),
+                   value["start_is_whole"].is_true()},
   };
 }
 

@@ -82,6 +82,8 @@ void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
                     stream));
     return;
   }
+  // What lies before a start_date that has moved on may well have been sent.
+  if (bookmark.start != window.start) bookmark.versions.start_is_whole = false;
   const Mark after = bookmark.last_sent;
   const ActivationGuard guard(bookmark.versions, !window.starts_after(after.time));
   const Resume& resume =

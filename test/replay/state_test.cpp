@@ -13,6 +13,13 @@ Json bookmark_in(const State& state, const std::string& stream = "s") {
   return Json::parse(state.bookmarks().at(stream));
 }
 
+void add_versioned(TestLake& lake, int second, int version, bool activates = false) {
+  Strings lines{schema_line("s"),
+                record_line("s", second, at(second), R"(,"version":)" + std::to_string(version))};
+  if (activates) lines.push_back(activation_line("s", version));
+  lake.add(chunk_key("s", second, second), lines);
+}
+
 }  // namespace
 
 TEST_CASE("a STATE goes out at each interval and at the end, with every bookmark", "[replay]") {
@@ -185,28 +192,46 @@ TEST_CASE("a sample takes one record of each stream, moves no bookmark, and read
 
 TEST_CASE("the bookmark remembers a version that may be cut", "[replay]") {
   TestLake lake;
-  const auto add = [&](int second, int version, bool activates) {
-    Strings lines{schema_line("s"),
-                  record_line("s", second, at(second), R"(,"version":)" + std::to_string(version))};
-    if (activates) lines.push_back(activation_line("s", version));
-    lake.add(chunk_key("s", second, second), lines);
-  };
-  add(1, 1, false);
-  add(5, 1, false);
+  add_versioned(lake, 1, 1);
+  add_versioned(lake, 5, 1);
   SECTION("by start_date") {
     lake.options.window.start = at(2);
     lake.sync();
   }
   SECTION("by a late chunk that was skipped") {
     lake.sync();
-    add(3, 1, false);
+    add_versioned(lake, 3, 1);
     lake.options.late_chunks = LateChunks::skip;
     lake.sync();
   }
-  add(6, 1, true);
+  SECTION("by data before start_date that arrives between two runs") {
+    lake.options.window.start = at(1);
+    lake.sync();
+    add_versioned(lake, 0, 1);
+  }
+  add_versioned(lake, 6, 1, true);
   CHECK(lake.sync().outline() == "S 6");
-  add(7, 2, true);
+  add_versioned(lake, 7, 2, true);
   CHECK(lake.sync().outline() == "S 7 A2");
+}
+
+TEST_CASE("data before start_date cuts no version that went out whole", "[replay]") {
+  TestLake lake;
+  lake.options.window.start = at(1);
+  add_versioned(lake, 3, 2);
+  add_versioned(lake, 5, 2);
+  SECTION("it arrives once the first version is over") {
+    add_versioned(lake, 1, 1);
+    lake.sync();
+    add_versioned(lake, 0, 1);
+  }
+  SECTION("start_date has moved on over what was sent") {
+    lake.sync();
+    lake.options.window.start = at(4);
+    lake.sync();
+  }
+  add_versioned(lake, 6, 2, true);
+  CHECK(lake.sync().outline() == "S 6 A2");
 }
 
 TEST_CASE("a version whose start was in a skipped chunk is cut, however it is spelled",

@@ -10,6 +10,8 @@ struct VersionHistory {
   std::string in_force;  // The last one met. Empty if none was.
   std::vector<std::string> cut;
   bool next_is_cut = false;
+  std::string first;           // The first one met from start_date on.
+  bool start_is_whole = true;  // No run has yet seen data before that date.
 };
 
 // Tracks which table versions of one stream may have gone out incomplete. Activating such a
@@ -17,11 +19,10 @@ struct VersionHistory {
 class ActivationGuard {
  public:
   ActivationGuard() = default;
-  // If the run `continues` where an earlier one ended, data before the window is not missing.
-  ActivationGuard(VersionHistory history, bool continues)
-      : history_(std::move(history)), start_is_settled_(continues) {}
+  // A run that `continues` where an earlier one ended has the start of the window behind it.
+  ActivationGuard(VersionHistory history, bool continues);
 
-  // Earlier data of the stream was passed over, so the next version met may lack its start.
+  // Earlier data of the stream was passed over, so its first version may lack its start.
   void note_cut_start();
   // Some data was passed over just here.
   void note_gap();
@@ -40,7 +41,7 @@ class ActivationGuard {
 
  private:
   VersionHistory history_;
-  bool start_is_settled_ = false;
+  bool start_is_behind_ = false;
   bool has_gap_ = false;
   bool distrusts_all_ = false;
 };
