@@ -109,17 +109,22 @@ class RecordValidator::Compiled {
     Json result = Json::object();
     std::vector<validation::Check> own;
     for (const auto& [keyword, value] : schema.members()) {
-      const std::size_t unchecked_before = unchecked.size();
+      const std::size_t gaps_before = gaps_;
       if (is_value_keyword(keyword)) {
         add_value_check(keyword, schema, own);
+      } else if (keyword == "format") {
+        ++gaps_;
       } else if (keyword == "patternProperties") {
         add_pattern_properties(schema, own);
       } else if (keyword == "prefixItems" && value.is_array()) {
         result.set("items", rewrite_each(value));
       } else if (auto kept = rewrite_keyword(keyword, schema)) {
         // Under these, a subschema that lets more through can make the whole let less.
-        if (unchecked.size() == unchecked_before || !is_one_of(keyword, {"oneOf", "not", "if"}))
+        if (gaps_ == gaps_before || !is_one_of(keyword, {"oneOf", "not", "if"})) {
           result.set(keyword, *kept);
+        } else if (keyword == "oneOf" && !schema.contains("anyOf")) {
+          result.set("anyOf", *kept);
+        }
       }
     }
     if (!own.empty()) {
@@ -178,6 +183,7 @@ class RecordValidator::Compiled {
     const auto compile = [this](const Json& part) {
       auto compiled = std::make_shared<Compiled>(part);
       unchecked.insert(unchecked.end(), compiled->unchecked.begin(), compiled->unchecked.end());
+      gaps_ += compiled->gaps_;
       return compiled;
     };
     std::vector<std::pair<TextCheck, std::shared_ptr<Compiled>>> patterns;
@@ -206,9 +212,11 @@ class RecordValidator::Compiled {
   }
 
   void note_unchecked(const std::string& keyword, const Json& value) {
+    ++gaps_;
     unchecked.push_back(keyword + ' ' + excerpt(to_string(value)));
   }
 
+  std::size_t gaps_ = 0;  // Keywords that are not checked, with a warning or without.
   std::vector<std::vector<validation::Check>> checks_;
   valijson::Schema schema_;
   valijson::Validator validator_;
