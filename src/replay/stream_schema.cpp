@@ -30,6 +30,7 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
 
   // A catalog may hide the difference, or fix the key.
   Json message = message_for(version);
+  if (merging && previous == nullptr) warn_of_vain_renames();
   if (merging && previous != nullptr &&
       std::ranges::is_permutation(options_.keys_of(*previous), options_.keys_of(version))) {
     message.set("key_properties", sent_["key_properties"]);  // Their order is no change.
@@ -120,6 +121,17 @@ void StreamSchema::warn_of_vain_edits(const CatalogStream& listed) {
       warn_once(
           fmt::format("has no property '{}' to deselect; check the breadcrumb", property.name));
     }
+  }
+}
+
+// Schemas come renamed, so one that lacks the new name had neither.
+void StreamSchema::warn_of_vain_renames() {
+  const StreamRenames* renames = options_.renames.find(stream_.name);
+  if (renames == nullptr) return;
+  const Json stored = flatten_schema(merged_);
+  for (const auto& [from, to] : renames->properties) {
+    if (stored["properties"].members().empty() || stored["properties"].contains(to)) continue;
+    warn_once(fmt::format("declares no top-level property '{}' to rename in this run", from));
   }
 }
 

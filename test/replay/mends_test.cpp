@@ -69,6 +69,8 @@ TEST_CASE("a mistake in renames is pointed out", "[replay]") {
   fill_with_renames(lake);
   lake.options.renames = Renames(Json::parse(R"({"other":{"stream":"t"}})"));
   CHECK_HOLDS(lake.replay().log, "entry for 'other', but found no stream");
+  lake.options.renames = Renames(Json::parse(R"({"s":{"properties":{"ID":"key"}}})"));
+  CHECK_HOLDS(lake.replay().log, "declares no top-level property 'ID' to rename");
 }
 
 TEST_CASE("sanitize mends what targets cannot store, and nothing else", "[replay]") {
