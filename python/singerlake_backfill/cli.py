@@ -2,12 +2,13 @@
 
 import argparse
 import importlib.util
+import json
 import os
 import sys
 from pathlib import Path
 
 from singerlake_backfill.errors import BackfillError
-from singerlake_backfill.job import Job, read_json_object
+from singerlake_backfill.job import Job, read_json_text
 
 EXAMPLES = """examples:
   singerlake-backfill --config tap.json --work-dir backfill -- target-postgres --config pg.json
@@ -52,14 +53,14 @@ def run(arguments: argparse.Namespace) -> str:
 
     config = {}
     for path in arguments.config:
-        config.update(read_json_object(path))
+        config.update(json.loads(read_json_text(path)))
     for name in "limit", "shard":
         if config.get(name) is not None:
             raise BackfillError(
                 f"a backfill loads all of its window; take {name} out of the config", 2
             )
     # As text, since Python would round the long numbers in a schema.
-    catalog = arguments.catalog.read_text("utf-8") if arguments.catalog else None
+    catalog = read_json_text(arguments.catalog) if arguments.catalog else None
     cores = len(os.sched_getaffinity(0))
     with (
         Job(arguments.work_dir, config, catalog, arguments.target) as job,

@@ -15,14 +15,17 @@ from singerlake_backfill.programs import output_of
 JsonObject = dict[str, Any]
 
 
-def read_json_object(path: Path) -> JsonObject:
+def read_json_text(path: Path) -> str:
+    """The text of a file that holds one JSON object, in any of JSON's encodings."""
     try:
-        value = json.loads(path.read_bytes())
+        content = path.read_bytes()
+        text = content.decode(json.detect_encoding(content))
+        value = json.loads(text)
     except (OSError, ValueError) as error:
         raise BackfillError(f"cannot read {path}: {error}", 2) from error
     if not isinstance(value, dict):
         raise BackfillError(f"{path} must hold one JSON object", 2)
-    return value
+    return text
 
 
 class Job:
@@ -98,5 +101,7 @@ class Job:
         )
 
     def combined_state(self, names: list[str]) -> str:
+        if not names:
+            return self.remember("final.state", lambda: '{"bookmarks":{}}\n')
         states = [f"--state={self.folder / name}.state" for name in names]
         return self.remember("final.state", lambda: self.ask("combine", *states))

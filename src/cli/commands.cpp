@@ -122,6 +122,9 @@ void run_plan(const Invocation& call) {
 }
 
 void run_combine(const Invocation& call) {
+  if (!call.command_line.has("--state")) {
+    throw Error(ErrorKind::usage, "combine needs --state FILE, once for each unit of the plan");
+  }
   std::vector<State> states;
   for (const std::string& path : call.command_line.all("--state")) {
     read_user_file(path, "state",

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from dask_cluster import dask_cluster, running, wait_until
 from lake_files import schema
-from programs import BACKFILL, FROM_CHECKOUT, ROOT, ids, run, tap
+from programs import BACKFILL, FROM_CHECKOUT, ROOT, ids, run, singerlake, tap
 
 
 class Setup:
@@ -133,8 +133,15 @@ def test_a_chunk_that_no_unit_would_meet_is_an_error(setup, lake):
     assert "whose unit may not look there" in setup.run(expect=1).stderr
 
 
+def test_an_empty_window_gives_an_empty_state(setup):
+    setup.configure(start_date="2999-01-01")
+    assert json.loads(setup.run().stdout) == {"bookmarks": {}}
+
+
 def test_a_wrong_setting_exits_2(setup, lake):
     assert "--scheduler must" in setup.run("--scheduler", "nonsense://127.0.0.1:1", expect=2).stderr
+    assert "cannot read" in setup.run("--catalog", setup.folder / "absent.json", expect=2).stderr
+    assert "needs --state" in singerlake("combine", "--lake", lake.root, expect=2).stderr
     setup.configure(limit=3)
     assert "take limit out" in setup.run(expect=2).stderr
     lake.add(schema("orders", {"id": "integer"}, []), [(9000, {"id": 1})])
