@@ -30,6 +30,7 @@ std::vector<std::string> FolderPruner::choose(const std::string& folder,
   if (folder.empty() && std::ranges::find(names, "raw") != names.end()) {
     raw_folder_ = "raw/";
     tap_folder_.reset();
+    std::erase(names, "rejected");
   }
   return folder == tap_folder_ ? choose_streams(std::move(names)) : names;
 }

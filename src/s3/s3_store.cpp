@@ -32,19 +32,9 @@ void S3Store::list(const Visit& visit) const {
 
 void S3Store::list_chosen(FolderChoice& choice, const Visit& visit) const {
   if (is_single_file()) return list(visit);
-  std::vector<std::string> whole;
-  for (std::vector<std::string> pending{""}; !pending.empty();) {
-    const std::string folder = std::move(pending.back());
-    pending.pop_back();
-    if (!choice.narrows(folder)) {
-      whole.push_back(folder);
-      continue;
-    }
-    for (const std::string& name :
-         choice.choose(folder, list_under(folder, {{"delimiter", "/"}}, visit))) {
-      pending.push_back(folder + name + '/');
-    }
-  }
+  const auto whole = chosen_folders(choice, [&](const std::string& folder) {
+    return list_under(folder, {{"delimiter", "/"}}, visit);
+  });
   WorkerPool pool(std::clamp<std::size_t>(whole.size(), 1, 16));
   pool.for_each_index(whole.size(), [&](std::size_t index, std::size_t /*worker*/) {
     list_under(whole[index], {}, visit);

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include <dirent.h>
@@ -28,8 +29,22 @@ class Walk {
     // Links come last, so that a folder with two names is listed under its real one.
     for (folders_.insert(""); !folders_.empty() || !links_.empty();) {
       auto& pending = folders_.empty() ? links_ : folders_;
-      list_folder(pending.extract(pending.begin()).value());
+      list_folder(*met_.insert(pending.extract(pending.begin())).position);
     }
+  }
+
+  // Throws if `folder`, or one within it, could not be listed.
+  void require_whole(const std::string& folder) const {
+    const auto first = failures_.lower_bound(folder);
+    if (first != failures_.end() && first->first.starts_with(folder))
+      throw failure_of(first->first);
+  }
+
+  // The same for all that `choice` wants. Other taps' folders are often closed to us.
+  void require_chosen(FolderChoice& choice) const {
+    if (failures_.empty()) return;
+    for (const std::string& folder : chosen_folders(choice, std::bind_front(&Walk::names_in, this)))
+      require_whole(folder);
   }
 
  private:
@@ -41,14 +56,14 @@ class Walk {
     const std::string path = store_.location(prefix);
     const std::unique_ptr<DIR, CloseFolder> folder(::opendir(path.c_str()));
     struct stat status{};
-    if (!folder || ::fstat(::dirfd(folder.get()), &status) != 0) throw cannot_list(path);
+    if (!folder || ::fstat(::dirfd(folder.get()), &status) != 0) return note_failure(prefix, errno);
     if (!visited_.emplace(status.st_dev, status.st_ino).second) return;
 
     std::string key = prefix;
     while (true) {
       errno = 0;
       const dirent* entry = ::readdir(folder.get());  // NOLINT(concurrency-mt-unsafe): own DIR.
-      if (entry == nullptr && errno != 0) throw cannot_list(path);
+      if (entry == nullptr && errno != 0) return note_failure(prefix, errno);
       if (entry == nullptr) return;
       const std::string_view name = entry->d_name;
       if (is_hidden(name)) continue;
@@ -72,15 +87,31 @@ class Walk {
     }
   }
 
-  static Error cannot_list(const std::string& path) {
-    const int cause = errno;
-    return system_failure("cannot list the folder", cause).at({path});
+  std::vector<std::string> names_in(const std::string& folder) const {
+    if (failures_.contains(folder)) throw failure_of(folder);
+    std::vector<std::string> names;
+    for (const std::string& other : met_) {
+      if (other.starts_with(folder) && other.find('/', folder.size()) + 1 == other.size() &&
+          other != folder) {
+        names.push_back(other.substr(folder.size(), other.size() - folder.size() - 1));
+      }
+    }
+    return names;
+  }
+
+  void note_failure(const std::string& folder, int cause) { failures_.emplace(folder, cause); }
+
+  Error failure_of(const std::string& folder) const {
+    return system_failure("cannot list the folder", failures_.at(folder))
+        .at({store_.location(folder)});
   }
 
   const Store& store_;
   const Store::Visit& visit_;
   std::set<std::string> folders_;
   std::set<std::string> links_;
+  std::set<std::string> met_;
+  std::map<std::string, int> failures_;  // With the errno.
   std::set<std::pair<dev_t, ino_t>> visited_;
 };
 
@@ -117,11 +148,18 @@ std::string LocalStore::location(std::string_view key) const {
 }
 
 void LocalStore::list(const Visit& visit) const {
-  if (is_single_file()) {
-    visit(single_file_);
-  } else {
-    Walk(*this, visit).run();
-  }
+  if (is_single_file()) return visit(single_file_);
+  Walk walk(*this, visit);
+  walk.run();
+  walk.require_whole("");
+}
+
+// A disk lists quickly, so all is listed, which also finds a chunk in another stream's folder.
+void LocalStore::list_chosen(FolderChoice& choice, const Visit& visit) const {
+  if (is_single_file()) return list(visit);
+  Walk walk(*this, visit);
+  walk.run();
+  walk.require_chosen(choice);
 }
 
 FileFacts LocalStore::describe(const std::string& key) const {

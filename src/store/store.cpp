@@ -4,6 +4,24 @@
 
 namespace singerlake {
 
+std::vector<std::string> chosen_folders(
+    FolderChoice& choice,
+    const std::function<std::vector<std::string>(const std::string&)>& names_in) {
+  std::vector<std::string> whole;
+  for (std::vector<std::string> pending{""}; !pending.empty();) {
+    const std::string folder = std::move(pending.back());
+    pending.pop_back();
+    if (!choice.narrows(folder)) {
+      whole.push_back(folder);
+      continue;
+    }
+    for (const std::string& name : choice.choose(folder, names_in(folder))) {
+      pending.push_back(folder + name + '/');
+    }
+  }
+  return whole;
+}
+
 bool is_hidden(std::string_view name) {
   return name.starts_with('.') ||
          is_one_of(name, {"lost+found", "__MACOSX", "@eaDir", "#recycle", "#snapshot",

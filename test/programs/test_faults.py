@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -43,21 +44,42 @@ def test_a_chunk_that_changes_after_listing_is_an_error(lake, harm, cause):
     assert process.returncode == 1
 
 
-@pytest.mark.parametrize(("locked", "cause"), [("file", "cannot open"), ("folder", "cannot list")])
-def test_what_may_not_be_read_is_an_error(locked, cause):
+@pytest.fixture
+def shared_lake():
+    """With a way to replay it as a user who, unlike root, may not read everything."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)
         lake = LakeFolder(folder / "lake")
-        lake.add_ids("a", [1])
-        chunk = lake.add_ids("b", [2])
-        (chunk if locked == "file" else chunk.parent).chmod(0)
-        # Root may read anything.
         user = {"user": "nobody"} if os.geteuid() == 0 else {}
-        program = shutil.copy(TAP, folder)
-        result = run(program, "--lake", lake.root, "--max-errors=-1", expect=1, **user)
-    assert cause in result.stderr
-    assert "Permission denied" in result.stderr
+        yield lake, partial(run, shutil.copy(TAP, folder), "--lake", lake.root, **user)
+
+
+@pytest.mark.parametrize(("locked", "cause"), [("file", "cannot open"), ("folder", "cannot list")])
+@pytest.mark.parametrize("flags", [[], ["--stream", "b"], ["--stream", "*"]])
+def test_what_may_not_be_read_is_an_error(shared_lake, locked, cause, flags):
+    lake, replay = shared_lake
+    lake.add_ids("a", [1])
+    chunk = lake.add_ids("b", [2])
+    (chunk if locked == "file" else chunk.parent).chmod(0)
+    log = replay("--max-errors=-1", *flags, expect=1).stderr
+    assert cause in log
+    assert "Permission denied" in log
+
+
+def test_a_closed_folder_stops_only_a_run_that_needs_it(shared_lake):
+    lake, replay = shared_lake
+    own = lake.add_ids("a", [1]).parents[1]
+    (own / "payroll").mkdir(mode=0)
+    assert ids(replay("--stream", "a").stdout) == [1]
+
+    (own.parent / "tap-hr").mkdir(mode=0)
+    (lake.root / "rejected").mkdir(mode=0)
+    assert ids(replay("--tap-id", own.name, "--stream", "a").stdout) == [1]
+    assert "cannot list" in replay("--stream", "a", expect=1).stderr
+    assert "payroll" in replay("--tap-id", own.name, expect=1).stderr
+    # It may be filed under any name.
+    assert "cannot list" in replay("--tap-id", own.name, "--stream", "c", expect=1).stderr
 
 
 def test_a_full_temporary_disk_is_an_error(lake):

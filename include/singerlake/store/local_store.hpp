@@ -17,6 +17,7 @@ class LocalStore : public Store {
   std::string location(std::string_view key) const override;
 
   void list(const Visit& visit) const override;
+  void list_chosen(FolderChoice& choice, const Visit& visit) const override;
   FileFacts describe(const std::string& key) const override;
   std::unique_ptr<ByteSource> open(const std::string& key,
                                    const FileFacts& expected) const override;

@@ -51,7 +51,7 @@ class Store {
 
   // Calls `visit` for each file, one at a time and in no set order. Hidden ones are left out.
   virtual void list(const Visit& visit) const = 0;
-  // The same, but a store that is slow to list may leave out the folders that are not chosen.
+  // The same, but folders that are not chosen may be left out, if they are slow or fail to list.
   virtual void list_chosen(FolderChoice& /*choice*/, const Visit& visit) const { list(visit); }
 
   // These three take a key that was listed.
@@ -62,6 +62,12 @@ class Store {
   virtual std::unique_ptr<ByteSource> open(const std::string& key,
                                            const FileFacts& expected) const = 0;
 };
+
+// Goes down from the root as far as `choice` narrows, and returns the folders to list whole.
+// `names_in` gives the names of the folders in one.
+std::vector<std::string> chosen_folders(
+    FolderChoice& choice,
+    const std::function<std::vector<std::string>(const std::string& folder)>& names_in);
 
 // Dot files, and where systems and file servers keep deleted files, old versions and thumbnails.
 bool is_hidden(std::string_view name);
