@@ -72,6 +72,14 @@ std::optional<ChunkName> parse_ranged(std::string_view stem) {
   return name;
 }
 
+// <time>-<id>.jsonl, which a dead_letter folder within the lake holds too.
+bool is_list_of_rejects(std::string_view name) {
+  if (!strip_suffix(name, ".jsonl")) return false;
+  const std::string_view id = take_last_part(name);
+  return id.size() == 16 && id.find_first_not_of("0123456789abcdef") == std::string_view::npos &&
+         parse_stamp(name, TimeZone());
+}
+
 std::optional<Instant> time_at_front(std::string_view text, const TimeZone& zone) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   std::string spelled;
@@ -103,11 +111,16 @@ FileRole role_of(std::string_view file_name) {
                                    ":Zone.Identifier"})) {
     return FileRole::side_file;
   }
+  if (is_one_of(file_name,
+                {"manifest.json", "catalogue.json", "singerlake.json", "_reservoir.json"}) ||
+      is_list_of_rejects(file_name)) {
+    return FileRole::side_file;
+  }
   const bool looks_like_data = compressed ||
                                to_lower(file_name).find(".singer.") != std::string::npos ||
                                strip_any_suffix(file_name, {".jsonl", ".ndjson", ".xz", ".zip"}) ||
                                parse_ranged(file_name.substr(0, file_name.rfind('.')));
-  return looks_like_data ? FileRole::stray_data : FileRole::side_file;
+  return looks_like_data ? FileRole::stray_data : FileRole::unknown;
 }
 
 std::optional<std::string> original_of_copy(std::string_view file_name) {

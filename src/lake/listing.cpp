@@ -1,6 +1,7 @@
 #include "singerlake/lake/listing.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -10,6 +11,7 @@
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/lake/layout.hpp"
+#include "singerlake/lake/saved_output.hpp"
 
 namespace singerlake {
 namespace {
@@ -26,8 +28,11 @@ class Scanner {
     const std::string_view folder = key.substr(0, key.rfind('/') + 1);
     const std::string_view file_name = key.substr(folder.size());
     const FileRole role = single_file_ ? FileRole::chunk : role_of(file_name);
-    if (role == FileRole::stray_data && !key.starts_with("rejected/")) strays.emplace_back(key);
-    if (role != FileRole::chunk) return;
+    if (role != FileRole::chunk) {
+      if (role == FileRole::side_file || key.starts_with("rejected/")) return;
+      (role == FileRole::stray_data ? strays : unknowns).emplace_back(key);
+      return;
+    }
     if (const auto original = single_file_ ? std::nullopt : original_of_copy(file_name)) {
       copies_.emplace(std::string(folder) + *original, key);
     } else {
@@ -59,6 +64,7 @@ class Scanner {
 
   Taps taps;
   std::vector<std::string> strays;
+  std::vector<std::string> unknowns;
 
  private:
   void add_chunk(std::string_view folder, std::string_view file_name, std::string_view key) {
@@ -145,6 +151,8 @@ void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
 }
 
 void finish_scan(Scanner& scanner, const Store& store, Log& log) {
+  std::ranges::move(saved_outputs_among(std::move(scanner.unknowns), store),
+                    std::back_inserter(scanner.strays));
   warn_of_passed_over(std::move(scanner.strays), "not named *.singer[.bz2|.gz|.zst]", store, log);
   warn_of_passed_over(scanner.sort_out_copies(store), "named as a copy of a chunk of the same size",
                       store, log);

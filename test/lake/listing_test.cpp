@@ -23,7 +23,7 @@ struct Listed {
     for (const std::string& key : keys) store.files[spelled_out(key)] = "";
     Log log(sink, "test");
     error = error_of([&] { listing = list_lake(store, tap_id, log); });
-    CHECK(store.opened.empty());
+    for (const Chunk& chunk : listing.chunks) CHECK_FALSE(store.opened.contains(chunk.key));
   }
 
   // "<tap> <stream> <folders from the tap's>" of the only chunk.
@@ -125,9 +125,10 @@ TEST_CASE("several taps need a tap_id, and the error lists them", "[lake]") {
 }
 
 TEST_CASE("side files are passed over in silence, and stray data with a warning", "[lake]") {
-  const Listed quiet("/lake", {"raw/t/s/s-@.singer", "raw/manifest.json", "singerlake.lock",
-                               "raw/t/s/s-@.singer.gz.tmp", "raw/t/_reservoir.json", "README.md",
-                               "rejected/t/1.jsonl"});
+  const Listed quiet("/lake",
+                     {"raw/t/s/s-@.singer", "raw/manifest.json", "singerlake.lock",
+                      "raw/t/s/s-@.singer.gz.tmp", "raw/t/_reservoir.json", "README.md",
+                      "rejected/t/1.jsonl", "dead/20240301T000000Z-388f83c95d87c2df.jsonl"});
   CHECK(quiet.place() == "t s s/");
   CHECK(quiet.sink.text.empty());
 
@@ -138,6 +139,26 @@ TEST_CASE("side files are passed over in silence, and stray data with a warning"
     CHECK_HOLDS(warned.sink.text, spelled_out(stray));
   }
   CHECK_HOLDS(Listed("/lake", {"raw/manifest.json"}).error, "holds no chunk");
+}
+
+TEST_CASE("a tap's saved output is warned of under any name", "[lake]") {
+  const auto is_warned_of = [](const std::string& content, bool is_readable = true) {
+    MemoryStore store;
+    store.files = {{spelled_out("raw/t/s/s-@.singer"), ""}, {"users.json", content}};
+    if (!is_readable) store.unreadable = {"users.json"};
+    StringSink sink;
+    Log log(sink, "test");
+    CHECK(list_lake(store, "", log).chunks.size() == 1);
+    return sink.text.find("users.json") != std::string::npos;
+  };
+  const std::string schema = R"({"type": "SCHEMA", "stream": "users", "schema": {}})";
+  CHECK(is_warned_of(schema));
+  CHECK(is_warned_of("\xEF\xBB\xBF\r\n{\"type\":\"STATE\",\"value\":{}}\r\n" + schema));
+  CHECK(is_warned_of(R"({"key_properties":[],"schema":{"title":")" + std::string(100'000, 'a')));
+  CHECK_FALSE(is_warned_of(R"({"streams":[{"stream":"users","key_properties":[]}]})"));
+  CHECK_FALSE(is_warned_of(R"({"type":"STATE","value":{}})"));
+  CHECK_FALSE(is_warned_of("Each file starts with " + schema));
+  CHECK_FALSE(is_warned_of(schema, false));
 }
 
 }  // namespace singerlake::testing

@@ -16,6 +16,7 @@ enum class FileRole : std::uint8_t {
   chunk,
   side_file,   // A manifest, a lock, a checksum or a half-written file.
   stray_data,  // Looks like data, but is not named as a chunk.
+  unknown,     // Only its bytes can tell whether it holds messages.
 };
 
 FileRole role_of(std::string_view file_name);

@@ -18,7 +18,7 @@ struct Listing {
   std::set<std::string> unlisted_streams;  // The names of folders that were not looked into.
 };
 
-// Lists a lake without opening a file, and warns of data that it passes over. `tap_id` may be
+// Lists a lake without opening a chunk, and warns of data that it passes over. `tap_id` may be
 // empty if there is only one tap. Throws ErrorKind::usage if there is no such tap, or no chunk.
 Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
                   const StreamNarrowing& narrow = {});
