@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
@@ -18,6 +19,18 @@ bool follows_raw_and_tap(const std::vector<std::string_view>& folders, std::size
   return index >= 2 && folders[index - 2] == "raw";
 }
 
+// target-singer-jsonl does not encode, so its stream "a/b" is a/b/a/b-<time>.singer.gz. Returns how
+// many folders before `namesake`, the one that is named as the file is, belong to such a name.
+std::size_t count_leading_parts(const std::vector<std::string_view>& folders, std::size_t namesake,
+                                const ChunkName& name) {
+  if (name.range || namesake >= folders.size() || folders[namesake] != name.stream) return 0;
+  const auto after = std::span(folders).subspan(namesake + 1);
+  const bool repeats =
+      after.size() <= namesake && std::ranges::none_of(after, is_partition) &&
+      std::ranges::equal(after, std::span(folders).subspan(namesake - after.size(), after.size()));
+  return repeats ? after.size() : 0;
+}
+
 }  // namespace
 
 Layout::Layout(std::string_view root, std::string wanted_tap) : wanted_tap_(std::move(wanted_tap)) {
@@ -29,11 +42,16 @@ Placement Layout::place(std::string_view folder, const ChunkName& name) const {
   for (const std::string_view part : split(folder, '/')) {
     if (!part.empty()) folders.push_back(part);
   }
-  const std::size_t stream = find_stream_folder(folders, name);
+  const std::size_t last_part = find_stream_folder(folders, name);
+  const std::size_t stream = last_part - count_leading_parts(folders, last_part, name);
   const bool in_raw = follows_raw_and_tap(folders, stream);
 
   Placement placement;
-  if (stream < folders.size()) placement.stream_folder = percent_decode(folders[stream]);
+  std::string leading_parts;
+  for (std::size_t i = stream; i < last_part; ++i) leading_parts.append(folders[i]).append("/");
+  placement.file_prefix = leading_parts + percent_decode(name.stream);
+  if (last_part < folders.size())
+    placement.stream_folder = leading_parts + percent_decode(folders[last_part]);
   // Above the root, only `raw/<tap>/` counts: other names change when a lake is copied.
   const std::size_t tap_end = in_raw ? stream : std::max(stream, root_.size());
   for (std::size_t i = in_raw ? std::min(root_.size(), stream - 1) : root_.size(); i < tap_end;

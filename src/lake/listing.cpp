@@ -92,7 +92,7 @@ class Scanner {
       return last_;
     }
     Placement placement = layout_.place(folder, name);
-    Shelf shelf{std::move(placement.stream_folder), percent_decode(name.stream)};
+    Shelf shelf{std::move(placement.stream_folder), std::move(placement.file_prefix)};
     // Beside the root's own name, nothing says that such a file holds just one stream.
     if (single_file_ || (folder.empty() && name.stream.empty() && !name.range)) shelf = {};
 

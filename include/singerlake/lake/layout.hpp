@@ -12,6 +12,7 @@ namespace singerlake {
 struct Placement {
   std::string tap;            // The folders that name it, still encoded. May be empty.
   std::string stream_folder;  // Decoded. Empty where there is none.
+  std::string file_prefix;    // The same of the stream in the file's name.
   std::string path_from_tap;  // The folders from the tap's down to the file, each with its '/'.
 };
 
