@@ -108,6 +108,33 @@ void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk, Line
   send_state();
 }
 
+bool Emitter::is_routine(const Entry& entry) const {
+  const Label* label = entry.label;
+  const std::size_t index = label->stream->index;
+  const StreamState* state = index < by_index_.size() ? by_index_[index].get() : nullptr;
+  return state != nullptr && state->last_label == label && state->last_sent_label == label &&
+         label->type == MessageType::record && !batcher_ &&
+         (entry.time.seconds < tomorrow_.seconds || state->warned_of_future);
+}
+
+std::size_t Emitter::count_routine(std::span<const Entry> entries) const {
+  return std::ranges::find_if(entries, [this](const Entry& entry) { return !is_routine(entry); }) -
+         entries.begin();
+}
+
+void Emitter::send_routine(std::span<const Entry> entries,
+                           std::span<const std::uint32_t> chunk_ranks, Lines lines) {
+  const bool is_state_due = entries.size() == room_for(*entries.front().label->stream);
+  output_.write_lines(lines);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    StreamState& state = *by_index_[entries[i].label->stream->index];
+    ++state.records;
+    state.cursor.advance_to(entries[i], plan_.chunks[chunk_ranks[i]]->order);
+  }
+  record_count_ += entries.size();
+  if (is_state_due) send_state();
+}
+
 std::uint64_t Emitter::room_for(const Stream& stream) const {
   return batcher_ ? batcher_->room_for(stream)
                   : options_.state_interval - (record_count_ % options_.state_interval);

@@ -75,8 +75,9 @@ void Merge::take_stretch(const Position* barrier) {
   if (unwanted > 0) {
     count = unwanted;
   } else {
+    weaver_.note_stretch(label, run.size_of_first(count),
+                         emitter_.is_routine(run.upcoming().front()));
     send(run, count, rank);
-    weaver_.note_stretch(label, run.size_of_first(count));
   }
   meter_.on_passed(rank, run.size_of_first(count));
   heap_.pop_from_top(count);
@@ -93,12 +94,26 @@ void Merge::send_weave(Weave weave, const std::stop_token& stop) {
     // If the first is new, so are all that follow it.
     if (!has_its_sample(stream) &&
         emitter_.count_already_sent(first, plan_.chunks[ranks.front()]->order) == 0) {
-      count = run.count_with_one_label(most_at_once(stream));
-      send(run, count, ranks[count - 1]);
+      count = send_front_of_weave(run, ranks);
     }
     run.pop(count);
     ranks = ranks.subspan(count);
   }
+}
+
+// Returns how many entries it sent.
+std::size_t Merge::send_front_of_weave(Run& run, std::span<const std::uint32_t> ranks) {
+  const std::size_t most =
+      std::min(most_at_once(*run.upcoming().front().label->stream), ranks.size());
+  const std::size_t alike = run.count_with_one_label(most);
+  const std::size_t routine = alike < most ? emitter_.count_routine(run.upcoming().first(most)) : 0;
+  if (routine <= alike) {
+    send(run, alike, ranks[alike - 1]);
+    return alike;
+  }
+  emitter_.send_routine(run.upcoming().first(routine), ranks, run.lines(routine));
+  on_records_sent();
+  return routine;
 }
 
 // A stretch must end where a STATE is due, or the run is.
@@ -110,7 +125,10 @@ std::size_t Merge::most_at_once(const Stream& stream) const {
 
 void Merge::send(Run& run, std::size_t count, std::size_t last_rank) {
   emitter_.send(run.upcoming().first(count), plan_.chunks[last_rank]->order, run.lines(count));
-  if (run.upcoming().front().label->type != MessageType::record) return;
+  if (run.upcoming().front().label->type == MessageType::record) on_records_sent();
+}
+
+void Merge::on_records_sent() {
   meter_.on_records(emitter_.record_count());
   if (options_.extent == Extent::sample) {
     queue_.drop_if([this](const SurveyedChunk& chunk) { return has_given_its_samples(chunk); });

@@ -26,10 +26,10 @@ class RunFront : public Run {
 
 }  // namespace
 
-// Lines with different labels go out one by one even from a weave, so it would gain little.
-void Weaver::note_stretch(const Label& label, std::size_t size) {
-  const bool is_short = std::exchange(last_label_, &label) == &label && size < 16 * kibibyte;
-  short_stretches_ = is_short ? short_stretches_ + 1 : 0;
+// Unless they are routine, lines with different labels go out one by one even from a weave.
+void Weaver::note_stretch(const Label& label, std::size_t size, bool is_routine) {
+  const bool would_join = std::exchange(last_label_, &label) == &label || is_routine;
+  short_stretches_ = would_join && size < 16 * kibibyte ? short_stretches_ + 1 : 0;
 }
 
 void Weaver::work_ahead(const Position* barrier) {

@@ -4,9 +4,10 @@ import bz2
 import gzip
 import hashlib
 import json
+import os
 import random
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -143,7 +144,9 @@ class Lake:
         return self.root / "records.sha256"
 
     def chunk_names(self) -> list[str]:
-        return sorted(path.name for path in self.stream_folder.iterdir())
+        """As seen from the first stream's folder."""
+        paths = self.stream_folder.parent.glob("*/*")
+        return sorted(os.path.relpath(path, self.stream_folder) for path in paths)
 
 
 @dataclass(frozen=True)
@@ -154,25 +157,35 @@ class Shape:
     row: RowMaker = order
     is_timed: bool = True
     versions: int = 1  # Of each key.
+    streams: int = 1  # They take turns at random, as the tables in a database's log do.
 
-    def shares(self, count: int) -> Iterator[range]:
-        for chunk in range(self.chunks):
-            if self.overlapping:
-                yield range(chunk, count, self.chunks)
-            else:
-                yield range(chunk * count // self.chunks, (chunk + 1) * count // self.chunks)
+    def shares(self, count: int) -> Iterator[tuple[str, Sequence[int]]]:
+        """For each chunk, its stream and the indexes of its records."""
+        owners = random.Random(1).choices(range(self.streams), k=count)
+        chunks = self.chunks // self.streams
+        for stream in range(self.streams):
+            name = f"orders_{stream}" if stream else "orders"
+            own = [index for index in range(count) if owners[index] == stream]
+            for chunk in range(chunks):
+                if self.overlapping:
+                    yield name, own[chunk::chunks]
+                else:
+                    yield name, own[chunk * len(own) // chunks : (chunk + 1) * len(own) // chunks]
 
     def make(self, folder: Path, megabytes: int) -> Lake:
         traits = [self.codec, self.chunks, self.row.__name__, self.versions]
         traits += ["overlapping"] * self.overlapping + ["untimed"] * (not self.is_timed)
+        traits += [f"{self.streams}streams"] * (self.streams > 1)
         lake = Lake(folder / "-".join(map(str, [f"{megabytes}MB", *traits])))
         if lake.digest_file.exists():
             return lake
         shutil.rmtree(lake.root, ignore_errors=True)
-        lake.stream_folder.mkdir(parents=True)
         lines = list(record_lines(megabytes, self.row, self.versions))
 
-        def write(number: int, share: range) -> None:
+        def write(number: int, stream: str, share: Sequence[int]) -> None:
+            quoted = f'"{stream}"'.encode()
+            for index in share:
+                lines[index] = lines[index].replace(b'"orders"', quoted, 1)
             name = chunk_name(time_of(share[0]), time_of(share[-1]), self.codec)
             if self.overlapping:
                 name = name.replace(".singer", f"-{number + 1}.singer")
@@ -183,11 +196,13 @@ class Shape:
                 added = f',"time_extracted":"{time_of(share[0]):%Y-%m-%dT%H:%M:%SZ}"}}\n'.encode()
                 for index, line in zip(share, stored, strict=True):
                     lines[index] = line[:-2] + added
-            plain = SCHEMA_LINE + b"".join(stored)
-            (lake.stream_folder / name).write_bytes(COMPRESSORS[self.codec](plain))
+            plain = SCHEMA_LINE.replace(b'"orders"', quoted, 1) + b"".join(stored)
+            path = lake.stream_folder.with_name(stream) / name.replace("orders", stream)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(COMPRESSORS[self.codec](plain))
 
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(write, range(self.chunks), self.shares(len(lines))))
+            list(pool.map(write, range(self.chunks), *zip(*self.shares(len(lines)), strict=True)))
         lake.digest_file.write_text(digest_of(lines))
         return lake
 

@@ -128,6 +128,7 @@ def decompressor_row(work: str, shape: Shape, peer: list[str]) -> Row:
 ROWS = [
     decompressor_row("bzip2, 20 chunks in sequence", BZIP2, LBZIP2),
     decompressor_row("bzip2, 20 chunks that all overlap", Shape("bz2", 20, True), LBZIP2),
+    decompressor_row("bzip2, 5 streams that take turns", Shape("bz2", 20, streams=5), LBZIP2),
     decompressor_row("bzip2, one chunk", Shape("bz2", 1), LBZIP2),
     decompressor_row("bzip2, 20,000 small chunks", Shape("bz2", 20_000), LBZIP2),
     decompressor_row("bzip2, narrow rows", Shape("bz2", 20, row=narrow_row), LBZIP2),
@@ -135,6 +136,7 @@ ROWS = [
     decompressor_row("bzip2, no `time_extracted`", Shape("bz2", 20, is_timed=False), LBZIP2),
     decompressor_row("gzip, 20 chunks in sequence", GZIP, PIGZ),
     decompressor_row("gzip, 20 chunks that all overlap", Shape("gz", 20, True), PIGZ),
+    decompressor_row("gzip, 5 streams that take turns", Shape("gz", 20, streams=5), PIGZ),
     decompressor_row("gzip, narrow rows", Shape("gz", 20, row=narrow_row), PIGZ),
     decompressor_row("gzip, 5 KB nested rows", Shape("gz", 20, row=nested_row), PIGZ),
     decompressor_row("gzip, keys that vary", Shape("gz", 20, row=sparse_row), PIGZ),
@@ -167,6 +169,10 @@ def print_ratios(bench: Bench, only: str) -> None:
 def print_merging_share(bench: Bench) -> None:
     print_heading("Lake", "The merging thread's share of the CPU time")
     for codec, name in ("bz2", "bzip2"), ("gz", "gzip"):
-        for overlapping, order in (False, "in sequence"), (True, "that all overlap"):
-            replay = bench.checked_replay(bench.lake(Shape(codec, 20, overlapping)))
-            print_row(f"{name}, 20 chunks {order}", f"{merging_share(replay, bench.rounds):.1%}")
+        for work, shape in {
+            "20 chunks in sequence": Shape(codec, 20),
+            "20 chunks that all overlap": Shape(codec, 20, overlapping=True),
+            "5 streams that take turns": Shape(codec, 20, streams=5),
+        }.items():
+            replay = bench.checked_replay(bench.lake(shape))
+            print_row(f"{name}, {work}", f"{merging_share(replay, bench.rounds):.1%}")

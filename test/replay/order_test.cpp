@@ -35,14 +35,14 @@ TEST_CASE("any lake replays as a plain sort, and pruned chunks are never opened"
 
 TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes", "[replay]") {
   std::size_t weaves = 0;
-  for (int seed = 0; seed < 30; ++seed) {
+  for (int seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     TestLake lake;
     for (int chunk = 0, id = 0; chunk < 6; ++chunk) {
-      const std::string stream = chunk == 0 ? "other" : "s";
+      const std::string stream(1, static_cast<char>('a' + chance.below(1 + (seed % 4))));
       const int first = chance.between(0, 20);
-      Strings lines{schema_line(stream)};
+      Strings lines{schema_line(stream, chance.one_in(5) ? R"({"new":{}})" : "{}")};
       for (int i = 0; i < 120; ++i) {
         lines.push_back(record_line(stream, id++, at(first + chance.between(0, 60))));
         if (chance.one_in(100)) lines.push_back(activation_line(stream, 1));
@@ -51,6 +51,12 @@ TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes
     }
     lake.options.state_interval = chance.between(1, 100);
     lake.options.limit = chance.between(1, 500);
+    lake.options.schema_mode = chance.pick({SchemaMode::merged, SchemaMode::as_written});
+    lake.options.latest_only = chance.one_in(4);
+    if (chance.one_in(4)) {
+      lake.options.shard = Shard{0, 2};
+      lake.options.activation = ActivationMode::always;
+    }
     for (int run = 0; run < 2; ++run) {
       lake.options.memory = {.run_size = 2048, .resident_runs = mebibyte};
       lake.options.memory.turns_before_weaving = 1'000'000;
@@ -63,11 +69,22 @@ TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes
       const Replayed woven = lake.sync();
       REQUIRE(woven.error_text() == "no error");
       REQUIRE((woven.output == plain.output));
+      REQUIRE(woven.summary.records_by_stream == plain.summary.records_by_stream);
       weaves += woven.summary.weaves;
       lake.options.limit.reset();
     }
   }
   CHECK(weaves > 200);
+}
+
+TEST_CASE("streams that take turns are merged by workers too", "[replay]") {
+  TestLake lake;
+  std::array<std::vector<std::int64_t>, 2> seconds;
+  for (std::int64_t second = 0; second < 400; ++second) seconds.at(second % 2).push_back(second);
+  lake.add_chunk("a", seconds[0]);
+  lake.add_chunk("b", seconds[1]);
+  lake.options.memory = {.run_size = 2048, .resident_runs = mebibyte};
+  CHECK(lake.replay().summary.weaves > 0);
 }
 
 TEST_CASE("ties go by stream, then range, then sequence as a number", "[replay]") {

@@ -40,6 +40,13 @@ class Emitter {
   std::uint64_t room_for(const Stream& stream) const;
   void send(std::span<const Entry> entries, const ChunkOrder& chunk, Lines lines);
 
+  // A record is *routine* if it is like its stream's last message, and so needs only to be written
+  // and counted. Routine records of several streams can go out as one piece.
+  bool is_routine(const Entry& entry) const;
+  std::size_t count_routine(std::span<const Entry> entries) const;
+  void send_routine(std::span<const Entry> entries, std::span<const std::uint32_t> chunk_ranks,
+                    Lines lines);
+
   // The SCHEMA messages that the plan foresees, with no record between them.
   void send_planned_schemas();
   // For streams that had no record, so that targets create their tables.

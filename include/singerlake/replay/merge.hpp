@@ -34,8 +34,10 @@ class Merge {
   void pass_over_faults(const SurveyedChunk& chunk, const ChunkContents& contents);
   void take_stretch(const Position* barrier);
   void send_weave(Weave weave, const std::stop_token& stop);
+  std::size_t send_front_of_weave(Run& run, std::span<const std::uint32_t> ranks);
   std::size_t most_at_once(const Stream& stream) const;
   void send(Run& run, std::size_t count, std::size_t last_rank);
+  void on_records_sent();
   bool has_its_sample(const Stream& stream) const;
   bool has_given_its_samples(const SurveyedChunk& chunk) const;
 

@@ -30,7 +30,7 @@ class Weaver {
       : heap_(heap), memory_(memory), pool_(pool), meter_(meter) {}
 
   // The merging thread has itself taken `size` bytes with this label from the top.
-  void note_stretch(const Label& label, std::size_t size);
+  void note_stretch(const Label& label, std::size_t size, bool is_routine);
   // Starts as many weaves as pay, of lines before `barrier` if there is one.
   void work_ahead(const Position* barrier);
 
@@ -51,7 +51,7 @@ class Weaver {
   MergeMeter& meter_;
   std::deque<std::future<Weave>> weaves_;
   const Label* last_label_ = nullptr;
-  std::size_t short_stretches_ = 0;  // In a row, and with that label.
+  std::size_t short_stretches_ = 0;  // In a row, and of the kind that a weave sends in one piece.
   std::size_t quota_ = 0;            // The most that one run may give to the next weave.
 };
 
