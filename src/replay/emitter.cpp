@@ -143,6 +143,7 @@ std::uint64_t Emitter::room_for(const Stream& stream) const {
 void Emitter::send_records(StreamState& state, const Label& label, std::size_t count, Lines lines) {
   if (std::exchange(state.last_sent_label, &label) != &label) send_schema(state, *label.schema);
   if (batcher_) {
+    update_bookmark(state);  // A SCHEMA or an ACTIVATE_VERSION may have sealed a file early.
     batcher_->add(state.stream, lines.text, count);
   } else {
     output_.write_lines(lines);
@@ -179,16 +180,19 @@ void Emitter::send_missing_schemas() {
   }
 }
 
+// It cannot move while rows wait for their file to fill.
+void Emitter::update_bookmark(StreamState& state) {
+  if (batcher_ && batcher_->holds_rows_of(state.stream)) return;
+  if (const Bookmark* moved = state.cursor.take_bookmark(state.activations.history())) {
+    state_.set(state.stream.name, to_json(*moved));
+  }
+}
+
 // It covers exactly what has been sent. A test run must not move a bookmark, so it sends none.
 void Emitter::send_state() {
   faults_.write_dead_letters();
   if (options_.extent != Extent::everything) return;
-  for (const auto& [name, state] : by_name_) {
-    if (batcher_ && batcher_->holds_rows_of(state->stream)) continue;
-    if (const Bookmark* moved = state->cursor.take_bookmark(state->activations.history())) {
-      state_.set(state->stream.name, to_json(*moved));
-    }
-  }
+  for (const auto& [name, state] : by_name_) update_bookmark(*state);
   write_lines(nullptr, state_.line() + '\n');
 }
 

@@ -246,9 +246,17 @@ TEST_CASE("a plan's units and then the combined state miss nothing, though chunk
 }
 
 TEST_CASE("batches hold the same records, and each STATE covers only whole files", "[replay]") {
-  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
     INFO(seed);
     KeyedLake lake(seed);
+    // Each of these ends a file early.
+    for (const std::string stream : {"a", "b", "keyless"}) {
+      for (int i = 0; i < 3; ++i) {
+        const int second = lake.chance.between(0, 200);
+        lake.add(chunk_key(stream, second, second, ++lake.ids),
+                 {keyed_schema(stream), activation_line(stream, i)});
+      }
+    }
     const TempFolder folder;
     lake.options.latest_only = seed % 2 == 1;
     using ByStream = std::map<std::string, Strings>;

@@ -76,6 +76,7 @@ class Emitter {
 
   StreamState& state_of(const Stream& stream);
   void send_records(StreamState& state, const Label& label, std::size_t count, Lines lines);
+  void update_bookmark(StreamState& state);
   void send_state();
   void write_lines(const Stream* after_rows_of, std::string lines);
   void claim_output_name(const Stream& stream);
