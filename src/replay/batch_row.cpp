@@ -22,6 +22,28 @@ bool makes_time_column(const Json& property) {
   return flatten_schema(property)["format"].text() == "date-time";
 }
 
+// Targets cut a RECORD's times so. A database would round them, at times into the next day.
+Instant cut_to_microseconds(Instant time) {
+  return {time.seconds, time.nanoseconds / 1000 * 1000};
+}
+
+// Nothing if the value may keep its bytes. An offset would be dropped, and two spellings of one key
+// would count as two rows until the database refuses them.
+std::optional<std::string> respelled_time(std::string_view text, bool is_key) {
+  constexpr std::size_t date_size = 10;
+  const std::size_t zone = text.find_first_of("+-Zz", date_size);
+  const std::size_t point = text.find('.');
+  const bool is_too_fine =
+      point != std::string_view::npos && std::min(zone, text.size()) > point + 7;
+  const bool has_offset = text.find_first_of("+-", date_size) != std::string_view::npos;
+  const auto time =
+      is_key || is_too_fine || has_offset ? parse_time(text, TimeZone()) : std::nullopt;
+  if (!time || (time->is_canonical && !is_key && !is_too_fine)) return std::nullopt;
+  std::string respelled = to_string(cut_to_microseconds(time->instant));
+  if (zone == std::string_view::npos) respelled.pop_back();
+  return respelled;
+}
+
 }  // namespace
 
 std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_view line) {
@@ -30,6 +52,8 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
     const auto merged = foresight_.date_times.find(label.stream);
     date_times_ = merged != foresight_.date_times.end() ? merged->second
                                                         : date_time_properties(version_->schema());
+    date_times_.emplace_back("_sdc_deleted_at");  // Targets declare it themselves.
+    keys_ = options_.keys_of(*version_);
   }
 
   row_ = '{';
@@ -41,7 +65,7 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
     row_ += ',';
   }
   return row_.append(R"("_sdc_extracted_at":")")
-      .append(to_string(message.time))
+      .append(to_string(cut_to_microseconds(message.time)))
       .append(R"(","_sdc_table_version":)")
       .append(label.table_version.empty() ? "null" : label.table_version)
       .append(1, '}');
@@ -49,12 +73,9 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
 
 void BatchRowMaker::append_value(std::string_view name, std::string_view value) {
   if (value.starts_with('"') && std::ranges::find(date_times_, name) != date_times_.end()) {
-    constexpr std::size_t date_size = 10;
-    const std::string_view text = json::unquote(value, value_scratch_);
-    const bool has_offset = text.find_first_of("+-", date_size) != std::string_view::npos;
-    if (const auto time = has_offset ? parse_time(text, TimeZone()) : std::nullopt;
-        time && !time->is_canonical) {
-      row_.append(1, '"').append(to_string(time->instant)).append(1, '"');
+    const bool is_key = std::ranges::find(keys_, name) != keys_.end();
+    if (const auto time = respelled_time(json::unquote(value, value_scratch_), is_key)) {
+      row_.append(1, '"').append(*time).append(1, '"');
       return;
     }
   }

@@ -18,7 +18,7 @@ ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, 
       tools_(tools),
       finisher_(options, file.chunk, file.facts),
       sieve_(options, file.chunk, tools.foresight, tools.keys) {
-  if (options.batch && tools.foresight != nullptr) rows_.emplace(*tools.foresight);
+  if (options.batch && tools.foresight != nullptr) rows_.emplace(options, *tools.foresight);
 }
 
 void ChunkIndexer::start_over() {

@@ -74,6 +74,25 @@ def test_one_pipe(database, varied_lake, expected, tmp_path, option):
     assert tables_in(database) == expected
 
 
+def test_batches_keep_awkward_values_as_records_do(cluster, lake, tmp_path):
+    time = {"type": ["string", "null"], "format": "date-time"}
+    rows = [
+        {"id": "2024-03-01T08:00:00Z", "due": None},
+        {"id": "2024-03-01T08:00:00.000+00:00", "due": "2024-03-01T23:59:59.9999999Z"},
+        {"id": "2024-03-02T10:00:00+02:00", "due": "9999-12-31T23:59:59.9999999"},
+        {"id": "2024-03-03T00:00:00Z", "_sdc_deleted_at": "2024-03-04T10:00:00+02:00"},
+    ]
+    rows = [row | {"total": 2**53 + 1} for row in rows]
+    lake.add(schema("s", {"id": time, "due": time, "total": "number"}), list(enumerate(rows)))
+    tables = []
+    for flags in [], ["--batch-config", "{}", "--temp-dir", tmp_path]:
+        database = cluster.new_database()
+        database.load([TAP, "--lake", lake.root, *flags])
+        tables.append(database.query("select id, due, total, _sdc_deleted_at from s order by id"))
+    assert tables[1] == tables[0]
+    assert "2024-03-01 23:59:59.999999|9007199254740993|" in tables[1]
+
+
 def backfill(database, lake, folder, settings, *flags):
     (folder / "tap.json").write_text(json.dumps({"lake": str(lake.root), **settings}))
     own = ["--config", folder / "tap.json", "--work-dir", folder / "work", "--workers", "3"]

@@ -6,16 +6,18 @@
 
 #include "singerlake/lake/chunk_reader.hpp"
 #include "singerlake/replay/foresight.hpp"
+#include "singerlake/replay/options.hpp"
 
 namespace singerlake {
 
 // Makes RECORD lines into the rows of a batch file. Targets load those without the processing that
 // they give a RECORD, so a row brings the envelope's time and table version with it, and has its
-// date-times in UTC: their offsets would be dropped.
+// date-times as that processing would leave them.
 class BatchRowMaker {
  public:
-  // `foresight` must outlive this.
-  explicit BatchRowMaker(const Foresight& foresight) : foresight_(foresight) {}
+  // The arguments must outlive this.
+  BatchRowMaker(const ReplayOptions& options, const Foresight& foresight)
+      : options_(options), foresight_(foresight) {}
 
   // Valid until the next call.
   std::string_view row_of(const TimedMessage& message, std::string_view line);
@@ -23,9 +25,11 @@ class BatchRowMaker {
  private:
   void append_value(std::string_view name, std::string_view value);
 
+  const ReplayOptions& options_;
   const Foresight& foresight_;
   const SchemaMessage* version_ = nullptr;
-  std::vector<std::string> date_times_;  // For that version.
+  std::vector<std::string> date_times_;  // These two are for that version.
+  std::vector<std::string> keys_;
   std::string row_;
   std::string name_scratch_;
   std::string value_scratch_;
