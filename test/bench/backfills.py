@@ -18,8 +18,8 @@ STEPS: list[tuple[str, dict[str, object], bool, bool]] = [
     ("Our plain replay", {}, False, False),
     ("With `latest_only`", {"latest_only": True}, False, False),
     ("And `batch_config`", BATCHES, False, False),
-    ("And the target's `use_copy`", BATCHES, True, False),
-    ("And 2 shards, by `singerlake-backfill`", BATCHES, True, True),
+    ("And 2 shards, by `singerlake-backfill`", BATCHES, False, True),
+    ("And the target's `use_copy`", BATCHES, True, True),
 ]
 TABLE_DIGEST = (
     f"select md5(string_agg(row({', '.join(PROPERTY_TYPES)})::text, '' order by id)) from orders"
@@ -42,7 +42,7 @@ def print_backfills(bench: Bench) -> None:
     print_heading("Versions of each key", "Load", "Time", "Speed-up", "Over the row above")
     scratch = bench.folder / "backfill"
     with Cluster() as cluster:
-        for versions, steps in (5, STEPS), (1, STEPS[-1:]):
+        for versions, steps in (5, STEPS), (1, STEPS[-2:-1]):
             lake = bench.lake(Shape("gz", 20, versions=versions))
             database = cluster.new_database()
             previous = theirs = timed(
@@ -72,7 +72,7 @@ def print_backfills(bench: Bench) -> None:
                 expected = expected or database.query(TABLE_DIGEST)
                 if database.query(TABLE_DIGEST) != expected:
                     sys.exit(f"{name}: the table differs")
-                shown = name if len(steps) > 1 else "All of those options"
+                shown = name if len(steps) > 1 else "All but `use_copy`"
                 print_row(
                     str(versions),
                     shown,
