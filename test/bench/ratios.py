@@ -169,10 +169,12 @@ def print_ratios(bench: Bench, only: str) -> None:
 def print_merging_share(bench: Bench) -> None:
     print_heading("Lake", "The merging thread's share of the CPU time")
     for codec, name in ("bz2", "bzip2"), ("gz", "gzip"):
-        for work, shape in {
-            "20 chunks in sequence": Shape(codec, 20),
-            "20 chunks that all overlap": Shape(codec, 20, overlapping=True),
-            "5 streams that take turns": Shape(codec, 20, streams=5),
-        }.items():
-            replay = bench.checked_replay(bench.lake(shape))
+        overlapping = Shape(codec, 20, overlapping=True)
+        for work, shape, flags in [
+            ("20 chunks in sequence", Shape(codec, 20), []),
+            ("5 streams that take turns", Shape(codec, 20, streams=5), []),
+            ("20 chunks that all overlap", overlapping, []),
+            ("the same, with `memory_limit: 48MiB`", overlapping, ["--memory-limit=48MiB"]),
+        ]:
+            replay = bench.checked_replay(bench.lake(shape), *flags)
             print_row(f"{name}, {work}", f"{merging_share(replay, bench.rounds):.1%}")

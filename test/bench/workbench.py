@@ -35,8 +35,8 @@ class Bench:
         tap = str(self.programs / "tap-singerlake")
         return Command([tap, "--lake", str(lake.root), "--log-level", "error", *flags])
 
-    def checked_replay(self, lake: Lake) -> Command:
-        command = self.replay(lake)
+    def checked_replay(self, lake: Lake, *flags: str) -> Command:
+        command = self.replay(lake, *flags)
         if digest_of(records_from(command)) != lake.digest_file.read_text():
             sys.exit(f"the replay of {lake.root} is wrong")
         return command
