@@ -7,6 +7,7 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/message_parser.hpp"
@@ -24,6 +25,16 @@ std::string path_of(std::string url) {
   // Some taps encode their URLs, and some do not.
   std::error_code ignored;
   return std::filesystem::exists(url, ignored) ? url : percent_decode(url);
+}
+
+// Targets overwrite that column with a RECORD's version, and would then delete the row as old.
+std::string_view table_version_in(std::string_view row) {
+  constexpr std::string_view key = R"("_sdc_table_version")";
+  if (row.find(key) == std::string_view::npos) return {};
+  for (json::Parts parts(trimmed(row)); const auto part = parts.next();) {
+    if (part->quoted_key == key && is_all_digits(part->value)) return part->value;
+  }
+  return {};
 }
 
 }  // namespace
@@ -48,12 +59,15 @@ Batch::Batch(std::string_view line) {
     if (!message[key].is_null())
       after_row_ += fmt::format(R"(,"{}":{})", key, to_string(message[key]));
   }
-  after_row_ += '}';
+  has_version_ = !message["version"].is_null();
 }
 
 std::string_view Batch::message_for(std::string_view row) {
   check_is_object(row);  // Alone, so that it cannot close the record and add members of its own.
   message_.assign(before_row_).append(row).append(after_row_);
+  if (const std::string_view version = has_version_ ? "" : table_version_in(row); !version.empty())
+    message_.append(R"(,"version":)").append(version);
+  message_ += '}';
   const std::size_t size = message_.size();
   message_.append(MessageParser::padding, ' ');
   return {message_.data(), size};

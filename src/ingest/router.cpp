@@ -71,6 +71,14 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
   check_fits(line.size());
   writer->second.add_record(line, time);
   ++record_count_;
+  if (writer->second.is_first_to_overtake(time, !stated.time)) {
+    log_.warn(fmt::format(
+        "stream '{}' mixes records with and without a time, so a replay will send some before "
+        "others that came earlier, and an older row may win. To keep their order, save the tap's "
+        "output, and store it with: tap-singerlake --lake FILE --schema-mode as_written "
+        "--activate-version always | target-singerlake",
+        excerpt(envelope.stream)));
+  }
 }
 
 // An unusual spelling of a time is stored as it is, and mended only on replay.

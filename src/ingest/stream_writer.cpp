@@ -20,6 +20,11 @@ void StreamWriter::add_record(std::string_view line, Instant time) {
   ++records_;
 }
 
+bool StreamWriter::is_first_to_overtake(Instant time, bool is_time_of_receipt) {
+  if (is_time_of_receipt) last_time_of_receipt_ = time;
+  return time < last_time_of_receipt_ && !std::exchange(was_overtaken_, true);
+}
+
 void StreamWriter::add_activation(Activation activation) {
   std::optional<Instant>& time = activation.stated.time;
   if (!time) time = greatest_time_;

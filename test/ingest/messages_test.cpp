@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "singerlake/base/percent.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/ingest/outlet.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/lake/chunk_name.hpp"
@@ -67,6 +68,21 @@ TEST_CASE("records with no time get the time of receipt, and keep their order", 
   CHECK(first["record"]["_sdc_extracted_at"] == first["time_extracted"]);
   CHECK(first["record"].contains("_sdc_received_at"));
   CHECK_HOLDS(replayed.lines("SCHEMA").at(0), "_sdc_received_at");
+}
+
+TEST_CASE("a stated time that overtakes a time of receipt is warned of, once", "[ingest]") {
+  const auto warnings = [](const Strings& records) {
+    Strings lines{schema_line("s"), schema_line("other")};
+    lines.insert(lines.end(), records.begin(), records.end());
+    const std::string log = TestTarget().run(lines).log;
+    return std::ranges::count_if(split(log, '\n'), [](std::string_view line) {
+      return line.find("an older row may win") != std::string_view::npos;
+    });
+  };
+  const std::string untimed = record_line("s", 1, std::nullopt);
+  CHECK(warnings({untimed, record_line("s", 1, at(1)), record_line("s", 1, at(2))}) == 1);
+  CHECK(warnings({record_line("s", 1, at(1)), untimed, untimed}) == 0);
+  CHECK(warnings({untimed, record_line("other", 1, at(1))}) == 0);
 }
 
 TEST_CASE("the SCHEMA is a member of its own, and only a changed one starts a chunk", "[ingest]") {
@@ -207,6 +223,14 @@ TEST_CASE("a BATCH is stored as records", "[ingest]") {
     CHECK(ingested.states == Strings{"1"});
     CHECK(target.replay().outline() == "S 1.10 3");
     CHECK_HOLDS(ingested.log, "a b.json.gz, line 2");
+  }
+  SECTION("with the table version of each") {
+    const std::string path = folder.write("versioned", R"( {"id":1,"_sdc_table_version": 7}
+{"id":2,"in":{"_sdc_table_version":7},"_sdc_table_version":null})");
+    target.run({schema_line("s"), batch_line("file://" + path)});
+    const Strings records = target.replay().lines("RECORD");
+    CHECK(Json::parse(records.at(0))["version"].text() == "7");
+    CHECK_FALSE(Json::parse(records.at(1)).contains("version"));
   }
   SECTION("or not at all") {
     packed[packed.size() - 5] ^= 1;

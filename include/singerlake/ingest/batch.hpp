@@ -22,6 +22,7 @@ class Batch {
   std::vector<std::string> paths_;
   std::string before_row_;
   std::string after_row_;
+  bool has_version_ = false;
   std::string message_;
 };
 

@@ -27,6 +27,8 @@ class StreamWriter : public Backlog::Holder {
   void set_schema(std::string line, std::size_t identity);
   // There must be a schema. `line` is final.
   void add_record(std::string_view line, Instant time);
+  // Whether this record is the first to sort before one that was given the time of receipt.
+  bool is_first_to_overtake(Instant time, bool is_time_of_receipt);
   // It waits, if need be, for a SCHEMA and for a record to take its time from.
   void add_activation(Activation activation);
 
@@ -51,6 +53,8 @@ class StreamWriter : public Backlog::Holder {
   Backlog::Ticket ticket_;
   std::vector<Activation> waiting_;
   std::optional<Instant> greatest_time_;
+  std::optional<Instant> last_time_of_receipt_;
+  bool was_overtaken_ = false;
   std::uint64_t records_ = 0;
   bool has_written_ = false;
 };
