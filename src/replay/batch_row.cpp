@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "singerlake/base/text.hpp"
 #include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/unicode.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/singer/record_parts.hpp"
 #include "singerlake/singer/schema_merge.hpp"
@@ -19,29 +21,30 @@ bool makes_time_column(const Json& property) {
         return makes_time_column(branch);
     }
   }
-  return flatten_schema(property)["format"].text() == "date-time";
+  return is_one_of(flatten_schema(property)["format"].text(), {"date-time", "time"});
 }
 
 // Targets cut a RECORD's times so. A database would round them, at times into the next day.
-Instant cut_to_microseconds(Instant time) {
-  return {time.seconds, time.nanoseconds / 1000 * 1000};
+std::string cut_to_microseconds(std::string time) {
+  const std::size_t point = time.find('.');
+  if (point == std::string::npos) return time;
+  const std::size_t end = std::min(time.find_first_not_of("0123456789", point + 1), time.size());
+  if (const std::size_t kept = point + 7; end > kept) time.erase(kept, end - kept);
+  return time;
 }
 
-// Nothing if the value may keep its bytes. An offset would be dropped, and two spellings of one key
-// would count as two rows until the database refuses them.
-std::optional<std::string> respelled_time(std::string_view text, bool is_key) {
+// An offset would be dropped, and two spellings of one key would count as two rows until the
+// database refuses them.
+std::string respelled_time(std::string_view stored, bool is_key) {
   constexpr std::size_t date_size = 10;
-  const std::size_t zone = text.find_first_of("+-Zz", date_size);
-  const std::size_t point = text.find('.');
-  const bool is_too_fine =
-      point != std::string_view::npos && std::min(zone, text.size()) > point + 7;
-  const bool has_offset = text.find_first_of("+-", date_size) != std::string_view::npos;
-  const auto time =
-      is_key || is_too_fine || has_offset ? parse_time(text, TimeZone()) : std::nullopt;
-  if (!time || (time->is_canonical && !is_key && !is_too_fine)) return std::nullopt;
-  std::string respelled = to_string(cut_to_microseconds(time->instant));
-  if (zone == std::string_view::npos) respelled.pop_back();
-  return respelled;
+  std::string text = cut_to_microseconds(std::string(stored));
+  const bool has_offset = text.find_first_of("+-", date_size) != std::string::npos;
+  const bool has_zone = has_offset || text.ends_with('Z') || text.ends_with('z');
+  const auto time = is_key || has_offset ? parse_time(text, TimeZone()) : std::nullopt;
+  if (!time || (time->is_canonical && !is_key)) return text;
+  text = to_string(time->instant);
+  if (!has_zone) text.pop_back();
+  return text;
 }
 
 }  // namespace
@@ -65,7 +68,7 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
     row_ += ',';
   }
   return row_.append(R"("_sdc_extracted_at":")")
-      .append(to_string(cut_to_microseconds(message.time)))
+      .append(cut_to_microseconds(to_string(message.time)))
       .append(R"(","_sdc_table_version":)")
       .append(label.table_version.empty() ? "null" : label.table_version)
       .append(1, '}');
@@ -74,8 +77,9 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
 void BatchRowMaker::append_value(std::string_view name, std::string_view value) {
   if (value.starts_with('"') && std::ranges::find(date_times_, name) != date_times_.end()) {
     const bool is_key = std::ranges::find(keys_, name) != keys_.end();
-    if (const auto time = respelled_time(json::unquote(value, value_scratch_), is_key)) {
-      row_.append(1, '"').append(*time).append(1, '"');
+    const std::string_view stored = json::unquote(value, value_scratch_);
+    if (const std::string time = respelled_time(stored, is_key); time != stored) {
+      append_json_string(row_, time);
       return;
     }
   }

@@ -331,7 +331,8 @@ TEST_CASE("a batch's date-times change only where a target would misread them", 
     lake.options.batch.emplace(Json::object(), folder.path());
     const std::string time = R"({"type":"string","format":"date-time"})";
     lake.add(chunk_key("s", 1, 1),
-             {schema_line("s", R"({"id":)" + time + R"(,"t":)" + time + "}"),
+             {schema_line(
+                  "s", R"({"id":)" + time + R"(,"t":)" + time + R"(,"clock":{"format":"time"}})"),
               R"({"type":"RECORD","stream":"s","record":{")" + name + R"(":")" + value + R"("}})"});
     return Json::parse(rows_in(lake.replay().lines("BATCH").at(0)).at(0))[name].text();
   };
@@ -340,7 +341,8 @@ TEST_CASE("a batch's date-times change only where a target would misread them", 
     CHECK(sent("t", kept) == kept);
   }
   CHECK(sent("t", "2024-03-01T23:59:59.9999999Z") == "2024-03-01T23:59:59.999999Z");
-  CHECK(sent("t", "9999-12-31 23:59:59.9999999") == "9999-12-31T23:59:59.999999");
+  CHECK(sent("t", "9999-12-31 23:59:59.9999999") == "9999-12-31 23:59:59.999999");
+  CHECK(sent("clock", "23:59:59.9999999") == "23:59:59.999999");
   CHECK(sent("id", "2024-03-01T08:00:00.000000+00:00") == "2024-03-01T08:00:00Z");
   CHECK(sent("_sdc_deleted_at", "2024-03-01T10:00:00+02:00") == "2024-03-01T08:00:00Z");
 }
