@@ -62,6 +62,7 @@ bool StreamSchema::widen_by(const SchemaMessage& version) {
   std::vector<Widening> widenings;
   Json wider = merge_schemas(merged_, version.schema(), widenings);
   warn_of(widenings);
+  if (version.schema() != merged_) warn_of_references({oldest_, &version});
   if (wider == merged_) return false;
   merged_ = std::move(wider);
   return true;
@@ -121,6 +122,17 @@ void StreamSchema::warn_of_vain_edits(const CatalogStream& listed) {
       warn_once(
           fmt::format("has no property '{}' to deselect; check the breadcrumb", property.name));
     }
+  }
+}
+
+// Targets do not follow them, and so make such a property text where it goes out as stored.
+void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*> versions) {
+  for (const SchemaMessage* version : versions) {
+    if (inline_references(version->schema())["properties"] == version->schema()["properties"])
+      continue;
+    warn_once(
+        "has its $ref resolved in the merge, so a target may pick other columns than in a run "
+        "that meets one version; to keep these, give every run a catalog from --discover");
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
 #include "singerlake/singer/schema_refs.hpp"
@@ -31,6 +33,7 @@ bool neighbours_agree(std::string_view keyword, const Json& a, const Json& b) {
   if (is_one_of(keyword, {"contains", "minContains", "maxContains"})) {
     return agree_on({"contains", "minContains"});
   }
+  if (is_one_of(keyword, {"precision", "scale"})) return agree_on({"precision", "scale"});
   if (keyword == "exclusiveMinimum" && a[keyword].is_boolean()) return agree_on({"minimum"});
   if (keyword == "exclusiveMaximum" && a[keyword].is_boolean()) return agree_on({"maximum"});
   return !keyword.starts_with("unevaluated");
@@ -69,12 +72,51 @@ void merge_listed_values(const Json& a, const Json& b, Json& merged) {
   merged.set("enum", Json::array(std::move(*values)));
 }
 
+struct Digits {
+  std::int64_t whole = 0;
+  std::int64_t fraction = 0;
+};
+
+// As in SQL, a precision alone means whole numbers.
+std::optional<Digits> digits_of(const Json& schema) {
+  constexpr std::int64_t most = 1'000'000;
+  const std::int64_t precision = schema["precision"].as_integer().value_or(0);
+  const std::int64_t scale = schema["scale"].as_integer().value_or(0);
+  if (precision <= 0 || precision > most || scale < -most || scale > most) return std::nullopt;
+  return Digits{precision - scale, scale};
+}
+
+// A decimal's two keywords widen together: with one left out, a target would round every value.
+void merge_digits(const Json& a, const Json& b, Json& merged) {
+  const auto left = digits_of(a);
+  const auto right = digits_of(b);
+  if (!left || !right || merged.contains("precision")) return;
+  const std::int64_t scale = std::max(left->fraction, right->fraction);
+  merged.set("precision", Json::integer(std::max(left->whole, right->whole) + scale));
+  merged.set("scale", Json::integer(scale));
+}
+
 // Keywords that can refuse a null, whatever `type` says.
 bool applies_to_null(std::string_view keyword) {
   return is_one_of(keyword, {"not", "if", "then", "else", "$ref"});
 }
 
 }  // namespace
+
+std::string column_size_of(const Json& schema) {
+  if (const auto digits = digits_of(schema)) {
+    return fmt::format("precision {}, scale {}", digits->whole + digits->fraction,
+                       digits->fraction);
+  }
+  if (TypeSet(schema).describe() != "integer") return "";
+  for (const int bits : {16, 32}) {
+    const std::int64_t limit = std::int64_t{1} << (bits - 1);
+    if (schema["minimum"].as_integer() >= -limit &&
+        schema["maximum"].as_integer().value_or(limit) < limit)
+      return fmt::format("{} bits", bits);
+  }
+  return "";
+}
 
 bool is_structural(std::string_view keyword) {
   return is_one_of(keyword, {"type", "properties", "patternProperties", "additionalProperties",
@@ -98,6 +140,7 @@ Json merge_constraints(const Json& a, const Json& b) {
     }
   }
   merge_listed_values(a, b, merged);
+  merge_digits(a, b, merged);
   return merged;
 }
 

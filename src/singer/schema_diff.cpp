@@ -33,16 +33,10 @@ std::string text_or_none(const Json* value) {
   return value == nullptr ? "none" : excerpt(to_string(*value));
 }
 
-// Targets size an integer's column by its bounds.
-int bits_of(const Json& schema) {
-  if (TypeSet(schema).describe() != "integer") return 0;
-  for (const int bits : {16, 32}) {
-    const std::int64_t limit = std::int64_t{1} << (bits - 1);
-    if (schema["minimum"].as_integer() >= -limit &&
-        schema["maximum"].as_integer().value_or(limit) < limit)
-      return bits;
-  }
-  return 64;
+bool outgrows_column(const Json& older, const Json& newer) {
+  const std::string size = column_size_of(older);
+  std::vector<Widening> ignored;
+  return !size.empty() && size != column_size_of(merge_schemas(older, newer, ignored));
 }
 
 class Differ {
@@ -91,7 +85,7 @@ class Differ {
   }
 
   void compare_constraints(const Json& a, const Json& b, const std::string& path) {
-    const bool outgrows = bits_of(a) > 0 && bits_of(b) > bits_of(a);
+    const bool outgrows = outgrows_column(a, b);
     std::set<std::string> keywords;
     for (const Json* version : {&a, &b}) {
       for (const auto& member : version->members()) keywords.insert(member.key);
@@ -100,12 +94,13 @@ class Differ {
       if (a[keyword] == b[keyword] || is_annotation(keyword) ||
           is_one_of(keyword, {"type", "format", "properties", "items"}))
         continue;
-      changes.push_back({outgrows && is_one_of(keyword, {"minimum", "maximum"})
-                             ? ChangeClass::widening
-                             : ChangeClass::compatible,
-                         "constraint", path,
-                         fmt::format("{} {} to {}", keyword, text_or_none(a.find(keyword)),
-                                     text_or_none(b.find(keyword)))});
+      changes.push_back(
+          {outgrows && is_one_of(keyword, {"minimum", "maximum", "precision", "scale"})
+               ? ChangeClass::widening
+               : ChangeClass::compatible,
+           "constraint", path,
+           fmt::format("{} {} to {}", keyword, text_or_none(a.find(keyword)),
+                       text_or_none(b.find(keyword)))});
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "singerlake/singer/schema_choice.hpp"
 #include "singerlake/singer/schema_constraints.hpp"
 #include "singerlake/singer/schema_refs.hpp"
 #include "singerlake/singer/schema_types.hpp"
@@ -15,7 +16,9 @@ Json null_schema() {
 
 std::string describe(const Json& schema) {
   const Json& format = schema["format"];
-  return TypeSet(schema).describe() + (format.is_string() ? " (" + format.text() + ")" : "");
+  const std::string size = column_size_of(schema);
+  return TypeSet(schema).describe() + (format.is_string() ? " (" + format.text() + ")" : "") +
+         (size.empty() ? "" : " of " + size);
 }
 
 // Adds what `part`, which every valid value also satisfies, says beyond `schema`.
@@ -39,6 +42,7 @@ class Merger {
   Json merge(const Json& older, const Json& newer, const std::string& path) {
     if (older == newer || newer == Json::boolean(false)) return older;
     if (older == Json::boolean(false)) return newer;
+    if (auto kept = unchanged_choice(older, newer)) return std::move(*kept);
     const Json a = flatten_schema(older);
     const Json b = flatten_schema(newer);
 
@@ -146,7 +150,8 @@ class Merger {
     if (TypeSet(a).is_only_null() || TypeSet(b).is_only_null()) return;
     for (const Json* version : {&a, &b}) {
       if (TypeSet(*version).same_apart_from_null(TypeSet(merged)) &&
-          (*version)["format"] == merged["format"]) {
+          (*version)["format"] == merged["format"] &&
+          column_size_of(*version) == column_size_of(merged)) {
         continue;
       }
       widenings_->push_back({path, describe(*version), describe(merged), version == &a});

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 from lake_files import at, schema
-from programs import TAP, report
+from programs import TAP, report, singerlake, tap
 
 
 def test_a_lake_with_schema_changes_leaves_the_table_that_a_model_predicts(lake, database):
@@ -47,6 +47,39 @@ def test_every_kind_of_widening_loads(lake, database):
 
     rows = database.rows("t")
     assert {k: [row[k] for row in rows] for k in changes} == {k: v[4] for k, v in changes.items()}
+
+
+def test_a_decimal_whose_scale_grows_keeps_its_digits(lake, database):
+    for row, (scale, value) in enumerate([(2, "1234567890123456.34"), (4, "0.4567")]):
+        decimal = {"type": "string", "format": "x-singer.decimal", "precision": 18, "scale": scale}
+        lake.add(schema("t", {"id": "integer", "v": decimal}), [(row, {"id": row, "v": value})])
+    database.load([TAP, "--lake", lake.root])
+    values = [row["v"] for row in database.rows("t")]
+    assert values == [Decimal("1234567890123456.34"), Decimal("0.4567")]
+    singerlake("schemas", "--lake", lake.root, "--fail-on", "widening", expect=1)
+
+
+def test_a_choice_keeps_its_column_as_it_comes_and_goes(lake, database, tmp_path):
+    time = {"anyOf": [{"type": "string", "format": "date-time"}, {"type": ["string", "null"]}]}
+    state = tmp_path / "state.jsonl"
+    state.touch()
+    for row, properties in enumerate([{"v": time}, {}, {"v": time | {"title": "When"}}]):
+        record = {"id": row} | dict.fromkeys(properties, "2024-01-01T10:00:00+02:00")
+        lake.add(schema("t", {"id": "integer", **properties}), [(row, record)])
+        state.write_text(database.load([TAP, "--lake", lake.root, "--state", state]))
+    eight = "2024-01-01T08:00:00"
+    assert [row["v"] for row in database.rows("t")] == [eight, None, eight]
+
+
+def test_a_changed_key_loads_under_the_newest_one_without_its_fingerprint(lake, database, tmp_path):
+    for row, (region, key) in enumerate([("eu", ["id"]), ("us", ["id", "region"])]):
+        header = schema("t", {"id": "integer", "region": "string"}, key)
+        lake.add(header, [(row, {"id": 1, "region": region})])
+    catalog = json.loads(tap("--lake", lake.root, "--discover").stdout)
+    del catalog["streams"][0]["metadata"][0]["metadata"]["singerlake.key-fingerprint"]
+    (tmp_path / "catalog.json").write_text(json.dumps(catalog))
+    database.load([TAP, "--lake", lake.root, "--catalog", tmp_path / "catalog.json"])
+    assert sorted(row["region"] for row in database.rows("t")) == ["eu", "us"]
 
 
 def test_a_window_that_cuts_a_version_deletes_no_row(database, tmp_path):

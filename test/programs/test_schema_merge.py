@@ -27,7 +27,8 @@ def random_schema(chance, depth=0):
         return result, lambda: [make() for _ in range(low)]
     if kind == "either":
         branch, make = random_schema(chance, depth + 1)
-        return {"anyOf": [branch, {"type": "null"}]}, lambda: chance.choice([None, make()])
+        other, value = chance.choice([("null", None), ("boolean", False)])
+        return {"anyOf": [branch, {"type": other}]}, lambda: chance.choice([value, make()])
     return {
         "integer": (
             {"type": kind, "minimum": low, "maximum": high},

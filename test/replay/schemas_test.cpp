@@ -31,6 +31,15 @@ TEST_CASE("one version goes out as stored, however it is spelled", "[replay]") {
   }
 }
 
+TEST_CASE("a reference that only a merge resolves is warned of", "[replay]") {
+  TestLake lake;
+  const std::string referring = R"("id":{"type":"integer"},"parent":{"$ref":"#/properties/id"})";
+  lake.add(chunk_key("s", 1, 1), {schema_line("s", '{' + referring + '}'), record(1)});
+  CHECK(lake.replay().log.empty());
+  lake.add(chunk_key("s", 2, 2), {schema_line("s", '{' + referring + R"(,"new":{}})"), record(2)});
+  CHECK_HOLDS(lake.replay().log, "give every run a catalog");
+}
+
 TEST_CASE("several versions are merged, or sent as written", "[replay]") {
   TestLake lake;
   lake.add(chunk_key("s", 1, 4), {schema_of("integer"), record(1), record(2), record(4)});

@@ -75,6 +75,38 @@ TEST_CASE("constraints widen, or go", "[singer]") {
   });
 }
 
+TEST_CASE("a column's size widens, with a warning", "[singer]") {
+  check_merges({
+      {"{'precision':18,'scale':2}", "{'precision':18,'scale':4}", "{'precision':20,'scale':4}",
+       true},
+      {"{'precision':10}", "{'precision':10,'scale':2}", "{'precision':12,'scale':2}", true},
+      {"{'precision':10,'scale':2}", "{'scale':2}", "{}", true},
+      {"{'precision':10,'scale':2}", "{'type':'null'}", "{'precision':10,'scale':2}"},
+      {"{'precision':9,'title':'T'}", "{'precision':9}", "{'precision':9,'title':'T'}"},
+      {"{'type':'integer','minimum':0,'maximum':9}", "{'type':'integer','minimum':0,'maximum':99}",
+       "{'type':'integer','minimum':0,'maximum':99}"},
+      {"{'type':'integer','minimum':0,'maximum':9}", "{'type':'integer'}", "{'type':'integer'}",
+       true},
+  });
+}
+
+TEST_CASE("a choice that no version changes keeps its branches", "[singer]") {
+  const std::string time = "{'type':'string','format':'date-time'}";
+  const std::string lenient = "{'anyOf':[" + time + ",{'type':['string','null']}]}";
+  const std::string either = "{'oneOf':[{'type':'object'},{'type':'string'}]}";
+  const std::string or_null = "{'oneOf':[{'type':'object'},{'type':'string'},{'type':'null'}]}";
+  check_merges({
+      {lenient, "{'type':'null'}", lenient},
+      {lenient, "{'description':'When'," + lenient.substr(1), lenient},
+      {"{'type':'null'}", either, or_null},
+      {either, or_null, or_null},
+      {or_null, either, or_null},
+      {"{'oneOf':[{'enum':[null]},{'type':'string'}]}", "{'type':'null'}", "{}"},
+      {lenient, "{'anyOf':[" + time + ",{'type':'integer'}]}",
+       "{'type':['string','null','integer']}", true},
+  });
+}
+
 TEST_CASE("a property that a version lacks becomes nullable, at every depth", "[singer]") {
   check_merges({
       {"{'properties':{'a':{'type':'string','enum':['x'],'maxLength':1}},'required':['a','b']}",

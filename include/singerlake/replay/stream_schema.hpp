@@ -38,6 +38,7 @@ class StreamSchema {
   Json message_for(const SchemaMessage& version);
   Json reconciled_with(const CatalogStream& listed);
   void warn_of_vain_edits(const CatalogStream& listed);
+  void warn_of_references(std::initializer_list<const SchemaMessage*> versions);
   void warn_of_vain_renames();
   void warn_of(const std::vector<Widening>& widenings);
   void warn_once(const std::string& message);

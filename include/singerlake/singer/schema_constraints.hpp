@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "singerlake/json/value.hpp"
 
 namespace singerlake {
@@ -7,6 +9,9 @@ namespace singerlake {
 // The keywords of two schemas, other than type and structure, widened to accept what either
 // does. One that cannot be widened is left out. Both schemas are objects.
 Json merge_constraints(const Json& a, const Json& b);
+
+// What targets size a column by, as in "16 bits" or "precision 18, scale 2". Empty for the widest.
+std::string column_size_of(const Json& schema);
 
 // The keywords that merge_constraints leaves to its caller.
 bool is_structural(std::string_view keyword);
