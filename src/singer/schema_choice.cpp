@@ -8,48 +8,66 @@
 namespace singerlake {
 namespace {
 
+bool has_any_of(const Json& schema, std::initializer_list<std::string_view> keywords) {
+  return std::ranges::any_of(keywords, [&](auto keyword) { return schema.contains(keyword); });
+}
+
 Json without_annotations(Json schema) {
+  if (!schema.is_object()) return schema;
   std::erase_if(schema.members(), [](const Json::Member& each) { return is_annotation(each.key); });
+  for_each_subschema(schema, [](std::string_view /*keyword*/, Json& part) {
+    part = without_annotations(std::move(part));
+  });
   return schema;
 }
 
-struct Choice {
-  std::string keyword;
-  std::vector<Json> branches;  // Without annotations, and without the one for null.
-  bool is_nullable = false;
-};
+bool may_refuse_null(const Json& schema) {
+  return !schema.is_object() || has_any_of(schema, {"enum", "const", "not", "if", "$ref"});
+}
 
-std::optional<Choice> choice_in(const Json& schema) {
-  const char* keyword = schema.contains("anyOf") ? "anyOf" : "oneOf";
-  if (schema[keyword].items().empty() || without_annotations(schema).members().size() != 1)
-    return std::nullopt;
-  Choice choice{keyword};
-  for (const Json& branch : schema[keyword].items()) {
-    const TypeSet types(branch);
-    if (types.is_any()) return std::nullopt;
-    choice.is_nullable |= types.admits("null");
-    if (!types.is_only_null()) choice.branches.push_back(without_annotations(branch));
+bool is_choice(const Json& schema) {
+  return has_any_of(schema, {"anyOf", "oneOf", "allOf"});
+}
+
+bool names_null(const Json& branch) {
+  const TypeSet types(branch);
+  return !types.is_any() && types.admits("null") && !may_refuse_null(branch) && !is_choice(branch);
+}
+
+// Returns false, and may leave the work half done, if that takes more than adding to lists.
+bool admit_null(Json& schema) {
+  if (may_refuse_null(schema)) return false;
+  const Json only_null = Json::object({{"type", Json::string("null")}});
+  if (const TypeSet types(schema); !types.admits("null")) {
+    schema.set("type", types.joined_with(TypeSet(only_null)).to_json());
   }
-  return choice;
+  // Null must match no more than one of these.
+  const auto may_take_null = [](const Json& branch) { return TypeSet(branch).admits("null"); };
+  const auto& exclusive = schema["oneOf"].items();
+  if (std::ranges::count_if(exclusive, may_take_null) >
+      (std::ranges::any_of(exclusive, names_null) ? 1 : 0))
+    return false;
+  for (const char* keyword : {"anyOf", "oneOf"}) {
+    if (schema[keyword].is_array() && std::ranges::none_of(schema[keyword].items(), names_null)) {
+      schema.find(keyword)->items().push_back(only_null);
+    }
+  }
+  return !schema["allOf"].is_array() ||
+         std::ranges::all_of(schema.find("allOf")->items(), admit_null);
 }
 
 }  // namespace
 
 std::optional<Json> unchanged_choice(const Json& older, const Json& newer) {
-  for (const auto& [own, other] : {std::pair{&older, &newer}, std::pair{&newer, &older}}) {
-    const auto choice = choice_in(*own);
-    if (!choice) continue;
-    const auto twin = choice_in(*other);
-    const bool is_same =
-        twin && twin->keyword == choice->keyword && twin->branches == choice->branches;
-    if (!is_same && !TypeSet(*other).is_only_null()) continue;
-    Json kept = *own;
-    if (!choice->is_nullable && (!twin || twin->is_nullable)) {
-      kept.find(choice->keyword)->items().push_back(Json::object({{"type", Json::string("null")}}));
-    }
-    return kept;
-  }
-  return std::nullopt;
+  const bool is_new = TypeSet(older).is_only_null();
+  if (!is_choice(is_new ? newer : older)) return std::nullopt;
+  Json kept = is_new ? newer : older;
+  Json other = is_new ? older : newer;
+  const auto are_alike = [&] { return without_annotations(kept) == without_annotations(other); };
+  if (are_alike()) return kept;
+  const bool is_unchanged =
+      admit_null(kept) && (TypeSet(other).is_only_null() || (admit_null(other) && are_alike()));
+  return is_unchanged ? std::optional(std::move(kept)) : std::nullopt;
 }
 
 }  // namespace singerlake

@@ -5,6 +5,7 @@ import random
 from jsonschema import Draft7Validator
 from lake_files import schema
 from programs import messages, report, tap
+from target_postgres.connector import PostgresConnector
 
 
 def random_schema(chance, depth=0):
@@ -85,3 +86,53 @@ def test_the_validator_agrees_with_an_independent_one(lake):
             invalid[f"s{number}"] = count
     faults = report("verify", "--lake", lake.root, "--records", expect=1)["faults"]
     assert {fault["stream"]: fault["count"] for fault in faults} == invalid
+
+
+TIME = {"type": "string", "format": "date-time"}
+SHAPES = [
+    TIME,
+    {"type": ["null", "string"], "format": "uuid"},
+    {"type": "string", "format": "x-singer.decimal", "precision": 18, "scale": 2},
+    {"type": "string", "format": "singer.decimal", "multipleOf": 0.01},
+    {"type": "integer", "minimum": 0, "maximum": 9},
+    {"type": "integer", "x-sql-datatype": "smallint"},
+    {"type": ["integer", "number"]},
+    {"type": ["object", "string"]},
+    {"type": "array", "items": {"type": "integer"}},
+    {"type": "array", "items": {"anyOf": [{"type": "string"}, {"type": "null"}]}},
+    {"type": "array", "items": [TIME, TIME]},
+    {"type": "array"},
+    {"enum": [1, 2]},
+    {"properties": {"a": TIME}},
+    {},
+    {"anyOf": [TIME, {"type": ["string", "null"]}]},
+    {"anyOf": [{"type": "null"}, {"type": "integer"}, {"type": "string"}]},
+    {"anyOf": [{"type": "array", "items": TIME}, {"type": "object"}]},
+    {"anyOf": [TIME, {}]},
+    {"anyOf": [TIME, {"type": "string"}], "inclusion": "available", "x-source": "a"},
+    {"anyOf": [{"format": "date-time"}, {"type": "null"}], "type": ["string", "null"]},
+    {"oneOf": [{"type": "object"}, {"type": "string"}]},
+    {"oneOf": [{"type": "integer"}, {"enum": ["none"]}]},
+    {"allOf": [TIME], "description": "As pydantic writes it"},
+]
+
+
+def test_a_property_that_no_version_changes_keeps_its_column_in_target_postgres(lake):
+    for number, shape in enumerate(SHAPES):
+        described = shape | {"title": "New"}
+        histories = [[shape, None], [None, shape], [shape, described], [shape, None, described]]
+        for kind, history in enumerate(histories):
+            for second, version in enumerate(history):
+                properties = {"id": "integer"} | ({} if version is None else {"v": version})
+                lake.add(schema(f"s{number}_{kind}", properties), [(second, {"id": second})])
+
+    connector = PostgresConnector({"sqlalchemy_url": "postgresql+psycopg://127.0.0.1/unused"})
+    sent = messages(tap("--lake", lake.root).stdout, "SCHEMA")
+    assert len(sent) == 4 * len(SHAPES)
+    changed = []
+    for message in sent:
+        stored = SHAPES[int(message["stream"][1:].split("_")[0])]
+        merged = message["schema"]["properties"]["v"]
+        if repr(connector.to_sql_type(merged)) != repr(connector.to_sql_type(stored)):
+            changed.append((stored, merged))
+    assert changed == []

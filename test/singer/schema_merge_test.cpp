@@ -101,6 +101,8 @@ TEST_CASE("a choice that no version changes keeps its branches", "[singer]") {
       {"{'type':'null'}", either, or_null},
       {either, or_null, or_null},
       {or_null, either, or_null},
+      {"{'anyOf':[{'type':['null','integer'],'enum':[1]}]}", "{'type':'null'}",
+       "{'anyOf':[{'type':['null','integer'],'enum':[1]},{'type':'null'}]}"},
       {"{'oneOf':[{'enum':[null]},{'type':'string'}]}", "{'type':'null'}", "{}"},
       {lenient, "{'anyOf':[" + time + ",{'type':'integer'}]}",
        "{'type':['string','null','integer']}", true},
