@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "support/random_lake.hpp"
@@ -8,9 +9,11 @@ namespace {
 
 using Records = std::vector<RandomLake::Record>;
 
-Records of_stream(Records records, const std::string& stream) {
-  std::erase_if(records, [&](const auto& record) { return record.stream != stream; });
-  return records;
+Records of_stream(const Records& records, const std::string& stream) {
+  Records chosen;
+  std::ranges::copy_if(records, std::back_inserter(chosen),
+                       [&](const auto& record) { return record.stream == stream; });
+  return chosen;
 }
 
 Strings lines_of_stream(Strings lines, const std::string& stream) {
@@ -129,11 +132,11 @@ TEST_CASE("no record is lost as chunks come late, are copied and expire", "[repl
       lake.choose_random_resources();
 
       const Strings sent_now = sync_with_interruption(lake, chance);
+      const Records all = lake.model();
       for (const std::string stream : {"a", "a-1", "b"}) {
         CAPTURE(stream);
-        const bool was_late =
-            check_continuation(of_stream(lake.model(), stream), lines_of_stream(sent_now, stream),
-                               sent, last_sent[stream]);
+        const bool was_late = check_continuation(
+            of_stream(all, stream), lines_of_stream(sent_now, stream), sent, last_sent[stream]);
         ++(was_late ? late_runs : timely_runs);
       }
     }

@@ -74,7 +74,7 @@ void RandomLake::choose_random_resources() {
 std::vector<RandomLake::Record> RandomLake::model() const {
   std::vector<Record> chosen;
   for (Record record : records_) {
-    if (!may_open(record.key) || !options.window.contains(record.time)) continue;
+    if (!may_open_chunk_of(record) || !options.window.contains(record.time)) continue;
     if (record.named_range && options.trust_file_names) {
       record.chunk.range = *record.named_range;
       record.ordering_time = record.named_range->clamp(record.time);
@@ -86,7 +86,10 @@ std::vector<RandomLake::Record> RandomLake::model() const {
 }
 
 bool RandomLake::may_open(const std::string& key) const {
-  const Record& record = *std::ranges::find(records_, key, &Record::key);
+  return may_open_chunk_of(*std::ranges::find(records_, key, &Record::key));
+}
+
+bool RandomLake::may_open_chunk_of(const Record& record) const {
   const auto& range = record.named_range;
   return selects(record.stream) && (!range || !options.trust_file_names ||
                                     options.window.overlaps(range->earliest(), range->latest()));

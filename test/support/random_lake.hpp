@@ -44,6 +44,7 @@ class RandomLake : public TestLake {
   bool names_may_lie = true;
 
  private:
+  bool may_open_chunk_of(const Record& record) const;
   bool selects(const std::string& stream) const;
 
   Chance& chance_;
