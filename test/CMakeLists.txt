@@ -7,13 +7,8 @@ target_link_libraries(test_settings INTERFACE
 target_compile_options(test_settings INTERFACE -O0 $<$<BOOL:${SINGERLAKE_FUZZ}>:-fno-sanitize=fuzzer-no-link>)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(singerlake-tests ${support})
-target_link_libraries(singerlake-tests PRIVATE test_settings)
-if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
-  set_source_files_properties(support/main.cpp PROPERTIES HEADER_FILE_ONLY ON)
-  target_link_libraries(singerlake-tests PRIVATE Catch2::Catch2WithMain)
-endif()
+target_link_libraries(singerlake-tests PRIVATE test_settings Catch2::Catch2WithMain)
 
 foreach(module base json codec singer store s3 lake replay ingest cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
