@@ -78,7 +78,7 @@ make_venv() {
   cmp -s "$2" "$1/requirements.txt" && return
   step "Installing Python packages in $1"
   python3 -m venv --clear "$1"
-  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$2"
   cp "$2" "$1/requirements.txt"
 }
 

@@ -21,7 +21,6 @@ os.environ.update(
     MELTANO_SEND_ANONYMOUS_USAGE_STATS="false",
     MELTANO_SNOWPLOW_COLLECTOR_ENDPOINTS="[]",
     PIP_DISABLE_PIP_VERSION_CHECK="1",
-    SKBUILD_CMAKE_BUILD_TYPE="None",  # Unoptimised, the three builds by pip take half the time.
 )
 
 

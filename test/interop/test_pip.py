@@ -11,7 +11,10 @@ from programs import ROOT, ids, run
 def installed_tap(requirement, folder):
     run(sys.executable, "-m", "venv", "--without-pip", folder)
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
-    run(*pip, "install", requirement)
+    # ccache knows a source again if it lies below its base, as pip's clone then does too.
+    run(
+        *pip, "install", requirement, env={"CCACHE_BASEDIR": folder.parent, "TMPDIR": folder.parent}
+    )
     return folder / "bin/tap-singerlake"
 
 
