@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/added_properties.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
