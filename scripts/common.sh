@@ -5,8 +5,6 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 readonly venv=build/venv
-# Many sources as one, since most of a compiler's time goes to the standard headers.
-readonly unity_build=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16)
 
 step() {
   printf '\n== %s\n' "$*" >&2
@@ -63,7 +61,7 @@ build() {
 
 # build_sanitized NAME FLAGS [CMAKE_ARGUMENT...]
 build_sanitized() {
-  build "$1" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None "${unity_build[@]}" \
+  build "$1" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON "${@:3}" \
     -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all $2"
 }
