@@ -7,8 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "singerlake/base/size.hpp"
-
 namespace singerlake {
 
 void* allocate(std::size_t bytes) {
@@ -18,18 +16,17 @@ void* allocate(std::size_t bytes) {
 }
 
 void* allocate_huge_pages(std::size_t bytes) {
-  constexpr std::size_t huge_page = 2 * mebibyte;
-  std::size_t room = bytes + huge_page;
+  std::size_t room = bytes + huge_page_size;
   void* const mapped =
       ::mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
 
   // What lies before and after the aligned part goes back.
   void* aligned = mapped;
-  std::align(huge_page, bytes, aligned, room);
+  std::align(huge_page_size, bytes, aligned, room);
   const std::size_t page = ::sysconf(_SC_PAGESIZE);
   const std::size_t kept = (bytes + page - 1) / page * page;
-  if (aligned != mapped) ::munmap(mapped, bytes + huge_page - room);
+  if (aligned != mapped) ::munmap(mapped, bytes + huge_page_size - room);
   if (room > kept) ::munmap(static_cast<char*>(aligned) + kept, room - kept);
   ::madvise(aligned, bytes, MADV_HUGEPAGE);  // Only advice: a refusal costs speed alone.
   return aligned;

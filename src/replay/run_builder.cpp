@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake {
 
 void RunBuilder::add(Instant time, const Label& label, std::uint64_t line_number,
@@ -10,7 +12,7 @@ void RunBuilder::add(Instant time, const Label& label, std::uint64_t line_number
   const std::size_t size = line.size() + 1;
   if (RunImage{lines_size_ + size, entries_.size() + 1}.size() > block_.size()) make_room(size);
   if (discarded_) return;
-
+  ASSERT(lines_size_ + size <= block_.size());
   std::memcpy(block_.data() + lines_size_, line.data(), line.size());
   block_.data()[lines_size_ + line.size()] = '\n';
   entries_.push_back({time, &label, line_number, static_cast<std::uint32_t>(lines_size_),
@@ -22,6 +24,7 @@ void RunBuilder::clear() {
   runs_.clear();
   entries_.clear();
   lines_size_ = 0;
+  memory_.give_back(std::move(block_));  // It may have been made for one long line.
 }
 
 void RunBuilder::discard() {
@@ -72,6 +75,7 @@ void RunBuilder::sort() {
   std::ranges::sort(entries_, earlier);
 
   Buffer<char> sorted = memory_.take_block();
+  ASSERT(block_.size() == sorted.size());  // A larger block holds one line, which is in order.
   std::uint32_t offset = 0;
   for (Entry& entry : entries_) {
     std::memcpy(sorted.data() + offset, block_.data() + entry.offset, entry.size);

@@ -33,6 +33,20 @@ TEST_CASE("any lake replays as a plain sort, and pruned chunks are never opened"
   CHECK(pruned > 50);
 }
 
+TEST_CASE("saved output with long lines and untimed, interleaved streams replays as a plain sort",
+          "[replay]") {
+  for (int seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    Chance chance(seed);
+    RandomLake lake(chance);
+    for (int files = chance.between(1, 3); files > 0; --files) lake.add_random_saved_output();
+    lake.choose_random_resources();
+    const Replayed replayed = lake.replay();
+    REQUIRE(replayed.error_text() == "no error");
+    REQUIRE((replayed.lines("RECORD") == lines_of(lake.model())));
+  }
+}
+
 TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes", "[replay]") {
   std::size_t weaves = 0;
   for (int seed = 0; seed < 60; ++seed) {

@@ -51,6 +51,33 @@ std::string RandomLake::add_random_chunk(int earliest_second) {
   return key;
 }
 
+void RandomLake::add_random_saved_output() {
+  std::vector<std::optional<Instant>> stated(chance_.between(0, 40));
+  const Instant first = random_time();
+  stated.emplace_back(first);
+  for (int more = chance_.between(0, 40); more > 0; --more) {
+    stated.push_back(chance_.one_in(3) ? std::nullopt : std::optional(random_time()));
+  }
+  // A record with no time takes that of the record before it, or else the first in the file.
+  std::vector<Instant> times;
+  for (const auto& time : stated)
+    times.push_back(time.value_or(times.empty() ? first : times.back()));
+
+  const auto [earliest, latest] = std::ranges::minmax(times);
+  const ChunkOrder order{
+      {earliest.seconds, latest.seconds}, 0, fmt::format("saved{}.singer", next_id_)};
+  Strings lines{schema_line("a"), schema_line("b")};
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const std::string stream = chance_.pick({"a", "b"});
+    const std::size_t size = chance_.one_in(6) ? chance_.pick({300, 3000, 70'000}) : 0;
+    const std::string padding = R"(,"pad":")" + std::string(size, 'x') + '"';
+    lines.push_back(record_line(stream, next_id_, stated[i], padding));
+    records_.push_back({times[i], stream, order, lines.size(), times[i],
+                        record_line(stream, next_id_++, times[i], padding), order.path});
+  }
+  store.files[order.path] = joined(lines);
+}
+
 void RandomLake::remove_chunk(const std::string& key) {
   std::erase_if(records_, [&](const Record& record) { return record.key == key; });
   store.files.erase(key);

@@ -33,6 +33,9 @@ class RandomLake : public TestLake {
 
   // Returns the chunk's key.
   std::string add_random_chunk(int earliest_second = 0);
+  // Adds one file of several streams, as `some-tap > file` leaves it. Its first records have no
+  // time, so the reader starts over when it meets one that has.
+  void add_random_saved_output();
   void remove_chunk(const std::string& key);
   Instant random_time();
   void choose_random_resources();

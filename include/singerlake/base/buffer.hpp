@@ -5,7 +5,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "singerlake/base/size.hpp"
+
 namespace singerlake {
+
+constexpr std::size_t huge_page_size = 2 * mebibyte;
 
 // Both throw std::bad_alloc. The second makes a mapping of its own.
 void* allocate(std::size_t bytes);
@@ -31,7 +35,9 @@ class Buffer {
   ~Buffer() = default;
 
   // For megabytes that will all be written: one page fault instead of 512.
+  // A buffer smaller than one such page comes from malloc, where ASan guards its ends.
   static Buffer on_huge_pages(std::size_t size) {
+    if (size * sizeof(T) < huge_page_size) return Buffer(size);
     return Buffer(allocate_huge_pages(size * sizeof(T)), size, size * sizeof(T));
   }
 
