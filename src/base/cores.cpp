@@ -7,6 +7,8 @@
 
 #include <sched.h>
 
+#include "singerlake/base/text.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -23,35 +25,36 @@ std::optional<std::size_t> quota_in(const std::string& folder) {
 
 }  // namespace
 
-std::optional<std::size_t> cgroup_core_quota(const std::string& mount, std::string group) {
+std::optional<std::size_t> cgroup_core_quota(std::istream& memberships, const std::string& root) {
   std::optional<std::size_t> least;
-  while (true) {
-    const auto quota = quota_in(mount + group);
-    if (quota && (!least || *quota < *least)) least = quota;
-    const std::size_t slash = group.rfind('/');
-    if (slash == std::string::npos) return least;
-    group.resize(slash);
+  const auto visit = [&](const std::string& mount, std::string group) {
+    for (std::size_t slash = group.size(); slash != std::string::npos; slash = group.rfind('/')) {
+      group.resize(slash);
+      const auto quota = quota_in(mount + group);
+      if (quota && (!least || *quota < *least)) least = quota;
+    }
+  };
+  std::string number;
+  std::string controllers;
+  std::string group;
+  while (
+      std::getline(std::getline(std::getline(memberships, number, ':'), controllers, ':'), group)) {
+    if (controllers.empty()) visit(root, group);  // Version 2.
+    if (std::ranges::count(split(controllers, ','), "cpu") == 0) continue;
+    // Hosts and containers do not agree on the name of the folder.
+    for (const char* name : {"/cpu", "/cpu,cpuacct", "/cpuacct,cpu"}) visit(root + name, group);
   }
+  return least;
 }
 
 std::size_t usable_cores() {
   cpu_set_t allowed;
-  std::size_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                          ? static_cast<std::size_t>(CPU_COUNT(&allowed))
-                          : std::thread::hardware_concurrency();
-
+  const std::size_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                                ? static_cast<std::size_t>(CPU_COUNT(&allowed))
+                                : std::thread::hardware_concurrency();
   std::ifstream memberships("/proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":cpu,") == std::string::npos &&
-        line.find(":cpu:") == std::string::npos) {
-      continue;
-    }
-    const std::string group = line.substr(line.find(':', line.find(':') + 1) + 1);
-    const auto quota = cgroup_core_quota(unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu", group);
-    cores = std::min(cores, quota.value_or(cores));
-  }
-  return std::max<std::size_t>(cores, 1);
+  const std::size_t quota = cgroup_core_quota(memberships, "/sys/fs/cgroup").value_or(cores);
+  return std::max<std::size_t>(std::min(cores, quota), 1);
 }
 
 }  // namespace singerlake

@@ -1,5 +1,6 @@
 #include "singerlake/base/error.hpp"
 
+#include <cerrno>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -21,9 +22,17 @@ Error Error::with_remedy(std::string_view remedy) const {
   return {kind_, fmt::format("{}. {}", what(), remedy)};
 }
 
-Error system_failure(std::string_view what_failed, int error_number) {
-  return {ErrorKind::io,
-          fmt::format("{}: {}", what_failed, std::generic_category().message(error_number))};
+Error system_failure(std::string_view what_failed, int error_number, std::string_view remedy) {
+  const bool lacks_descriptors = error_number == EMFILE || error_number == ENFILE;
+  if (lacks_descriptors) {
+    remedy = "Raise the limit on open files (ulimit -n), or lower the setting threads";
+  } else if (error_number == EFBIG) {
+    remedy = "Raise the limit on a file's size (ulimit -f), or use a file system for larger files";
+  }
+  const Error error(
+      lacks_descriptors ? ErrorKind::exhausted : ErrorKind::io,
+      fmt::format("{}: {}", what_failed, std::generic_category().message(error_number)));
+  return remedy.empty() ? error : error.with_remedy(remedy);
 }
 
 }  // namespace singerlake

@@ -11,11 +11,16 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/stop.hpp"
 
 namespace singerlake {
 
 Descriptor::~Descriptor() {
-  if (number_ >= 0) ::close(number_);
+  close();
+}
+
+int Descriptor::close() {
+  return number_ < 0 || ::close(std::exchange(number_, -1)) == 0 ? 0 : errno;
 }
 
 FileSource::FileSource(const std::string& path, int open_flags)
@@ -53,14 +58,23 @@ bool DescriptorSink::send(std::string_view bytes, bool may_keep_pages) {
     } else if (cause == EAGAIN) {  // Some runners hand us a non-blocking pipe.
       pollfd writable{.fd = descriptor_, .events = POLLOUT, .revents = 0};
       ::poll(&writable, 1, -1);
-    } else if (cause == EPIPE || cause == ECONNRESET) {
-      throw Error(ErrorKind::output_closed, name_ + " was closed by its reader");
     } else if (cause != EINTR) {
+      waiting_since_ = Clock::time_point::max();
+      if (cause == EPIPE || cause == ECONNRESET) {
+        throw Error(ErrorKind::output_closed, name_ + " was closed by its reader");
+      }
       throw system_failure("cannot write to " + name_, cause);
     }
   }
   waiting_since_ = Clock::time_point::max();
   return has_kept_pages;
+}
+
+// Each close of a descriptor makes the file system report, so closing a copy is enough.
+void DescriptorSink::check_stored() const {
+  Descriptor copy(::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0));
+  if (const int cause = copy.close(); cause != 0)
+    throw system_failure("cannot write to " + name_, cause);
 }
 
 std::chrono::seconds DescriptorSink::stalled_for() const {
@@ -69,12 +83,16 @@ std::chrono::seconds DescriptorSink::stalled_for() const {
                                                           std::min(now, waiting_since_.load()));
 }
 
-std::string read_whole_file(const std::string& path) {
-  FileSource file(path);
+std::string read_whole_file(const std::string& path, const std::stop_token& stop) {
+  FileSource file(path, O_NONBLOCK);  // Otherwise opening a named pipe would wait for its writer.
   std::string text;
-  std::array<char, 16384> piece{};
-  while (const std::size_t count = file.read(piece)) text.append(piece.data(), count);
-  return text;
+  for (std::array<char, 16384> piece{};;) {
+    pollfd readable{.fd = file.descriptor(), .events = POLLIN, .revents = 0};
+    while (::poll(&readable, 1, 100) <= 0) throw_if_stopped(stop);
+    const std::size_t count = file.read(piece);
+    if (count == 0) return text;
+    text.append(piece.data(), count);
+  }
 }
 
 }  // namespace singerlake

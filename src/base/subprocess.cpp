@@ -4,6 +4,8 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <optional>
+#include <thread>
 #include <utility>
 
 #include <fcntl.h>
@@ -52,12 +54,16 @@ class Child {
   ~Child() {
     if (id_ == 0) return;
     ::kill(id_, SIGKILL);
-    succeeds();
+    ::waitpid(id_, nullptr, 0);
   }
 
-  bool succeeds() {
+  // Returns whether it exited with 0, or nullopt if it is still running.
+  std::optional<bool> poll_success() {
     int status = 0;
-    return ::waitpid(std::exchange(id_, 0), &status, 0) > 0 && status == 0;
+    const pid_t ended = ::waitpid(id_, &status, WNOHANG);
+    if (ended == 0) return std::nullopt;
+    id_ = 0;
+    return ended > 0 && status == 0;
   }
 
  private:
@@ -88,28 +94,35 @@ std::vector<std::string> split_words(std::string_view command) {
   return words;
 }
 
-std::string output_of(std::vector<std::string> arguments, const std::stop_token& stop) {
+std::string output_of(std::vector<std::string> arguments, const std::stop_token& stop,
+                      std::chrono::milliseconds timeout) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("cannot make a pipe", errno);
   const Descriptor reading(ends[0]);
   Child child(std::move(arguments), Descriptor(ends[1]).get());
 
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   std::string output;
-  std::array<char, 4096> piece{};
-  while (true) {
+  const auto check_limits = [&] {
     throw_if_stopped(stop);
     if (std::chrono::steady_clock::now() > deadline || output.size() > mebibyte) {
       throw Error(ErrorKind::io, "the program does not come to an end");
     }
+  };
+  for (std::array<char, 4096> piece{};; check_limits()) {
     pollfd readable{reading.get(), POLLIN, 0};
     if (::poll(&readable, 1, 100) <= 0) continue;
     const std::size_t count = read_some(reading.get(), piece, "cannot read the program's output");
     if (count == 0) break;
     output.append(piece.data(), count);
   }
-  if (!child.succeeds()) throw Error(ErrorKind::io, "the program failed");
-  return output;
+  // A program may close its stdout and go on running.
+  for (;; check_limits()) {
+    const std::optional<bool> succeeded = child.poll_success();
+    if (succeeded == true) return output;
+    if (succeeded == false) throw Error(ErrorKind::io, "the program failed");
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
 }
 
 }  // namespace singerlake

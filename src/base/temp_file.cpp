@@ -61,9 +61,11 @@ TempFile::Extent TempFile::reserve(std::size_t size) {
 }
 
 void TempFile::fail(std::string_view action, int error_number) const {
-  throw system_failure(fmt::format("cannot {} a temporary file in {}", action, folder_),
-                       error_number)
-      .with_remedy("Set temp_dir to a folder with room, or raise memory_limit");
+  const Error error =
+      system_failure(fmt::format("cannot {} a temporary file in {}", action, folder_), error_number,
+                     "Set temp_dir to a folder with room, or raise memory_limit");
+  throw error_number == EFBIG ? error.with_remedy("A higher memory_limit needs a smaller file")
+                              : error;
 }
 
 }  // namespace singerlake

@@ -11,7 +11,8 @@ namespace {
 
 bool steers_terminals(char32_t c) {
   const bool is_control = c < 0x20 || (c >= 0x7F && c <= 0x9F);
-  const bool breaks_or_reorders = (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+  const bool breaks_or_reorders = c == 0x061C || c == 0x200E || c == 0x200F ||
+                                  (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
   return is_control || breaks_or_reorders;
 }
 

@@ -11,6 +11,12 @@ WorkerPool::WorkerPool(std::size_t workers) {
   }
 }
 
+// Left to themselves, the threads would be stopped and joined one by one, and meanwhile the later
+// ones would go on taking tasks.
+WorkerPool::~WorkerPool() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
 void WorkerPool::post(std::function<void(std::size_t)> task) {
   {
     const std::scoped_lock lock(mutex_);

@@ -5,6 +5,7 @@
 
 #include "singerlake/base/environment.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/base/unicode.hpp"
 #include "singerlake/cli/common_settings.hpp"
 #include "singerlake/cli/progress_bar.hpp"
 #include "singerlake/cli/stores.hpp"
@@ -35,8 +36,8 @@ class Inspector {
  public:
   explicit Inspector(const Invocation& call)
       : call_(call),
-        settings_(load_settings(call.program, call.command_line, call.log)),
-        options(reading_options(settings_, call.command_line)),
+        settings_(load_settings(call)),
+        options(reading_options(settings_, call)),
         store_(open_lake(settings_, call.log, call.stop)),
         bar_(std::in_place, progress_, call.log, true) {
     options.memory.resident_runs = 0;
@@ -127,14 +128,14 @@ void run_combine(const Invocation& call) {
   }
   std::vector<State> states;
   for (const std::string& path : call.command_line.all("--state")) {
-    read_user_file(path, "state",
+    read_user_file(path, "state", call.stop,
                    [&](std::string_view text) { states.push_back(State::parse(text)); });
   }
   Inspector inspector(call);
   inspector.options.extent = Extent::listing;
   inspector.options.shard.reset();
   inspector.options.state = {};
-  inspector.show_text(combine_states(inspector.inspection(), states).value() + '\n');
+  inspector.show_text(printable(combine_states(inspector.inspection(), states).value()) + '\n');
 }
 
 Command command(const std::string& name, std::string description, std::vector<std::string> examples,

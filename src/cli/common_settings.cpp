@@ -13,9 +13,9 @@
 namespace singerlake {
 namespace {
 
-Json settings_in_file(const std::string& path) {
+Json settings_in_file(const std::string& path, const std::stop_token& stop) {
   Json values;
-  read_user_file(path, "config", [&](std::string_view text) {
+  read_user_file(path, "config", stop, [&](std::string_view text) {
     values = Json::parse(text);
     if (!values.is_object()) throw Error(ErrorKind::usage, "it must hold one JSON object, {...}");
   });
@@ -83,11 +83,13 @@ SettingsTable with_common_settings(SettingsTable own) {
   return own;
 }
 
-Settings load_settings(const Program& program, const CommandLine& command_line, Log& log) {
+Settings load_settings(const Invocation& call) {
+  const auto& [program, command_line, output, log, stop] = call;
   std::vector<std::pair<Json, std::string>> sources;
   for (const std::string& path : command_line.all("--config")) {
-    sources.emplace_back(path == "ENV" ? settings_in_environment(program) : settings_in_file(path),
-                         path == "ENV" ? "the environment" : path);
+    sources.emplace_back(
+        path == "ENV" ? settings_in_environment(program) : settings_in_file(path, stop),
+        path == "ENV" ? "the environment" : path);
   }
   sources.emplace_back(command_line.settings, "the command line");
   // First of all, so that a wrong setting is reported in that format.

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <new>
 #include <optional>
+#include <system_error>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -38,6 +39,16 @@ void prepare_process() {
 #endif
 }
 
+// std::thread is the only source of a std::system_error with this code.
+std::string describe_unexpected(const std::exception& error) {
+  const auto* from_system = dynamic_cast<const std::system_error*>(&error);
+  if (from_system != nullptr && from_system->code() == std::errc::resource_unavailable_try_again) {
+    return "cannot start a thread. Lower the setting threads, or raise the limit on processes "
+           "(ulimit -u, or the container's pids limit) or on virtual memory (ulimit -v)";
+  }
+  return fmt::format("unexpected failure: {}", error.what());
+}
+
 int report(const Error& error, int signal, Log& log) {
   if (error.kind() == ErrorKind::stopped && signal != 0) {
     log.warn(signal == SIGINT ? "stopped by SIGINT" : "stopped by SIGTERM");
@@ -55,7 +66,7 @@ int program_main(const Program& program, int argc, char** argv,
                  const std::function<void(const Invocation&)>& body) {
   prepare_process();
   DescriptorSink output(STDOUT_FILENO, "stdout");
-  DescriptorSink errors(STDERR_FILENO, "stderr");
+  StderrSink errors;
   Log log(errors, std::string(split(program.name, ' ').front()));
   std::optional<StopWatcher> watcher;
   try {
@@ -67,15 +78,16 @@ int program_main(const Program& program, int argc, char** argv,
     } else if (command_line.has("--about")) {
       output.write(about_text(program, command_line.last("--format").value_or("json")));
     } else {
-      body({program, command_line, output, log, watcher.emplace(output, log).token()});
+      body({program, command_line, output, log, watcher.emplace(output, errors, log).token()});
     }
+    output.check_stored();
     return 0;
   } catch (const Error& error) {
     return report(error, watcher ? watcher->signal() : 0, log);
   } catch (const std::bad_alloc&) {
     log.critical("out of memory. Lower memory_limit or threads");
   } catch (const std::exception& error) {
-    log.critical(fmt::format("unexpected failure: {}", error.what()));
+    log.critical(describe_unexpected(error));
   }
   return exit_failure;
 }

@@ -32,8 +32,8 @@ void log_summary(const ReplaySummary& summary, std::chrono::duration<double> ela
 
 void run_tap(const Invocation& call) {
   const auto start = std::chrono::steady_clock::now();
-  const Settings settings = load_settings(call.program, call.command_line, call.log);
-  const ReplayOptions options = replay_options(settings, call.command_line, call.log);
+  const Settings settings = load_settings(call);
+  const ReplayOptions options = replay_options(settings, call);
   const auto open = [&] { return open_lake(settings, call.log, call.stop); };
 
   Progress progress;

@@ -62,14 +62,15 @@ Extent extent_of(const CommandLine& command_line) {
   throw Error(ErrorKind::usage, "--test takes no value, or schema, but was given " + *test);
 }
 
-void read_catalog_and_state(const CommandLine& command_line, ReplayOptions& options) {
+void read_catalog_and_state(const Invocation& call, ReplayOptions& options) {
+  const CommandLine& command_line = call.command_line;
   if (const auto path =
           command_line.last(command_line.has("--catalog") ? "--catalog" : "--properties")) {
-    read_user_file(*path, "catalog",
+    read_user_file(*path, "catalog", call.stop,
                    [&](std::string_view text) { options.catalog.emplace(Json::parse(text)); });
   }
   if (const auto path = command_line.last("--state")) {
-    read_user_file(*path, "state",
+    read_user_file(*path, "state", call.stop,
                    [&](std::string_view text) { options.state = State::parse(text); });
   }
 }
@@ -110,7 +111,7 @@ SettingsTable settings_for_inspection() {
   return table;
 }
 
-ReplayOptions reading_options(const Settings& settings, const CommandLine& command_line) {
+ReplayOptions reading_options(const Settings& settings, const Invocation& call) {
   ReplayOptions options;
   options.tap_id = settings.text("tap_id");
   options.streams = settings.names("streams");
@@ -132,7 +133,7 @@ ReplayOptions reading_options(const Settings& settings, const CommandLine& comma
   }
   options.late_chunks = settings.choice<LateChunks>("late_chunks");
   options.max_errors = max_errors(settings);
-  if (!command_line.has("--discover")) read_catalog_and_state(command_line, options);
+  if (!call.command_line.has("--discover")) read_catalog_and_state(call, options);
 
   options.memory = plan_memory(settings.size("memory_limit") - memory_for_store(settings),
                                thread_count(settings),
@@ -142,10 +143,10 @@ ReplayOptions reading_options(const Settings& settings, const CommandLine& comma
   return options;
 }
 
-ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line, Log& log) {
-  ReplayOptions options = reading_options(settings, command_line);
+ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
+  ReplayOptions options = reading_options(settings, call);
   if (options.window.start && options.window.start == options.window.end) {
-    log.warn("the window is empty, since end_date is exclusive and equals start_date");
+    call.log.warn("the window is empty, since end_date is exclusive and equals start_date");
   }
   options.schema_mode = settings.choice<SchemaMode>("schema_mode");
   options.activation = settings.choice<ActivationMode>("activate_version");
@@ -156,8 +157,8 @@ ReplayOptions replay_options(const Settings& settings, const CommandLine& comman
   options.limit = settings.count("limit");
   options.state_interval = settings.count("state_interval").value_or(1);
   if (settings.has("dead_letter"))
-    options.dead_letter = open_for_writing(settings, "dead_letter", log);
-  options.extent = extent_of(command_line);
+    options.dead_letter = open_for_writing(settings, "dead_letter", call.log);
+  options.extent = extent_of(call.command_line);
   return options;
 }
 

@@ -34,7 +34,7 @@ void refuse_inner_folder(const Settings& settings, const std::string& tap_id,
 
 void run_target(const Invocation& call) {
   const auto start = std::chrono::steady_clock::now();
-  const Settings settings = load_settings(call.program, call.command_line, call.log);
+  const Settings settings = load_settings(call);
   const IngestOptions options = ingest_options(settings);
   refuse_inner_folder(settings, options.tap_id, call);
   const auto store = open_for_writing(settings, "lake", call.log);

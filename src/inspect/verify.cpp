@@ -70,7 +70,7 @@ class TapVerifier {
       const std::int64_t second = reader.fallback_time().first.seconds;
       history_.add(chunk, checker.sightings, {second, second});
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::stopped) throw;
+      if (error.kind() == ErrorKind::stopped || error.kind() == ErrorKind::exhausted) throw;
       // What came out of it before the damage showed means nothing.
       checker.start_over();
       checker.findings.add(

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <sstream>
 #include <thread>
 
 #include <sched.h>
@@ -7,6 +8,7 @@
 #include "singerlake/base/log.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/subprocess.hpp"
 #include "singerlake/base/temp_file.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
@@ -77,15 +79,45 @@ TEST_CASE("the pool runs each index once, and reports the lowest failure", "[bas
   CHECK(error_of([&] { pool.for_each_index(1000, fail_from_ten); }) == "10");
 }
 
+TEST_CASE("a pool that ends drops the tasks that have not begun", "[base]") {
+  std::atomic<int> begun = 0;
+  {
+    WorkerPool pool(2);
+    // The first worker stays busy, which must not give the second one time to go on.
+    for (int task = 0; task < 1000; ++task) {
+      pool.post([&](std::size_t worker) {
+        ++begun;
+        std::this_thread::sleep_for(std::chrono::milliseconds(worker == 0 ? 1500 : 1));
+      });
+    }
+    while (pool.idle_count() > 0 || begun < 10) std::this_thread::yield();
+  }
+  CHECK(begun < 1000);
+}
+
+TEST_CASE("a program that closes its stdout and runs on is not waited for", "[base]") {
+  const Strings command{"sh", "-c", "exec sleep 600 >&-"};
+  CHECK_HOLDS(error_of([&] { output_of(command, {}, std::chrono::milliseconds(300)); }),
+              "does not come to an end");
+  CHECK(output_of({"sh", "-c", "echo a; exec sleep 0.1 >&-"}, {}) == "a\n");
+}
+
 TEST_CASE("the least cgroup quota on the way up counts", "[base]") {
-  const TempFolder mount;
-  CHECK_FALSE(cgroup_core_quota(mount.path(), "/a/b"));
-  mount.write("a/b/cpu.max", "max 100000\n");
-  mount.write("a/cpu.max", "250000 100000\n");
-  CHECK(cgroup_core_quota(mount.path(), "/a/b") == 3U);
-  mount.write("cpu.cfs_quota_us", "50000\n");
-  mount.write("cpu.cfs_period_us", "100000\n");
-  CHECK(cgroup_core_quota(mount.path(), "/a/b") == 1U);
+  const TempFolder root;
+  const auto quota = [&](const char* text) {
+    std::istringstream memberships(text);
+    return cgroup_core_quota(memberships, root.path());
+  };
+  CHECK_FALSE(quota("0::/a/b\n"));
+  root.write("a/b/cpu.max", "max 100000\n");
+  root.write("a/cpu.max", "250000 100000\n");
+  CHECK(quota("0::/a/b\n") == 3U);
+
+  root.write("cpuacct,cpu/cpu.cfs_quota_us", "50000\n");
+  root.write("cpuacct,cpu/cpu.cfs_period_us", "100000\n");
+  CHECK(quota("5:memory:/\n4:cpuacct,cpu:/a:b\n") == 1U);
+  CHECK(quota("4:cpu,cpuacct:/a\n") == 1U);
+  CHECK_FALSE(quota("4:cpuset:/a\n3:cpuacct:/a\n"));
 }
 
 TEST_CASE("the temporary file has no name, and reuses released space", "[base]") {

@@ -20,7 +20,8 @@ struct Configured {
     Log log(sink, "test");
     error = error_of([&] {
       const CommandLine command_line = parse_command_line(program, arguments);
-      options = replay_options(load_settings(program, command_line, log), command_line, log);
+      const Invocation call{program, command_line, sink, log, {}};
+      options = replay_options(load_settings(call), call);
     });
   }
 

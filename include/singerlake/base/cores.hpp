@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <istream>
 #include <optional>
 #include <string>
 
@@ -9,7 +10,8 @@ namespace singerlake {
 // The cores that this process may use, by its affinity and its cgroup's quota.
 std::size_t usable_cores();
 
-// The least CPU quota, in whole cores, of `group` and its parents under the cgroup `mount`.
-std::optional<std::size_t> cgroup_core_quota(const std::string& mount, std::string group);
+// Returns the least CPU quota, in whole cores, of a process's cgroups and their parents.
+// `memberships` is the text of its /proc/self/cgroup, and `root` is where cgroups are mounted.
+std::optional<std::size_t> cgroup_core_quota(std::istream& memberships, const std::string& root);
 
 }  // namespace singerlake

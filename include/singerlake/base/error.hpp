@@ -14,6 +14,7 @@ enum class ErrorKind : std::uint8_t {
   rejected,       // Input that was set aside or fails a check, and that ends the run.
   late_chunk,     // One arrived behind a bookmark, and the user asked us to fail on that.
   io,             // The system refused a read or a write.
+  exhausted,      // The process has run out of descriptors, which is no fault of any file.
   denied,         // A store refused one for want of permission.
   output_closed,  // Nobody reads our output any more.
   stopped,        // We were asked to stop.
@@ -48,7 +49,8 @@ class Error : public std::runtime_error {
   std::size_t place_size_ = 0;
 };
 
-// An I/O error that ends in the system's words for `error_number`.
-Error system_failure(std::string_view what_failed, int error_number);
+// An I/O error that gives the system's words for `error_number`. If that number means that the
+// process has hit a limit, the remedy says how to raise it. Otherwise the remedy is `remedy`.
+Error system_failure(std::string_view what_failed, int error_number, std::string_view remedy = {});
 
 }  // namespace singerlake

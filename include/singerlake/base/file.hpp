@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <stop_token>
 #include <string>
 #include <utility>
 
@@ -23,6 +24,8 @@ class Descriptor {
 
   explicit operator bool() const { return number_ >= 0; }
   int get() const { return number_; }
+  // Closes it now, and returns 0 or the errno. A file that was written must be closed this way.
+  int close();
 
  private:
   int number_;
@@ -51,6 +54,10 @@ class DescriptorSink : public ByteSink {
   // A pipe takes the pages, which saves the system a copy of every byte.
   bool give(std::string_view bytes) override { return send(bytes, true); }
 
+  // Throws a failure that the file system reports only when a file is closed, as NFS and gcsfuse
+  // do.
+  void check_stored() const;
+
   // How long the present write has made no headway. Any thread may ask.
   std::chrono::seconds stalled_for() const;
 
@@ -68,6 +75,7 @@ class DescriptorSink : public ByteSink {
 // As ByteSource::read. An error starts with `what_failed`.
 std::size_t read_some(int descriptor, std::span<char> into, std::string_view what_failed);
 
-std::string read_whole_file(const std::string& path);
+// The file may be a pipe or a terminal. Waiting for one ends with ErrorKind::stopped on request.
+std::string read_whole_file(const std::string& path, const std::stop_token& stop = {});
 
 }  // namespace singerlake

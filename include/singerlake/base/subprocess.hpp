@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -11,7 +12,8 @@ namespace singerlake {
 std::vector<std::string> split_words(std::string_view command);
 
 // Runs a program, found on PATH, with no stdin and no stderr, and returns its stdout. Throws if it
-// fails, or takes over two minutes. Errors quote neither its arguments nor its output.
-std::string output_of(std::vector<std::string> arguments, const std::stop_token& stop);
+// fails, or has not ended within `timeout`. Errors quote neither its arguments nor its output.
+std::string output_of(std::vector<std::string> arguments, const std::stop_token& stop,
+                      std::chrono::milliseconds timeout = std::chrono::minutes(2));
 
 }  // namespace singerlake

@@ -19,7 +19,7 @@ class WorkerPool {
  public:
   explicit WorkerPool(std::size_t workers);
   // Drops the tasks that have not begun, and waits for those that have.
-  ~WorkerPool() = default;
+  ~WorkerPool();
 
   std::size_t size() const { return threads_.size(); }
   std::size_t idle_count() const { return idle_; }

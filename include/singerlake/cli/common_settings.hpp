@@ -3,6 +3,7 @@
 
 #include "singerlake/base/log.hpp"
 #include "singerlake/cli/command_line.hpp"
+#include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/settings.hpp"
 
 namespace singerlake {
@@ -12,7 +13,7 @@ std::vector<Flag> with_singer_flags(std::vector<Flag> own);
 SettingsTable with_common_settings(SettingsTable own);
 
 // Lays down the config files and then the flags, and sets the log up as they say.
-Settings load_settings(const Program& program, const CommandLine& command_line, Log& log);
+Settings load_settings(const Invocation& call);
 
 // Nothing means no limit.
 std::optional<std::uint64_t> max_errors(const Settings& settings);

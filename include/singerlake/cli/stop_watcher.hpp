@@ -4,41 +4,63 @@
 #include <stop_token>
 #include <thread>
 
-#include "singerlake/base/error.hpp"
+#include <unistd.h>
+
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/log.hpp"
 
 namespace singerlake {
 
+// The log's way to stderr. It waits for a slow reader as usual, until a signal has come. From then
+// on it drops what stderr does not take within a second, so that the run can still end in order.
+class StderrSink : public ByteSink {
+ public:
+  void write(std::string_view bytes) override;
+
+  // Any thread may call these two.
+  void stop_waiting() { may_drop_ = true; }
+  std::chrono::seconds stalled_for() const { return sink_.stalled_for(); }
+
+ private:
+  bool wait_for_room();
+
+  DescriptorSink sink_{STDERR_FILENO, "stderr"};
+  std::atomic<bool> may_drop_ = false;
+  bool has_dropped_ = false;
+};
+
 // Turns SIGINT, SIGTERM and the closing of stdout into a request to stop, which work answers at
-// its next safe point. A second signal ends the process at once, and so does the first where
-// stdout has stalled, since that point would never come.
+// its next safe point. A second signal ends the process at once. So does the first one if a write
+// to stdout or stderr has stalled, because the safe point would never come.
 //
-// It blocks those signals, and so must be made before any other thread.
+// It blocks those signals, so it must be made before any other thread.
 class StopWatcher {
  public:
   // The arguments must outlive the watcher.
-  StopWatcher(const DescriptorSink& output, Log& log);
+  StopWatcher(const DescriptorSink& output, StderrSink& errors, Log& log);
   StopWatcher(const StopWatcher&) = delete;
   StopWatcher& operator=(const StopWatcher&) = delete;
-  ~StopWatcher();
+  ~StopWatcher() = default;
 
   std::stop_token token() const { return stop_.get_token(); }
-  // SIGINT or SIGTERM, if one has come; else 0.
+  // Returns SIGINT or SIGTERM if one has come, and otherwise 0.
   int signal() const { return signal_; }
 
  private:
-  void watch();
-  void check_for_stall();
+  void watch_signals(const std::stop_token& quit);
+  void report_stalls(const std::stop_token& quit);
 
   const DescriptorSink& output_;
+  StderrSink& errors_;
   Log& log_;
-  bool warned_of_stall_ = false;
   Descriptor signals_;
-  Descriptor quit_;
+  Descriptor wake_;
   std::stop_source stop_;
   std::atomic<int> signal_ = 0;
-  std::thread thread_;
+  // The first thread never writes, so nothing can keep it from a signal. It ends last, since the
+  // second one may be waiting for stderr.
+  std::jthread signal_thread_;
+  std::jthread report_thread_;
 };
 
 }  // namespace singerlake

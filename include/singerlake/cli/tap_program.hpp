@@ -2,6 +2,7 @@
 
 #include "singerlake/base/log.hpp"
 #include "singerlake/cli/command_line.hpp"
+#include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/settings.hpp"
 #include "singerlake/replay/options.hpp"
 
@@ -16,7 +17,7 @@ SettingsTable settings_for_inspection();
 
 // Both also read the catalog and the state, and throw ErrorKind::usage. The first leaves out all
 // that is only about output.
-ReplayOptions reading_options(const Settings& settings, const CommandLine& command_line);
-ReplayOptions replay_options(const Settings& settings, const CommandLine& command_line, Log& log);
+ReplayOptions reading_options(const Settings& settings, const Invocation& call);
+ReplayOptions replay_options(const Settings& settings, const Invocation& call);
 
 }  // namespace singerlake

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -8,7 +9,7 @@ namespace singerlake {
 
 // Gives `parse` the text, without any byte order mark, of a small file named on the command line.
 // An Error from either becomes ErrorKind::usage, and names the file by its `role`: "config".
-void read_user_file(const std::string& path, std::string_view role,
+void read_user_file(const std::string& path, std::string_view role, const std::stop_token& stop,
                     const std::function<void(std::string_view text)>& parse);
 
 }  // namespace singerlake
