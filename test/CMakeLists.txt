@@ -19,6 +19,9 @@ foreach(module base json codec singer store s3 lake replay ingest cli)
 endforeach()
 set_tests_properties(replay PROPERTIES COST 1)  # The longest, so it starts first.
 
+add_library(odd_system MODULE support/preload/odd_system.cpp)
+set_target_properties(odd_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 if(SINGERLAKE_FUZZ)
   add_subdirectory(fuzz)
 endif()

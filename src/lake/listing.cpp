@@ -150,7 +150,23 @@ void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
   taps.erase(loose);
 }
 
+// A link whose target is gone, or not mounted, may well have been a folder of chunks.
+std::vector<std::string> unopenable_among(std::vector<std::string> keys, const Store& store) {
+  std::erase_if(keys, [&](const std::string& key) {
+    try {
+      store.describe(key);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+  return keys;
+}
+
 void finish_scan(Scanner& scanner, const Store& store, Log& log) {
+  warn_of_passed_over(unopenable_among(scanner.unknowns, store),
+                      "that cannot be opened, such as a link to a folder that is not mounted",
+                      store, log);
   std::ranges::move(saved_outputs_among(std::move(scanner.unknowns), store),
                     std::back_inserter(scanner.strays));
   warn_of_passed_over(std::move(scanner.strays), "not named *.singer[.bz2|.gz|.zst]", store, log);

@@ -1,5 +1,6 @@
 #include "singerlake/store/disk.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -31,6 +32,7 @@ class SystemFile : public Disk::File {
   }
 
   int sync() override { return outcome(::fsync(file_.get())); }
+  int close() override { return file_.close(); }
 
  private:
   Descriptor file_;
@@ -57,6 +59,16 @@ class SystemDisk : public Disk {
   int find(const std::string& path) override {
     struct stat status{};
     return outcome(::lstat(path.c_str(), &status));
+  }
+
+  // Some file systems make their inode numbers up, so the count of links must agree too.
+  int find_link(const std::string& from, const std::string& to) override {
+    struct stat source{};
+    struct stat target{};
+    if (::lstat(from.c_str(), &source) != 0 || ::lstat(to.c_str(), &target) != 0) return errno;
+    return source.st_ino == target.st_ino && std::max(source.st_nlink, target.st_nlink) > 1
+               ? 0
+               : EEXIST;
   }
 
   int create(const std::string& path, std::unique_ptr<File>& file) override {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -19,6 +20,34 @@ FileFacts facts_of(const struct stat& status) {
   return {static_cast<std::uint64_t>(status.st_size),
           {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
 }
+
+// Tells when a folder is met again under another name, through a symbolic link or a bind mount.
+//
+// Device and inode alone cannot tell: btrfs subvolumes that are exported over NFS all share theirs.
+// Within one mount, a folder has just one real path, so there the path decides.
+class VisitedFolders {
+ public:
+  bool has_met(const std::string& path, int descriptor) {
+    struct statx status{};
+    if (::statx(descriptor, "", AT_EMPTY_PATH, STATX_INO | STATX_CTIME | STATX_MNT_ID, &status) !=
+        0)
+      status = {};
+    const Inode inode{status.stx_dev_major, status.stx_dev_minor, status.stx_ino,
+                      status.stx_ctime.tv_sec, status.stx_ctime.tv_nsec};
+    const bool is_bind_mount =
+        mount_of_.emplace(inode, status.stx_mnt_id).first->second != status.stx_mnt_id;
+    std::error_code error;
+    const std::string real_path = std::filesystem::canonical(path, error);
+    return is_bind_mount || !real_paths_.insert(error ? path : real_path).second;
+  }
+
+ private:
+  using Inode =
+      std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, std::int64_t, std::uint32_t>;
+
+  std::map<Inode, std::uint64_t> mount_of_;
+  std::set<std::string> real_paths_;
+};
 
 // Trusts the types in the folder's entries, so that a listing costs no stat for each file.
 class Walk {
@@ -55,9 +84,8 @@ class Walk {
   void list_folder(const std::string& prefix) {
     const std::string path = store_.location(prefix);
     const std::unique_ptr<DIR, CloseFolder> folder(::opendir(path.c_str()));
-    struct stat status{};
-    if (!folder || ::fstat(::dirfd(folder.get()), &status) != 0) return note_failure(prefix, errno);
-    if (!visited_.emplace(status.st_dev, status.st_ino).second) return;
+    if (!folder) return note_failure(prefix, errno);
+    if (visited_.has_met(path, ::dirfd(folder.get()))) return;
 
     std::string key = prefix;
     while (true) {
@@ -112,7 +140,7 @@ class Walk {
   std::set<std::string> links_;
   std::set<std::string> met_;
   std::map<std::string, int> failures_;  // With the errno.
-  std::set<std::pair<dev_t, ino_t>> visited_;
+  VisitedFolders visited_;
 };
 
 }  // namespace

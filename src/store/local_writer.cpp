@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <utility>
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
@@ -13,10 +14,16 @@ namespace {
 void check(int error_number, std::string_view what, const std::string& path) {
   if (error_number == 0) return;
   const bool is_full = error_number == ENOSPC || error_number == EDQUOT;
-  throw system_failure(what, error_number)
-      .at({path})
-      .with_remedy(is_full ? "Free some space, and run again from the last state"
-                           : "Check that the path names a folder that this user may write to");
+  const bool is_failing = error_number == EIO || error_number == ESTALE;
+  const Error error =
+      system_failure(what, error_number,
+                     is_full ? "Free some space, and run again from the last state"
+                     : is_failing
+                         ? "Check the disk or the mount, and run again from the last state"
+                         : "Check that the path names a folder that this user may write to")
+          .at({path});
+  throw error_number == EFBIG ? error.with_remedy("A lower max_chunk_size makes smaller chunks")
+                              : error;
 }
 
 // How a file system says that it has no such operation.
@@ -31,12 +38,14 @@ void sync_folder(Disk& disk, const std::string& path) {
   if (!is_unsupported(outcome)) check(outcome, "cannot sync the folder", path);
 }
 
+std::string hidden_name() {
+  return '.' + to_hex(random_id()) + ".tmp";
+}
+
 class LocalDraft : public Draft {
  public:
   LocalDraft(Disk& disk, std::string folder)
-      : disk_(disk),
-        folder_(std::move(folder)),
-        path_(folder_ + '.' + to_hex(random_id()) + ".tmp") {
+      : disk_(disk), folder_(std::move(folder)), path_(folder_ + hidden_name()) {
     check(disk_.create(path_, file_), "cannot create a file", folder_);
   }
   LocalDraft(const LocalDraft&) = delete;
@@ -48,14 +57,23 @@ class LocalDraft : public Draft {
   }
 
   bool publish_as(const std::string& name) override {
-    if (file_) check(file_->sync(), "cannot write a file", folder_);
-    file_.reset();
+    if (file_) {
+      check(file_->sync(), "cannot write a file", folder_);
+      // gcsfuse and blobfuse store a file only when it is closed.
+      check(std::exchange(file_, nullptr)->close(), "cannot write a file", folder_);
+    }
 
     const std::string target = folder_ + name;
-    int outcome = disk_.link(path_, target);
+    int outcome = link_to(target);
     if (is_unsupported(outcome)) outcome = disk_.rename_if_absent(path_, target);
     if (is_unsupported(outcome)) outcome = rename_under_claim(name);
     if (outcome == EEXIST) return false;
+    if (is_unsupported(outcome)) {
+      throw system_failure(
+          "cannot publish a file, since neither a hard link nor a rename works here", outcome,
+          "If this folder is a mounted bucket, give its s3:// URL instead")
+          .at({folder_});
+    }
     check(outcome, "cannot publish the file", target);
     disk_.remove(path_);
     sync_folder(disk_, folder_);
@@ -63,6 +81,15 @@ class LocalDraft : public Draft {
   }
 
  private:
+  // On NFS, link may report a failure after it has succeeded, if the server's first reply was lost.
+  // Taking that for a name in use would store the chunk twice.
+  int link_to(const std::string& target) {
+    const int outcome = disk_.link(path_, target);
+    if (outcome == 0) return 0;
+    const int found = disk_.find_link(path_, target);
+    return found == ENOENT ? outcome : found;
+  }
+
   // The last resort: only the writer that creates the claim may use the name. The claim of a
   // killed writer stays, and merely makes that name count as taken.
   int rename_under_claim(const std::string& name) {
@@ -70,8 +97,8 @@ class LocalDraft : public Draft {
     std::unique_ptr<Disk::File> unused;
     int outcome = disk_.create(claim, unused);
     if (outcome != 0) return outcome;
-    unused.reset();
-    outcome = disk_.find(folder_ + name);
+    outcome = unused->close();
+    if (outcome == 0) outcome = disk_.find(folder_ + name);
     if (outcome == 0) outcome = EEXIST;
     if (outcome == ENOENT) outcome = disk_.rename(path_, folder_ + name);
     disk_.remove(claim);
@@ -90,6 +117,14 @@ LocalWriter::LocalWriter(const std::string& root, std::shared_ptr<Disk> disk)
     : root_(std::filesystem::absolute(root)), disk_(std::move(disk)) {
   while (root_.ends_with('/')) root_.pop_back();
   root_ += '/';
+}
+
+// It takes every step that a chunk takes, since a mount may fail at any one of them.
+void LocalWriter::check_writable(const std::string& folder) {
+  const std::string name = hidden_name();
+  const auto draft = draft_in(folder);
+  draft->write("\n");
+  if (draft->publish_as(name)) disk_->remove(location(folder + name));
 }
 
 std::vector<std::string> LocalWriter::names_in(const std::string& folder) {

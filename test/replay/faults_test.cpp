@@ -94,7 +94,10 @@ TEST_CASE("no STATE gets ahead of the dead letters", "[replay]") {
            {schema_line("s"), record_line("s", 1, at(1)), "bad", record_line("s", 2, at(2))});
   lake.options.state_interval = 1;
   lake.options.dead_letter->draft_in("");
-  lake.disk->first_failing_step = lake.disk->steps + 2;  // Just after the check at the start.
+  const std::size_t steps_before_check = lake.disk->steps;
+  lake.options.dead_letter->check_writable("");
+  // The disk fails just after the run has made the same check.
+  lake.disk->first_failing_step = (2 * lake.disk->steps) - steps_before_check;
   const Replayed replayed = lake.replay();
   CHECK(replayed.outline() == "S 1");
   CHECK(replayed.lines("STATE").empty());

@@ -27,6 +27,8 @@ class FakeDisk::FakeFile : public File {
     return 0;
   }
 
+  int close() override { return disk_.fails() ? EIO : 0; }
+
  private:
   FakeDisk& disk_;
   std::shared_ptr<Node> node_;
@@ -56,6 +58,11 @@ int FakeDisk::list(const std::string& folder, std::vector<std::string>& names) {
 int FakeDisk::find(const std::string& path) {
   if (fails()) return EIO;
   return names_.contains(path) ? 0 : ENOENT;
+}
+
+int FakeDisk::find_link(const std::string& from, const std::string& to) {
+  if (const int outcome = find(to); outcome != 0) return outcome;
+  return names_.at(from) == names_.at(to) ? 0 : EEXIST;
 }
 
 int FakeDisk::create(const std::string& path, std::unique_ptr<File>& file) {

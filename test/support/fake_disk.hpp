@@ -20,6 +20,7 @@ class FakeDisk : public Disk {
   int sync_folder(const std::string& path) override;
   int list(const std::string& folder, std::vector<std::string>& names) override;
   int find(const std::string& path) override;
+  int find_link(const std::string& from, const std::string& to) override;
   int create(const std::string& path, std::unique_ptr<File>& file) override;
   int link(const std::string& from, const std::string& to) override;
   int rename_if_absent(const std::string& from, const std::string& to) override;

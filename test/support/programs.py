@@ -29,6 +29,11 @@ def run(*arguments, expect=0, env=None, **options):
     return result
 
 
+def odd_system(name):
+    """The variables that make a program meet one of the systems in preload/odd_system.cpp."""
+    return {"LD_PRELOAD": str(BUILD / "bin" / "libodd_system.so"), "ODD_SYSTEM": name}
+
+
 def tap(*arguments, **options):
     return run(TAP, *arguments, **options)
 

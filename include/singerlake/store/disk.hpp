@@ -16,6 +16,7 @@ class Disk {
     virtual ~File() = default;
     virtual int write(std::string_view bytes) = 0;
     virtual int sync() = 0;
+    virtual int close() = 0;
   };
 
   virtual ~Disk() = default;
@@ -24,6 +25,8 @@ class Disk {
   virtual int sync_folder(const std::string& path) = 0;
   virtual int list(const std::string& folder, std::vector<std::string>& names) = 0;
   virtual int find(const std::string& path) = 0;
+  // Gives 0 if the two paths are hard links to one file, and EEXIST if they are two files.
+  virtual int find_link(const std::string& from, const std::string& to) = 0;
 
   // These three give EEXIST rather than replace anything.
   virtual int create(const std::string& path, std::unique_ptr<File>& file) = 0;

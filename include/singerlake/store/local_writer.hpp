@@ -16,7 +16,7 @@ class LocalWriter : public WritableStore {
   explicit LocalWriter(const std::string& root, std::shared_ptr<Disk> disk = system_disk());
 
   std::string location(std::string_view key) const override { return root_ + std::string(key); }
-  void check_writable(const std::string& folder) override { draft_in(folder); }
+  void check_writable(const std::string& folder) override;
   std::vector<std::string> names_in(const std::string& folder) override;
   bool contains_any(const std::string& folder, const std::vector<std::string>& names) override;
   std::unique_ptr<Draft> draft_in(const std::string& folder) override;
