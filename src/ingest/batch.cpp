@@ -1,5 +1,6 @@
 #include "singerlake/ingest/batch.hpp"
 
+#include <array>
 #include <filesystem>
 
 #include <fmt/format.h>
@@ -11,6 +12,8 @@
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/message_parser.hpp"
+#include "singerlake/singer/schema_merge.hpp"
+#include "singerlake/singer/schema_refs.hpp"
 
 namespace singerlake {
 namespace {
@@ -37,6 +40,33 @@ std::string_view table_version_in(std::string_view row) {
   return {};
 }
 
+// Some taps fill their batch files with messages. Stored as records, those would load as nulls.
+void refuse_whole_message(std::string_view row, const Json* schema) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> payloads{
+      {{"RECORD", "record"},
+       {"SCHEMA", "schema"},
+       {"STATE", "value"},
+       {"ACTIVATE_VERSION", "version"}}};
+  if (row.find(R"("type")") == std::string_view::npos) return;
+  const std::string type = to_upper(json::find_member(row, "type"));
+  for (const auto& [name, payload] : payloads) {
+    if (type != fmt::format(R"("{}")", name)) continue;
+    const std::string_view value = json::find_member(row, payload);
+    const bool is_message =
+        name == "STATE" ? value.starts_with('{')
+                        : !value.empty() &&
+                              (value.starts_with('{') || !json::find_member(row, "stream").empty());
+    if (!is_message || (schema != nullptr &&
+                        flatten_schema(inline_references(*schema))["properties"].contains(payload)))
+      return;
+    throw Error(
+        ErrorKind::bad_line,
+        fmt::format("the row is a whole {} message, but a BATCH file must hold bare records; "
+                    "turn the tap's batch_config off, or pipe the file in as messages",
+                    name));
+  }
+}
+
 }  // namespace
 
 Batch::Batch(std::string_view line) {
@@ -52,6 +82,7 @@ Batch::Batch(std::string_view line) {
         fmt::format("the BATCH is in {}, but only jsonl is read; change the tap's batch_config",
                     excerpt(format.text())));
   }
+  stream_ = message["stream"].text();
   for (const std::string& url : *urls) paths_.push_back(path_of(url));
 
   before_row_ = R"({"type":"RECORD","stream":)" + to_string(message["stream"]) + R"(,"record":)";
@@ -62,8 +93,9 @@ Batch::Batch(std::string_view line) {
   has_version_ = !message["version"].is_null();
 }
 
-std::string_view Batch::message_for(std::string_view row) {
+std::string_view Batch::message_for(std::string_view row, const Json* schema) {
   check_is_object(row);  // Alone, so that it cannot close the record and add members of its own.
+  refuse_whole_message(row, schema);
   message_.assign(before_row_).append(row).append(after_row_);
   if (const std::string_view version = has_version_ ? "" : table_version_in(row); !version.empty())
     message_.append(R"(,"version":)").append(version);

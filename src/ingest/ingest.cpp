@@ -1,20 +1,32 @@
 #include "singerlake/ingest/ingest.hpp"
 
+#include <filesystem>
+
 #include <fmt/format.h>
 
 #include "singerlake/base/file.hpp"
+#include "singerlake/base/size.hpp"
 #include "singerlake/base/stop.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/codec/decompressor.hpp"
 #include "singerlake/ingest/batch.hpp"
 #include "singerlake/ingest/reject_keeper.hpp"
 #include "singerlake/ingest/router.hpp"
+#include "singerlake/json/write.hpp"
 #include "singerlake/lake/line_reader.hpp"
 #include "singerlake/lake/notices.hpp"
 #include "singerlake/singer/message_parser.hpp"
 
 namespace singerlake {
 namespace {
+
+// A runner stores whatever we echo, so a state that says nothing would wipe its bookmarks. A state
+// that clears one stream's bookmark, as in {"bookmarks":{"users":{}}}, does say something.
+bool is_empty_state(std::string_view value) {
+  if (value.size() > kibibyte) return false;
+  return is_one_of(to_string(Json::from_checked(value)),
+                   {"null", "{}", "[]", R"("")", R"({"bookmarks":{}})", R"({"bookmarks":null})"});
+}
 
 // The reading thread. It is also the source that its lines come from, so that it can do what is
 // due, such as publishing an old chunk, while it waits for a silent tap.
@@ -108,7 +120,7 @@ class Ingest : private ByteSource {
     if (envelope.type == MessageType::state) {
       if (envelope.state_value.empty())
         throw Error(ErrorKind::bad_line, R"(the STATE message has no "value")");
-      outlet_.backlog.note_state(envelope.state_value);
+      if (!is_empty_state(envelope.state_value)) outlet_.backlog.note_state(envelope.state_value);
     } else if (envelope.type == MessageType::batch) {
       take_batch(line);
     } else if (envelope.type == MessageType::unknown) {
@@ -135,6 +147,10 @@ class Ingest : private ByteSource {
   }
 
   void take_batch_file(Batch& batch, const std::string& path) {
+    std::error_code ignored;
+    if (std::filesystem::is_other(path, ignored)) {
+      throw Error(ErrorKind::io, "it is a pipe or a device, but a BATCH must list regular files");
+    }
     // A first reading lets the checksum pass before any row is stored.
     FileSource checked(path);
     batch_bytes_.start(checked);
@@ -145,7 +161,7 @@ class Ingest : private ByteSource {
     LineReader rows(outlet_.options.max_line_size);
     rows.start(batch_bytes_);
     for_each_line(rows, path, [&](std::string_view row) {
-      const std::string_view message = batch.message_for(row);
+      const std::string_view message = batch.message_for(row, router_.schema_of(batch.stream()));
       router_.route(message, parser_.parse(message), lines_.line_number());
       if (rows.line_number() % 1024 == 0) throw_if_stopped(stop_);
     });

@@ -23,6 +23,11 @@ void Router::route(std::string_view line, const Envelope& envelope, std::uint64_
   }
 }
 
+const Json* Router::schema_of(std::string_view stream) const {
+  const auto known = schemas_.find(stream);
+  return known == schemas_.end() ? nullptr : known->second;
+}
+
 CountsByStream Router::records_by_stream() const {
   CountsByStream counts;
   for (const auto& [stream, writer] : writers_) counts.emplace(stream, writer.records());
@@ -52,6 +57,7 @@ void Router::route_schema(std::string_view line, const Envelope& envelope) {
         validators_.try_emplace(schema.identity, schema.schema()).first->second;
     if (const auto warning = validator.warning(schema.stream->name)) log_.warn(*warning);
   }
+  schemas_[schema.stream->name] = &schema.schema();
   writer_of(envelope.stream).set_schema(std::move(stored), schema.identity);
 }
 

@@ -226,3 +226,31 @@ def test_timezone_decides_the_name_of_a_chunk(tmp_path):
 def test_a_stream_with_the_name_of_a_hidden_folder_is_replayed(tmp_path):
     target(tmp_path, input=schema_line("__MACOSX") + record_line(1, "__MACOSX"))
     assert ids(tap("--lake", tmp_path).stdout) == [1]
+
+
+@pytest.mark.parametrize("empty", ["{}", "{ }", "null", "[]", '""', '{"bookmarks": {}}'])
+def test_a_state_that_would_wipe_the_bookmarks_is_not_echoed(tmp_path, empty):
+    cleared = '{"bookmarks": {"t": {}}}'
+    lines = [f'{{"type": "STATE", "value": {value}}}\n' for value in [empty, cleared, empty]]
+    assert target(tmp_path, input="".join(lines)).stdout == cleared + "\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"type": "RECORD", "stream": "t", "record": {"id": 1}},
+        {"record": {"id": 1}, "type": "record"},
+        {"type": "SCHEMA", "stream": "t", "schema": {}},
+        {"type": "STATE", "value": {"n": 1}},
+        {"type": "ACTIVATE_VERSION", "stream": "t", "version": 1},
+    ],
+)
+def test_a_batch_row_that_is_a_whole_message_is_refused_unless_declared(tmp_path, row):
+    (tmp_path / "rows").write_text(f'{{"type": "RECORD", "id": 0}}\n{json.dumps(row)}\n')
+    batch = json.dumps({"type": "BATCH", "stream": "t", "manifest": [str(tmp_path / "rows")]})
+    text = json.dumps(schema("t", {"id": "integer"})) + "\n" + batch
+    log = target(tmp_path / "lake", input=text, expect=1).stderr
+    assert f"rows, line 2: the row is a whole {row['type'].upper()} message" in log
+
+    text = json.dumps(schema("t", {name: {} for name in row})) + "\n" + batch
+    assert "stored 2 records" in target(tmp_path / "log", input=text).stderr

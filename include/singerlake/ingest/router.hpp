@@ -22,6 +22,8 @@ class Router {
   // Throws ErrorKind::bad_line, having stored nothing, if the message cannot be stored.
   void route(std::string_view line, const Envelope& envelope, std::uint64_t line_number);
 
+  // Returns the JSON Schema in force for the stream, or null if it has had no SCHEMA.
+  const Json* schema_of(std::string_view stream) const;
   std::map<std::string, StreamWriter, std::less<>>& writers() { return writers_; }
   CountsByStream records_by_stream() const;
   std::uint64_t record_count() const { return record_count_; }
@@ -38,6 +40,7 @@ class Router {
   Log& log_;
   Registry registry_;
   std::map<std::string, StreamWriter, std::less<>> writers_;
+  std::map<std::string_view, const Json*> schemas_;
   std::map<std::size_t, RecordValidator> validators_;  // By the schema's identity.
   LineEditor editor_;
   RecordShaper shaper_;
