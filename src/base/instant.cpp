@@ -22,13 +22,14 @@ Instant Instant::now() {
 }
 
 std::string to_string(Instant time) {
+  time = SecondRange{Instant::first_second, Instant::last_second}.clamp(time);
   const date::sys_seconds moment{std::chrono::seconds(time.seconds)};
   const auto midnight = date::floor<date::days>(moment);
   const date::year_month_day day(midnight);
   const date::hh_mm_ss clock(moment - midnight);
 
   std::string text = "0000-00-00T00:00:00.000000000Z";
-  put_digits(text, 4, static_cast<int>(day.year()) % 10'000);
+  put_digits(text, 4, static_cast<int>(day.year()));
   put_digits(text, 7, static_cast<unsigned>(day.month()));
   put_digits(text, 10, static_cast<unsigned>(day.day()));
   put_digits(text, 13, clock.hours().count());

@@ -8,9 +8,6 @@
 namespace singerlake {
 namespace {
 
-constexpr std::int64_t first_second = -62'135'596'800;  // 0001-01-01T00:00:00Z
-constexpr std::int64_t last_second = 253'402'300'799;   // 9999-12-31T23:59:59Z
-
 // Each step takes its part off the front of the text. A wrong part clears `valid_`.
 class TimeParser {
  public:
@@ -25,7 +22,8 @@ class TimeParser {
       add_time_of_day(time);
     }
     time.seconds = rest_.empty() ? in_zone(default_zone, time.seconds) : time.seconds - offset();
-    if (!valid_ || !rest_.empty() || time.seconds < first_second || time.seconds > last_second) {
+    if (!valid_ || !rest_.empty() || time.seconds < Instant::first_second ||
+        time.seconds > Instant::last_second) {
       return std::nullopt;
     }
     return ParsedTime{time, canonical_};

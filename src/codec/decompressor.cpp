@@ -67,10 +67,11 @@ void Decompressor::start_member(Codec codec) {
 
 void Decompressor::start_next_member() {
   member_ = nullptr;
-  // Tapes and block devices pad a file with zeroes.
-  while (input_.ensure(1) && input_.available().front() == '\0') {
+  // Tapes and block devices pad a file with zeroes, and editors and `echo` add a line ending.
+  constexpr std::string_view padding("\0 \t\r\n", 5);
+  while (input_.ensure(1) && input_.available().find_first_not_of(padding) != 0) {
     const std::string_view bytes = input_.available();
-    input_.consume(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+    input_.consume(std::min(bytes.find_first_not_of(padding), bytes.size()));
   }
   input_.ensure(longest_magic);
   if (input_.available().empty()) return;

@@ -162,7 +162,7 @@ Json plan_work(const Inspection& inspection, const std::string& lake, std::uint6
     check_a_unit_would_meet(*chunk, session, inspection);
     extend(span, chunk->order.range);
   }
-  if (span && !end) end = Instant{span->last + 1};
+  if (span && !end && span->last < Instant::last_second) end = Instant{span->last + 1};
   const auto time_to_json = [](const std::optional<Instant>& time) {
     return time ? Json::string(to_string(*time)) : Json();
   };

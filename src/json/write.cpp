@@ -18,7 +18,7 @@ class Writer {
     } else if (value.is_array()) {
       write_list('[', value.items(), ']', [this](const Json& item) { write(item); });
     } else if (value.is_string()) {
-      append_json_string(out_, value.text());
+      write_string(value.text());
     } else if (value.is_number() && style_ == JsonStyle::by_value) {
       json::append_canonical_number(out_, value.text());
     } else {
@@ -29,6 +29,14 @@ class Writer {
   std::string take() { return std::move(out_); }
 
  private:
+  // Only pretty text is meant for a terminal. The other styles are hashed, so they never change.
+  void write_string(std::string_view text) {
+    if (style_ != JsonStyle::pretty) return append_json_string(out_, text);
+    std::string quoted;
+    append_json_string(quoted, text);
+    out_ += printable(quoted);
+  }
+
   void write_object(const Json& object) {
     std::vector<const Json::Member*> members;
     members.reserve(object.members().size());
@@ -37,7 +45,7 @@ class Writer {
       std::ranges::sort(members, {}, &Json::Member::key);
 
     write_list('{', members, '}', [this](const Json::Member* member) {
-      append_json_string(out_, member->key);
+      write_string(member->key);
       out_ += style_ == JsonStyle::pretty ? ": " : ":";
       write(member->value);
     });

@@ -52,7 +52,8 @@ void ChunkReader::read_all(ChunkVisitor& visitor, Notices& notices) {
 std::pair<Instant, Notice> ChunkReader::fallback_time() const {
   const auto named = first_time_in_name(file_.chunk.file_name(), zone_);
   if (named) return {*named, Notice::time_from_name};
-  return {file_.facts.modified, Notice::time_from_modification};
+  return {SecondRange{Instant::first_second, Instant::last_second}.clamp(file_.facts.modified),
+          Notice::time_from_modification};
 }
 
 void ChunkReader::naming_the_place(const std::function<void()>& reading) {

@@ -2,6 +2,7 @@
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/instant.hpp"
+#include "singerlake/base/unicode.hpp"
 #include "singerlake/json/write.hpp"
 
 namespace singerlake {
@@ -10,10 +11,9 @@ void Rejects::add(const Place& place, std::string_view reason,
                   const std::function<void(ByteSink&)>& original) {
   append_original(original);
   const Json line = place.line == 0 ? Json() : Json::count(place.line);
-  reasons_.write(
-      to_string(Json::object(
-          {{"file", Json::string(place.file)}, {"line", line}, {"reason", Json::string(reason)}})) +
-      '\n');
+  const Json entry = Json::object(
+      {{"file", Json::string(place.file)}, {"line", line}, {"reason", Json::string(reason)}});
+  reasons_.write(printable(to_string(entry)) + '\n');
   ++count_;
 }
 

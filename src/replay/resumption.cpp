@@ -41,8 +41,7 @@ std::string present_spelling(const std::string& path, const Listing& listing,
 }
 
 Mark just_before(std::int64_t second) {
-  constexpr std::int64_t year_one = -62'135'596'800;  // The earliest that a bookmark can spell.
-  return {.time = {second}, .chunk = {.range = {year_one, year_one}}};
+  return {.time = {second}, .chunk = {.range = {Instant::first_second, Instant::first_second}}};
 }
 
 std::string span_text(SecondRange span) {

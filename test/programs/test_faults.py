@@ -1,6 +1,7 @@
 """Faults of the machine in mid-run, and input at the limits."""
 
 import bz2
+import gzip
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+import zstandard
 from lake_files import LakeFolder, schema
 from programs import TAP, ids, run, tap
 
@@ -87,7 +89,7 @@ def test_a_full_temporary_disk_is_an_error(lake):
     flags = ["--lake", lake.root, "--memory-limit", "1KiB"]
     result = run("sh", "-c", 'ulimit -f 8; exec "$@"', "sh", TAP, *flags, expect=1)
     assert "cannot write a temporary file" in result.stderr
-    assert "Set temp_dir" in result.stderr
+    assert "A higher memory_limit" in result.stderr
 
 
 def test_a_stalled_stdout_cannot_keep_a_stopped_tap_alive(lake):
@@ -144,3 +146,23 @@ def test_the_page_of_guarantees_names_only_tests_that_exist():
     ]
     assert len(names) > 20
     assert [name for name in names if name not in sources] == []
+
+
+def test_a_long_line_among_untimed_interleaved_records_overflows_nothing(tmp_path):
+    records = [{"stream": "ba"[n % 2], "record": {"id": n, "p": "x" * 150}} for n in range(20_000)]
+    records.append({"stream": "a", "record": {"id": -1, "p": "y" * (10 << 20)}})
+    records.append({"stream": "a", "record": {"id": -2}, "time_extracted": "2024-03-01T00:00:00Z"})
+    lines = [schema("a", {}), schema("b", {}), *({"type": "RECORD"} | each for each in records)]
+    (tmp_path / "saved").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    sent = ids(tap("--lake", tmp_path / "saved").stdout)
+    assert sent == [*range(1, 20_000, 2), -1, -2, *range(0, 20_000, 2)]
+
+
+@pytest.mark.parametrize("compress", [bz2.compress, gzip.compress, zstandard.compress])
+def test_white_space_after_compressed_data_is_no_damage(lake, compress):
+    chunk = lake.add_ids("s", [1, 2])
+    header, *records = gzip.decompress(chunk.read_bytes()).splitlines(keepends=True)
+    chunk.write_bytes(compress(header) + b"\n" + compress(b"".join(records)) + b" \t\r\n\0\n")
+    assert ids(tap("--lake", lake.root).stdout) == [1, 2]
+    chunk.write_bytes(chunk.read_bytes() + records[0])
+    assert "not compressed" in tap("--lake", lake.root, expect=1).stderr

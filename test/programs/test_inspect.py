@@ -6,6 +6,7 @@ import os
 import pty
 import random
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 from lake_files import at, schema
@@ -254,3 +255,28 @@ def test_the_taps_config_is_taken_and_mistakes_are_explained(lake, tmp_path):
         flags = [command, "--lake", lake.root]
         assert "The lake has: orders" in singerlake(*flags, "--stream", "x", expect=2).stderr
         assert "unknown flag" in singerlake(*flags, "--limit", "1", expect=2).stderr
+
+
+def test_a_plan_holds_a_record_of_the_last_second_that_can_be_spelled(lake, tmp_path):
+    lake.add_ids("orders", [1])
+    never = int((datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC) - at(0)).total_seconds())
+    lake.add_ids("orders", [never])
+    [unit] = report("plan", "--lake", lake.root, "--workers", "1")["units"]
+    (tmp_path / "unit.json").write_text(json.dumps(unit["settings"]))
+    assert ids(tap("--config", tmp_path / "unit.json").stdout) == [1, never]
+
+
+def test_json_output_escapes_what_could_reorder_a_terminal(lake):
+    name = "a\u202e\u2066\u200f\u061c\x9b"
+    lake.add(schema(name, {name: "string"}, [name]), [(1, {})])
+    outputs = [tap("--lake", lake.root, "--discover").stdout]
+    for command, code in (
+        (["ls"], 0),
+        (["schemas"], 0),
+        (["verify"], 1),
+        (["plan", "--workers=1"], 0),
+    ):
+        outputs.append(singerlake(*command, "--json", "--lake", lake.root, expect=code).stdout)
+    for output in outputs:
+        assert output.isascii()
+        assert json.dumps(name) in json.dumps(json.loads(output))

@@ -12,6 +12,9 @@ namespace singerlake {
 // the year 2262, and 9999-12-31 is a common way to write "never".
 struct Instant {
   static constexpr std::int32_t last_nanosecond = 999'999'999;
+  // RFC 3339 can spell the years 1 to 9999.
+  static constexpr std::int64_t first_second = -62'135'596'800;
+  static constexpr std::int64_t last_second = 253'402'300'799;
 
   std::int64_t seconds = 0;  // Since 1970.
   std::int32_t nanoseconds = 0;
@@ -55,6 +58,7 @@ struct Window {
 };
 
 // RFC 3339 in UTC, with a fraction of 0, 3, 6 or 9 digits: "2024-03-01T10:00:00.250Z".
+// A time outside the years 1 to 9999 gives the nearest one within them.
 std::string to_string(Instant time);
 
 // "20240301T100000Z"
