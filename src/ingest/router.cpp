@@ -67,8 +67,7 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
     throw record_before_schema(envelope);
   if (outlet_.options.validate_records) {
     const RecordValidator& validator = validators_.at(writer->second.schema_identity());
-    if (const auto violation =
-            validator.check(Json::from_checked(record_in({line, envelope.stencil}))))
+    if (const auto violation = validator.check(record_in({line, envelope.stencil})))
       throw Error(ErrorKind::bad_line, violation->describe());
   }
   const StatedTime stated = time_as_it_came(envelope);

@@ -76,6 +76,27 @@ void append_canonical_number(std::string& out, std::string_view number) {
   out.append(number.starts_with('-') ? "-" : "").append(digits);
 }
 
+bool is_plain_integer(std::string_view number) {
+  return is_all_digits(number.substr(number.starts_with('-') ? 1 : 0));
+}
+
+std::int64_t whole_digits_of(std::string_view number) {
+  return std::max<std::int64_t>(magnitude_of(number).exponent, 0);
+}
+
+std::int64_t fraction_digits_of(std::string_view number) {
+  const Magnitude size = magnitude_of(number);
+  return size.digits.empty() ? 0
+                             : std::max<std::int64_t>(std::ssize(size.digits) - size.exponent, 0);
+}
+
+std::string times_power_of_ten(std::string_view number, std::int64_t power) {
+  const Magnitude size = magnitude_of(number);
+  if (size.digits.empty()) return "0";
+  return (number.starts_with('-') ? "-0." : "0.") + size.digits + 'e' +
+         std::to_string(size.exponent + power);
+}
+
 bool is_whole_number(std::string_view number) {
   if (is_all_digits(number)) return true;
   const Magnitude size = magnitude_of(number);

@@ -9,6 +9,7 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/json/check.hpp"
+#include "singerlake/json/number.hpp"
 #include "singerlake/json/scan.hpp"
 
 namespace singerlake {
@@ -104,10 +105,13 @@ Json Json::from_checked(std::string_view text) {
 }
 
 std::optional<std::int64_t> Json::as_integer() const {
+  if (!is_number()) return std::nullopt;
+  std::string digits;
+  json::append_canonical_number(digits, text_);
   std::int64_t value = 0;
-  const char* const end = text_.data() + text_.size();
-  const auto parsed = std::from_chars(text_.data(), end, value);
-  if (!is_number() || parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  const char* const end = digits.data() + digits.size();
+  const auto parsed = std::from_chars(digits.data(), end, value);
+  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
   return value;
 }
 

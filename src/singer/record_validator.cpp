@@ -1,240 +1,304 @@
 #include "singerlake/singer/record_validator.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <set>
+#include <unordered_map>
 
-#include <fmt/core.h>
-#include <valijson/schema.hpp>
-#include <valijson/schema_parser.hpp>
-#include <valijson/validation_results.hpp>
-#include <valijson/validator.hpp>
+#include <fmt/format.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/singer/json_adapter.hpp"
 #include "singerlake/singer/schema_refs.hpp"
 #include "singerlake/singer/value_checks.hpp"
 
 namespace singerlake {
 
-namespace validation {
+// A schema is compiled into a tree of nodes, each a list of checks. A check that applies
+// subschemas, such as `properties` or `anyOf`, holds their nodes. Records are never parsed into a
+// tree: each check scans the part of the text that it is given.
+//
+// A check explains a failure only if it is given a Violation to fill in, so trying the branches of
+// an anyOf allocates nothing.
+namespace {
 
 using Violation = RecordValidator::Violation;
-using Check = std::function<std::optional<Violation>(const Json&)>;
+using Check = std::function<bool(std::string_view value, Violation* violation)>;
 
-// In the schema that valijson is given, this keyword holds the index of some checks of our own.
-constexpr const char* own_keyword = "singerlake-checks";
+}  // namespace
 
-class OwnChecks : public valijson::constraints::PolyConstraint {
- public:
-  explicit OwnChecks(const std::vector<Check>& checks) : checks_(&checks) {}
+struct RecordValidator::Node {
+  std::vector<Check> checks;
+  bool is_exact = true;  // If not, it accepts some values that its schema refuses.
 
-  bool validate(const valijson::adapters::Adapter& target, const std::vector<std::string>& context,
-                valijson::ValidationResults* results) const override {
-    return std::ranges::all_of(*checks_, [&](const Check& check) {
-      const auto violation = JsonAdapter::with_value_of(target, check);
-      if (violation && results != nullptr) {
-        std::vector path = context;
-        if (!violation->path.empty()) path.push_back('[' + violation->path + ']');
-        results->pushError(path, violation->rule);
-      }
-      return !violation;
-    });
+  bool accepts(std::string_view value, Violation* violation = nullptr) const {
+    return std::ranges::all_of(checks, [&](const Check& check) { return check(value, violation); });
   }
 
- private:
-  Constraint* cloneInto(void* place) const override { return new (place) OwnChecks(*checks_); }
-  std::size_t sizeOf() const override { return sizeof(OwnChecks); }
-
-  const std::vector<Check>* checks_;
-};
-
-class OwnChecksBuilder : public valijson::ConstraintBuilder {
- public:
-  explicit OwnChecksBuilder(const std::vector<std::vector<Check>>& checks) : checks_(checks) {}
-
-  valijson::constraints::Constraint* make(const valijson::adapters::Adapter& index) const override {
-    return new OwnChecks(checks_.at(index.asInteger()));
+  bool accepts_part(std::string_view name, std::string_view value, Violation* violation) const {
+    if (accepts(value, violation)) return true;
+    if (violation != nullptr) {
+      violation->path.insert(0, std::string(name) + (violation->path.empty() ? "" : "."));
+    }
+    return false;
   }
-
- private:
-  const std::vector<std::vector<Check>>& checks_;
 };
 
-bool is_plain_keyword(std::string_view keyword, const Json& value) {
-  const auto is_type = [](const Json& name) {
-    return name.is_string() && is_one_of(name.text(), {"array", "boolean", "integer", "null",
-                                                       "number", "object", "string"});
+namespace {
+
+using Node = RecordValidator::Node;
+
+Check with_rule(std::string rule, ValueCheck holds) {
+  return [rule = std::move(rule), holds = std::move(holds)](std::string_view value,
+                                                            Violation* violation) {
+    if (holds(value)) return true;
+    if (violation != nullptr) *violation = {.rule = fmt::format("{} {}", excerpt(value), rule)};
+    return false;
   };
-  if (keyword == "type")
-    return is_type(value) ||
-           (!value.items().empty() && std::ranges::all_of(value.items(), is_type));
-  if (keyword == "required") return value.as_strings().has_value();
-  if (keyword == "enum") return value.is_array();
-  return keyword == "const" ||
-         (is_one_of(keyword, {"minItems", "maxItems", "minProperties", "maxProperties"}) &&
-          value.as_integer() >= 0);
 }
 
-}  // namespace validation
+// What `properties`, `patternProperties`, `additionalProperties` and `propertyNames` ask together.
+struct MemberRules {
+  std::unordered_map<std::string, Node> declared;
+  std::vector<std::pair<Pattern, Node>> by_pattern;
+  Node others;
+  Node names;
 
-// Rewrites the schema as one that valijson checks rightly and cannot refuse.
-class RecordValidator::Compiled {
- public:
-  explicit Compiled(const Json& schema) {
-    const Json rewritten = rewrite(inline_references(schema));
-    valijson::SchemaParser parser(valijson::SchemaParser::kDraft7);
-    parser.addConstraintBuilder(validation::own_keyword, new validation::OwnChecksBuilder(checks_));
-    parser.populateSchema(JsonAdapter(rewritten), schema_);
-  }
-
-  std::optional<Violation> check(const Json& value) {
-    valijson::ValidationResults results;
-    if (validator_.validate(schema_, JsonAdapter(value), &results)) return std::nullopt;
-    valijson::ValidationResults::Error first{{}, "No value is permitted."};
-    results.popError(first);
-    Violation violation{.rule = first.description};
-    if (violation.rule.ends_with('.')) violation.rule.pop_back();
-    for (const std::string& step : first.context) {
-      if (!step.starts_with('[')) continue;
-      violation.path.append(violation.path.empty() ? "" : ".").append(step, 1, step.size() - 2);
-    }
-    return violation;
-  }
-
-  std::vector<std::string> unchecked;
-
- private:
-  Json rewrite(const Json& schema) {
-    if (schema == Json::boolean(false)) return Json::object({{"not", Json::object()}});
-    Json result = Json::object();
-    std::vector<validation::Check> own;
-    for (const auto& [keyword, value] : schema.members()) {
-      const std::size_t gaps_before = gaps_;
-      if (is_value_keyword(keyword)) {
-        add_value_check(keyword, schema, own);
-      } else if (keyword == "format") {
-        ++gaps_;
-      } else if (keyword == "patternProperties") {
-        add_pattern_properties(schema, own);
-      } else if (keyword == "prefixItems" && value.is_array()) {
-        result.set("items", rewrite_each(value));
-      } else if (auto kept = rewrite_keyword(keyword, schema)) {
-        // Under these, a subschema that lets more through can make the whole let less.
-        if (gaps_ == gaps_before || !is_one_of(keyword, {"oneOf", "not", "if"})) {
-          result.set(keyword, *kept);
-        } else if (keyword == "oneOf" && !schema.contains("anyOf")) {
-          result.set("anyOf", *kept);
-        }
+  bool operator()(std::string_view value, Violation* violation) const {
+    if (!value.starts_with('{')) return true;
+    std::string name;
+    std::string scratch;
+    for (json::Parts parts(value); const auto part = parts.next();) {
+      name = json::unquote(part->quoted_key, scratch);
+      const auto accepts = [&](const Node& node) {
+        return node.accepts_part(name, part->value, violation);
+      };
+      const auto own = declared.find(name);
+      bool is_known = own != declared.end();
+      if (is_known && !accepts(own->second)) return false;
+      for (const auto& [pattern, node] : by_pattern) {
+        if (!pattern.is_found_in(name)) continue;
+        is_known = true;
+        if (!accepts(node)) return false;
       }
+      if ((!is_known && !accepts(others)) || !names.accepts(part->quoted_key, violation))
+        return false;
     }
-    if (!own.empty()) {
-      result.set(validation::own_keyword, Json::integer(std::ssize(checks_)));
-      checks_.push_back(std::move(own));
-    }
-    return result;
+    return true;
   }
-
-  std::optional<Json> rewrite_keyword(const std::string& keyword, const Json& schema) {
-    const Json& value = schema[keyword];
-    if (validation::is_plain_keyword(keyword, value)) return value;
-    if ((keyword == "additionalProperties" && schema.contains("patternProperties")) ||
-        (keyword == "items" && schema.contains("prefixItems"))) {
-      return std::nullopt;
-    }
-    if (is_one_of(keyword, {"properties", "dependencies"}) && value.is_object()) {
-      Json named = value;
-      for (auto& [name, part] : named.members()) {
-        if (keyword == "properties" || !part.as_strings()) part = rewrite(part);
-      }
-      return named;
-    }
-    if (is_one_of(keyword, {"allOf", "anyOf", "oneOf", "items"}) && !value.items().empty())
-      return rewrite_each(value);
-    if (is_one_of(keyword, {"items", "additionalItems", "additionalProperties", "propertyNames",
-                            "contains", "not", "if", "then", "else"}) &&
-        (value.is_object() || value.is_boolean())) {
-      // valijson has a clearer message for this than for a schema that permits nothing.
-      return keyword.starts_with("additional") && value.is_boolean() ? value : rewrite(value);
-    }
-    if (is_one_of(keyword, {"$ref", "type", "required", "dependentRequired", "dependentSchemas"}) ||
-        keyword.starts_with("unevaluated")) {
-      note_unchecked(keyword, value);
-    }
-    return std::nullopt;
-  }
-
-  Json rewrite_each(Json schemas) {
-    for (Json& each : schemas.items()) each = rewrite(each);
-    return schemas;
-  }
-
-  void add_value_check(const std::string& keyword, const Json& schema,
-                       std::vector<validation::Check>& own) {
-    ValueCheck holds = value_check(keyword, schema);
-    if (!holds) return note_unchecked(keyword, schema[keyword]);
-    const Violation violation{.rule = fmt::format("Value not permitted by {} {}", keyword,
-                                                  excerpt(to_string(schema[keyword])))};
-    own.emplace_back([holds, violation](const Json& value) {
-      return holds(value) ? std::nullopt : std::optional(violation);
-    });
-  }
-
-  void add_pattern_properties(const Json& schema, std::vector<validation::Check>& own) {
-    const auto compile = [this](const Json& part) {
-      auto compiled = std::make_shared<Compiled>(part);
-      unchecked.insert(unchecked.end(), compiled->unchecked.begin(), compiled->unchecked.end());
-      gaps_ += compiled->gaps_;
-      return compiled;
-    };
-    std::vector<std::pair<TextCheck, std::shared_ptr<Compiled>>> patterns;
-    for (const auto& [pattern, part] : schema["patternProperties"].members()) {
-      if (!patterns.emplace_back(pattern_check(pattern), compile(part)).first) {
-        return note_unchecked("patternProperties", Json::string(pattern));
-      }
-    }
-    own.emplace_back([patterns, declared = schema["properties"],
-                      others = compile(schema["additionalProperties"])](const Json& object) {
-      std::optional<Violation> violation;
-      for (const auto& [name, value] : object.members()) {
-        bool is_known = declared.contains(name);
-        for (const auto& [matches, part] : patterns) {
-          if (violation || !matches(name)) continue;
-          is_known = true;
-          violation = part->check(value);
-        }
-        if (!is_known) violation = others->check(value);
-        if (!violation) continue;
-        violation->path = name + (violation->path.empty() ? "" : ".") + violation->path;
-        break;
-      }
-      return violation;
-    });
-  }
-
-  void note_unchecked(const std::string& keyword, const Json& value) {
-    ++gaps_;
-    unchecked.push_back(keyword + ' ' + excerpt(to_string(value)));
-  }
-
-  std::size_t gaps_ = 0;  // Keywords that are not checked, with a warning or without.
-  std::vector<std::vector<validation::Check>> checks_;
-  valijson::Schema schema_;
-  valijson::Validator validator_;
 };
 
-RecordValidator::RecordValidator(const Json& schema)
-    : compiled_(std::make_unique<Compiled>(schema)) {}
-RecordValidator::RecordValidator(RecordValidator&&) noexcept = default;
-RecordValidator::~RecordValidator() = default;
+// What `items`, `prefixItems` and `additionalItems` ask together.
+struct ItemRules {
+  std::vector<Node> leading;
+  Node others;
 
-std::optional<RecordValidator::Violation> RecordValidator::check(const Json& value) const {
-  return compiled_->check(value);
+  bool operator()(std::string_view value, Violation* violation) const {
+    if (!value.starts_with('[')) return true;
+    std::size_t index = 0;
+    for (json::Parts parts(value); const auto part = parts.next(); ++index) {
+      const Node& node = index < leading.size() ? leading[index] : others;
+      if (!node.accepts_part(std::to_string(index), part->value, violation)) return false;
+    }
+    return true;
+  }
+};
+
+Check required_check(const std::vector<std::string>& names) {
+  return [required = std::set(names.begin(), names.end())](std::string_view value,
+                                                           Violation* violation) {
+    if (!value.starts_with('{')) return true;
+    std::set<std::string_view> missing(required.begin(), required.end());
+    std::string scratch;
+    for (json::Parts parts(value); const auto part = parts.next();) {
+      missing.erase(json::unquote(part->quoted_key, scratch));
+    }
+    if (!missing.empty() && violation != nullptr) {
+      *violation = {
+          .rule = fmt::format("the required property '{}' is missing", excerpt(*missing.begin()))};
+    }
+    return missing.empty();
+  };
+}
+
+class SchemaCompiler {
+ public:
+  SchemaCompiler(Dialect dialect, std::vector<std::string>& unchecked)
+      : dialect_(dialect), unchecked_(unchecked) {}
+
+  Node compile(const Json& schema) {
+    Node node;
+    if (schema == Json::boolean(false)) {
+      node.checks.push_back(
+          with_rule("is not allowed here", [](std::string_view) { return false; }));
+    }
+    if (schema.members().empty()) return node;
+
+    for (const auto& [keyword, value] : schema.members()) {
+      if (!is_value_keyword(keyword)) {
+        add_applicator(keyword, schema, node);
+      } else if (ValueCheck holds = value_check(keyword, schema, dialect_)) {
+        node.checks.push_back(
+            with_rule(fmt::format("does not fit {} {}", keyword, excerpt(to_string(value))),
+                      std::move(holds)));
+      } else {
+        leave_unchecked(keyword, value, node);
+      }
+    }
+    add_member_rules(schema, node);
+    add_item_rules(schema, node);
+    return node;
+  }
+
+ private:
+  Node compile_within(const Json& schema, Node& parent) {
+    Node node = compile(schema);
+    parent.is_exact &= node.is_exact;
+    return node;
+  }
+
+  std::vector<Node> compile_each(const Json& schemas, Node& parent) {
+    std::vector<Node> nodes;
+    for (const Json& schema : schemas.items()) nodes.push_back(compile_within(schema, parent));
+    return nodes;
+  }
+
+  void add_applicator(const std::string& keyword, const Json& schema, Node& node) {
+    const Json& value = schema[keyword];
+    const bool is_schema = value.is_object() || value.is_boolean();
+    const bool is_python = dialect_ == Dialect::python;
+    const auto names = value.as_strings();
+    if (keyword == "required" && names) {
+      node.checks.push_back(required_check(*names));
+    } else if (is_one_of(keyword, {"allOf", "anyOf", "oneOf"}) && !value.items().empty()) {
+      add_choice(keyword, compile_each(value, node), node);
+    } else if (is_one_of(keyword, {"not", "if", "contains"}) && is_schema) {
+      add_condition(keyword, schema, node);
+    } else if (is_python ? is_one_of(keyword, {"dependentRequired", "dependentSchemas"})
+                         : keyword == "dependencies") {
+      add_dependencies(value, node);
+    } else if (keyword == "format") {
+      node.is_exact &= is_python;
+    } else if (is_one_of(keyword, {"$ref", "required", "dependentRequired", "dependentSchemas"}) ||
+               keyword.starts_with("unevaluated")) {
+      leave_unchecked(keyword, value, node);
+    }
+  }
+
+  static void add_choice(const std::string& keyword, std::vector<Node> branches, Node& node) {
+    if (keyword == "allOf") {
+      for (Node& branch : branches)
+        std::ranges::move(branch.checks, std::back_inserter(node.checks));
+      return;
+    }
+    // A branch that lets too much through could be a second match.
+    const bool wants_one = keyword == "oneOf" && std::ranges::all_of(branches, &Node::is_exact);
+    node.checks.push_back(with_rule(
+        wants_one ? "does not fit exactly one branch of oneOf" : "fits no branch of " + keyword,
+        [wants_one, branches = std::move(branches)](std::string_view value) {
+          const auto fits = [&](const Node& branch) { return branch.accepts(value); };
+          return wants_one ? std::ranges::count_if(branches, fits) == 1
+                           : std::ranges::any_of(branches, fits);
+        }));
+  }
+
+  void add_condition(const std::string& keyword, const Json& schema, Node& node) {
+    Node test = compile_within(schema[keyword], node);
+    if (keyword == "contains") {
+      node.checks.push_back(with_rule(
+          "has no item that fits contains", [test = std::move(test)](std::string_view value) {
+            if (!value.starts_with('[')) return true;
+            for (json::Parts parts(value); const auto part = parts.next();) {
+              if (test.accepts(part->value)) return true;
+            }
+            return false;
+          }));
+    } else if (!test.is_exact) {
+      return;  // Here a test that lets too much through would refuse valid values.
+    } else if (keyword == "not") {
+      node.checks.push_back(with_rule(
+          "fits the schema under not",
+          [test = std::move(test)](std::string_view value) { return !test.accepts(value); }));
+    } else {
+      node.checks.emplace_back([test = std::move(test), then = compile_within(schema["then"], node),
+                                otherwise = compile_within(schema["else"], node)](
+                                   std::string_view value, Violation* violation) {
+        return (test.accepts(value) ? then : otherwise).accepts(value, violation);
+      });
+    }
+  }
+
+  void add_dependencies(const Json& by_name, Node& node) {
+    for (const auto& [name, demand] : by_name.members()) {
+      Node then =
+          compile_within(demand.is_array() ? Json::object({{"required", demand}}) : demand, node);
+      node.checks.emplace_back(
+          [trigger = name, then = std::move(then)](std::string_view value, Violation* violation) {
+            return !value.starts_with('{') || json::find_member(value, trigger).empty() ||
+                   then.accepts(value, violation);
+          });
+    }
+  }
+
+  void add_member_rules(const Json& schema, Node& node) {
+    MemberRules rules{.others = compile_within(schema["additionalProperties"], node),
+                      .names = compile_within(schema["propertyNames"], node)};
+    for (const auto& [name, property] : schema["properties"].members()) {
+      rules.declared.emplace(name, compile_within(property, node));
+    }
+    for (const auto& [text, property] : schema["patternProperties"].members()) {
+      if (auto pattern = Pattern::compile(text, dialect_)) {
+        rules.by_pattern.emplace_back(std::move(*pattern), compile_within(property, node));
+      } else {
+        leave_unchecked("patternProperties", Json::string(text), node);
+        rules.others = {};
+      }
+    }
+    const auto checks_nothing = [](const auto& each) { return each.second.checks.empty(); };
+    if (!std::ranges::all_of(rules.declared, checks_nothing) || !rules.by_pattern.empty() ||
+        !rules.others.checks.empty() || !rules.names.checks.empty()) {
+      node.checks.emplace_back(std::move(rules));
+    }
+  }
+
+  // Draft 2020-12 renamed a list in `items` to `prefixItems`, and `additionalItems` to `items`.
+  void add_item_rules(const Json& schema, Node& node) {
+    const bool is_old_tuple = schema["items"].is_array() && !schema.contains("prefixItems");
+    ItemRules rules{compile_each(schema[is_old_tuple ? "items" : "prefixItems"], node),
+                    compile_within(schema[is_old_tuple ? "additionalItems" : "items"], node)};
+    if (!rules.leading.empty() || !rules.others.checks.empty())
+      node.checks.emplace_back(std::move(rules));
+  }
+
+  void leave_unchecked(const std::string& keyword, const Json& value, Node& node) {
+    node.is_exact = false;
+    unchecked_.push_back(keyword + ' ' + excerpt(to_string(value)));
+  }
+
+  Dialect dialect_;
+  std::vector<std::string>& unchecked_;
+};
+
+}  // namespace
+
+RecordValidator::RecordValidator(const Json& schema, Dialect dialect) {
+  root_ = std::make_shared<const Node>(
+      SchemaCompiler(dialect, unchecked_).compile(inline_references(schema)));
+}
+
+std::optional<Violation> RecordValidator::check(std::string_view value) const {
+  if (root_->accepts(value)) return std::nullopt;
+  // Of a name that is repeated only the last value counts, and rewriting the text drops the others.
+  Violation violation;
+  if (root_->accepts(to_string(Json::from_checked(value)), &violation)) return std::nullopt;
+  return violation;
 }
 
 std::optional<std::string> RecordValidator::warning(const std::string& stream) const {
-  if (compiled_->unchecked.empty()) return std::nullopt;
+  if (unchecked_.empty()) return std::nullopt;
   return fmt::format("records of stream '{}' are not validated against: {}", stream,
-                     list_for_people(compiled_->unchecked));
+                     list_for_people(unchecked_));
 }
 
 std::string RecordValidator::Violation::describe() const {

@@ -2,7 +2,17 @@
 
 #include <algorithm>
 
+#include "singerlake/base/text.hpp"
+
 namespace singerlake {
+
+bool is_type_name(std::string_view name) {
+  return is_one_of(name, {"array", "boolean", "integer", "null", "number", "object", "string"});
+}
+
+bool is_time_format(std::string_view format) {
+  return is_one_of(format, {"date-time", "date", "time"});
+}
 
 TypeSet::TypeSet(const Json& schema) {
   const Json& type = schema["type"];
@@ -24,13 +34,15 @@ TypeSet TypeSet::joined_with(const TypeSet& other) const {
   return joined;
 }
 
+bool TypeSet::includes(const TypeSet& other) const {
+  if (is_any() || other.is_any()) return is_any();
+  return std::ranges::all_of(other.names_, [&](const std::string& name) {
+    return name == "null" || has(name) || (name == "integer" && has("number"));
+  });
+}
+
 bool TypeSet::same_apart_from_null(const TypeSet& other) const {
-  const auto covers = [](const TypeSet& a, const TypeSet& b) {
-    return std::ranges::all_of(b.names_, [&](const std::string& name) {
-      return name == "null" || a.has(name) || (name == "integer" && b.has("number"));
-    });
-  };
-  return is_any() == other.is_any() && covers(*this, other) && covers(other, *this);
+  return includes(other) && other.includes(*this);
 }
 
 Json TypeSet::to_json() const {

@@ -129,7 +129,8 @@ void try_input(const std::string& input) {
   if (value.items().size() == 2) {
     std::vector<Widening> widenings;
     merge_schemas(value.items()[0], value.items()[1], widenings);
-    RecordValidator(value.items()[0]).check(value.items()[1]);
+    for (const Dialect dialect : {Dialect::draft7, Dialect::python})
+      RecordValidator(value.items()[0], dialect).check(to_string(value.items()[1]));
   }
 }
 

@@ -6,7 +6,7 @@ namespace singerlake::testing {
 namespace {
 
 std::string verdict(std::string_view schema, std::string_view value) {
-  const auto violation = RecordValidator(Json::parse(schema)).check(Json::parse(value));
+  const auto violation = RecordValidator(Json::parse(schema)).check(value);
   return violation ? violation->describe() : "valid";
 }
 
@@ -38,6 +38,17 @@ TEST_CASE("validation is exact", "[singer]") {
            R"("2024-03-01")", "1"},
           {R"({"type":"string","not":{"format":"email"}})", R"("a")", "1"},
           {R"({"oneOf":[{"type":"integer"},{"minimum":2}]})", "1", "3"},
+          {R"({"pattern":"^\\s+$"})", R"("\u00a0\u000b\ufeff\u2003 ")", R"("\u200b")"},
+          {R"({"pattern":"^[\\S]+[^\\s]\\S$"})", R"("a\u200bé")", R"("a\u00a0é")"},
+          {R"({"pattern":"^.[^]$"})", R"("a\n")", R"("\ra")"},
+          {R"j({"pattern":"^(?<face>\\ud83d\\ude00)\\cJ[\\b[:]$"})j", R"("😀\n[")", R"("😀\na")"},
+          {R"({"properties":{"a":{"type":"null"}}})", R"({"a":1,"a":null})", R"({"a":null,"a":1})"},
+          {R"({"required":["a","b"],"maxProperties":2})", R"({"b":1,"\u0061":1})", R"({"a":1})"},
+          {R"({"dependencies":{"a":["b"],"c":{"minProperties":2}}})", R"({"b":1,"c":1})",
+           R"({"c":1})"},
+          {R"({"if":{"const":1},"then":false,"else":{"type":"number"}})", "2", "1.0"},
+          {R"({"contains":{"type":"null"},"maxItems":2})", "[1,null]", "[1]"},
+          {R"({"items":[{}],"additionalItems":false})", "[1]", "[1,2]"},
           {R"({"propertyNames":{"maxLength":1}})", R"({"a":1})", R"({"ab":1})"},
           {R"({"prefixItems":[{"type":"null"}],"items":{"type":"string"}})", R"([null,"a"])",
            R"(["a"])"},

@@ -43,6 +43,7 @@ class Json {
 
   // What a string stands for, or how a number or boolean is spelled.
   const std::string& text() const { return text_; }
+  // A whole number counts however it is spelled: 1000, 1000.0 or 1e3.
   std::optional<std::int64_t> as_integer() const;
   std::optional<std::vector<std::string>> as_strings() const;
 

@@ -3,23 +3,22 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "singerlake/json/value.hpp"
+#include "singerlake/singer/pattern.hpp"
 
 namespace singerlake {
 
-// Checks values against a JSON Schema, as draft 7 reads it. For one thread.
+// Checks JSON text against a JSON Schema, in time that is linear in the text. Safe to share
+// between threads.
 //
-// Numbers compare exactly and patterns take linear time. What cannot be checked is let through, so
-// no valid record is refused: remote references, which are never fetched, the inside of recursive
-// ones, patterns that look around or back, and malformed keywords. `format` is a mere note.
+// Numbers compare exactly. What cannot be checked is let through, so that no valid record is
+// refused: remote references, which are never fetched, the inside of recursive ones, patterns that
+// look around or refer back, and malformed keywords. `format` is only a note.
 class RecordValidator {
  public:
-  explicit RecordValidator(const Json& schema);
-  RecordValidator(RecordValidator&& other) noexcept;
-  ~RecordValidator();
-
   struct Violation {
     std::string path;  // "address.zip". Empty for the value itself.
     std::string rule;
@@ -27,14 +26,20 @@ class RecordValidator {
     // "the record's address.zip breaks its schema: ..."
     std::string describe() const;
   };
-  std::optional<Violation> check(const Json& value) const;
 
-  // Names what the schema says that is not checked, if anything.
+  explicit RecordValidator(const Json& schema, Dialect dialect = Dialect::draft7);
+
+  // `value` must be one checked JSON value, with no white space around it.
+  std::optional<Violation> check(std::string_view value) const;
+  // Returns a warning that names the keywords that are not checked, if there are any.
   std::optional<std::string> warning(const std::string& stream) const;
 
+  // A compiled schema, or subschema.
+  struct Node;
+
  private:
-  class Compiled;
-  std::unique_ptr<Compiled> compiled_;
+  std::shared_ptr<const Node> root_;
+  std::vector<std::string> unchecked_;
 };
 
 }  // namespace singerlake

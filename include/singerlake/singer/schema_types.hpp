@@ -7,6 +7,10 @@
 
 namespace singerlake {
 
+bool is_type_name(std::string_view name);
+// Returns whether `format` is one for which targets parse a string as a time.
+bool is_time_format(std::string_view format);
+
 // The JSON types that a schema's `type` allows.
 class TypeSet {
  public:
@@ -16,6 +20,8 @@ class TypeSet {
   bool is_only_null() const { return names_.size() == 1 && names_.front() == "null"; }
   bool admits(std::string_view type) const { return is_any() || has(type); }
 
+  // Returns whether every value of `other`, null aside, is also one of ours.
+  bool includes(const TypeSet& other) const;
   TypeSet joined_with(const TypeSet& other) const;
   // Whether a target would pick the same kind of column for both.
   bool same_apart_from_null(const TypeSet& other) const;

@@ -1,24 +1,24 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "singerlake/json/value.hpp"
+#include "singerlake/singer/pattern.hpp"
 
 namespace singerlake {
 
-// The keywords that valijson gets wrong: it rounds numbers, ends strings at a NUL, and overflows
-// the stack on a pattern for a long string.
-
-using ValueCheck = std::function<bool(const Json& value)>;
-using TextCheck = std::function<bool(std::string_view text)>;
+// The keywords of JSON Schema that test a value by itself, with no subschema: its type, its size,
+// its bounds, its pattern, and the lists that it must be in.
+using ValueCheck = std::function<bool(std::string_view checked_json)>;
 
 bool is_value_keyword(std::string_view keyword);
-// The check for such a keyword of `schema`. Empty if it cannot be made.
-ValueCheck value_check(const std::string& keyword, const Json& schema);
-// Whether a text holds a match. Empty if RE2 cannot compile the pattern.
-TextCheck pattern_check(std::string_view pattern);
+// Returns the check for such a keyword of `schema`, or an empty function if it is malformed or
+// cannot be checked.
+ValueCheck value_check(const std::string& keyword, const Json& schema, Dialect dialect);
+
+// Python's decimals have 28 digits, and its validator fails on a longer quotient by `multipleOf`.
+constexpr int python_decimal_digits = 28;
 
 }  // namespace singerlake
