@@ -13,13 +13,14 @@ add_module(base LIBRARIES date::date date::date-tz imported::xxhash Threads::Thr
 add_module(json USES base LIBRARIES simdjson::simdjson)
 add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::deflate imported::zstd
            EXCEPT codec/isal_decoder.cpp)
-add_module(singer USES json LIBRARIES imported::re2 simdjson::simdjson imported::valijson)
+add_module(singer USES json LIBRARIES imported::re2 simdjson::simdjson)
+add_module(columns USES singer LIBRARIES date::date imported::re2)
 add_module(store USES base)
 add_module(s3 USES json store LIBRARIES CURL::libcurl OpenSSL::Crypto pugixml::pugixml)
 add_module(lake USES codec singer store)
 add_module(replay USES lake)
 add_module(ingest USES lake)
-add_module(inspect USES replay)
+add_module(inspect USES columns replay)
 add_module(cli USES ingest inspect s3 LIBRARIES CLI11::CLI11
            EXCEPT cli/singerlake_main.cpp cli/tap_main.cpp cli/target_main.cpp)
 
@@ -30,11 +31,8 @@ if(TARGET imported::isal)
   target_compile_definitions(singerlake_codec PRIVATE SINGERLAKE_HAS_ISAL)
 endif()
 
-# It is slow to compile, and in a unity build would hold others up.
-set_source_files_properties(singer/record_validator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   # Optimising these for a sanitizer takes longer than their tests would gain.
-  set_source_files_properties(singer/record_validator.cpp PROPERTIES COMPILE_OPTIONS -O0)
   target_compile_options(singerlake_cli PRIVATE -O0)
   target_compile_options(singerlake_inspect PRIVATE -O0)
 endif()

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bitset>
-#include <cstring>
 
 #include <fmt/core.h>
 
@@ -14,47 +13,17 @@
 #include "singerlake/singer/hazards.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/record_parts.hpp"
-#include "singerlake/singer/schema_merge.hpp"
-#include "singerlake/singer/schema_types.hpp"
 
 namespace singerlake {
 namespace {
 
-// A number past 63 bits has 19 digits, and so fills at least one of the text's 8-byte words.
-bool may_hold_big_integer(std::string_view text) {
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
-  for (std::size_t at = 0; at + 8 <= text.size(); at += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, text.data() + at, sizeof word);
-    if ((word & (0xF0 * each_byte)) != 0x30 * each_byte) continue;
-    std::size_t begin = at;
-    std::size_t end = at;
-    while (begin > 0 && is_digit(text[begin - 1])) --begin;
-    while (end < text.size() && is_digit(text[end])) ++end;
-    if (end - begin >= 19) return true;
-  }
-  return false;
-}
-
-// As Python writes one: 1.0 or 1e+19.
-bool may_hold_whole_float(std::string_view line) {
-  const char* const end = line.data() + line.size();
-  // A checked line neither starts nor ends with one of these.
-  for (const char* at = line.data(); (at = json::find_any<'.', '+'>(at, end)) < end; ++at) {
-    if (*at == '+' ? at[-1] == 'e' || at[-1] == 'E' : at[1] == '0' && !is_digit(at[2])) return true;
-  }
-  return false;
-}
-
-bool is_past_63_bits(std::string_view value) {
-  return std::is_gt(json::compare_numbers(value, "9223372036854775807")) ||
-         std::is_lt(json::compare_numbers(value, "-9223372036854775808"));
-}
-
-std::vector<std::string> integer_properties(const Json& schema) {
-  return properties_where(schema, [](const Json& property) {
-    return TypeSet(flatten_schema(property)).describe() == "integer";
-  });
+// A target validates a RECORD's version as an integer, but hands that of an ACTIVATE_VERSION to the
+// server as it is.
+bool has_unfit_version(const Label& label) {
+  const std::string& version = label.table_version;
+  return !version.empty() &&
+         (!ColumnFit(ColumnType{ValueType::bigint}).accepts(version) ||
+          (label.type == MessageType::record && !json::is_plain_integer(version)));
 }
 
 }  // namespace
@@ -79,12 +48,11 @@ void ChunkChecker::on_message(const TimedMessage& message) {
   const auto range = options_.trusted_range(chunk_);
   if (range && range->clamp(message.time) != message.time)
     note(Finding::outside_range, message, "its time is " + to_string(message.time));
-  if (message.label->type != MessageType::record || !options_.window.contains(message.time)) return;
-
-  if (rules.renames != nullptr) rules.renames->apply_to_line(message.line, renamed_);
-  ++records;
-  check_record(message, message.with_stencil(rules.renames != nullptr ? renamed_ : message.line),
-               rules);
+  if (!options_.window.contains(message.time)) return;
+  if (rules.has_unfit_version)
+    note(Finding::table_version, message,
+         "the version is " + excerpt(message.label->table_version));
+  if (rules.load) check_record(message, *rules.load);
 }
 
 bool ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageReader& /*reader*/) {
@@ -92,7 +60,7 @@ bool ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageRe
   // A cause quotes the line only after one of these.
   const std::string likeness(text.substr(0, text.find_first_of(":'\"0123456789")));
   findings.add({is_record_before_schema(cause) ? Finding::no_schema_first : Finding::bad_line,
-                listing_.tap_id, "", likeness},
+                listing_.tap_id, "", "", likeness},
                {chunk_.key, place.line}, text);
   return true;
 }
@@ -101,8 +69,12 @@ ChunkChecker::Rules& ChunkChecker::rules_for(const Label& label) {
   const auto [known, is_new] = rules_.try_emplace(&label);
   if (is_new) {
     const std::string& stream = label.stream->name;
-    known->second = {StreamFilter(options_).selects(stream), is_misfiled(stream),
-                     options_.renames.find(stream)};
+    Rules& rules = known->second;
+    rules.is_selected = StreamFilter(options_).selects(stream);
+    rules.is_misfiled = is_misfiled(stream);
+    rules.has_unfit_version = has_unfit_version(label);
+    if (rules.is_selected && label.type == MessageType::record)
+      rules.load.emplace(loads_.check_for(*label.schema));
   }
   return known->second;
 }
@@ -128,39 +100,45 @@ bool ChunkChecker::is_misfiled(const std::string& stream) const {
          (chunk_.named_range && first_stream_ != nullptr && first_stream_->name != stream);
 }
 
-void ChunkChecker::check_record(const TimedMessage& message, RecordLine line, Rules& rules) {
-  const SchemaMessage& version = *message.label->schema;
-  if (!has_values_for(line, version.keys))
-    note(Finding::missing_key, message, "the key is " + list_for_people(version.keys));
-  if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(line.text)))
-    check_hazards(message, line);
+void ChunkChecker::check_record(const TimedMessage& message, LoadCheck::RecordChecker& load) {
+  TimedMessage stored = message;
+  stored.faults = {};  // Fixing the envelope would only cost a copy.
+  const RecordLine sent = message.with_stencil(finisher_.finish(stored));
+  ++records;
 
-  if (validators_ != nullptr || may_hold_big_integer(line.text) ||
-      may_hold_whole_float(line.text)) {
-    if (!rules.integers) rules.integers = integer_properties(version.schema());
-    const std::vector<std::string>& names = *rules.integers;
-    find_properties(line, names, values_);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      const std::string_view value = values_[i];
-      if (value.empty() || !is_digit(value.back())) continue;
-      const bool is_big = is_past_63_bits(value);
-      if (!is_big &&
-          (value.find_first_of(".eE") == std::string_view::npos || !json::is_whole_number(value)))
-        continue;
-      note(is_big ? Finding::big_integer : Finding::float_as_integer, message,
-           names[i] + " is " + excerpt(value), names[i]);
-    }
+  const std::vector<std::string>& keys = options_.keys_of(*message.label->schema);
+  if (!has_values_for(sent, keys))
+    note(Finding::missing_key, message, "the key is " + list_for_people(keys));
+  if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(sent.text)))
+    check_hazards(message, sent);
+  const bool is_reported = validators_ != nullptr && !check_against_own_schema(message);
+
+  problems_.clear();
+  load.check(sent, problems_);
+  for (const LoadProblem& problem : problems_) {
+    if (is_reported && !problem.is_fixed_by_sanitize &&
+        (problem.finding == Finding::failed_validation || problem.finding == Finding::unfit_value))
+      continue;
+    note(problem.finding, message, problem.detail, problem.property,
+         problem.is_fixed_by_sanitize ? Json::object({{"sanitize", Json::boolean(true)}}) : Json());
   }
+}
 
-  if (validators_ == nullptr) return;
+// Returns whether the record is valid.
+bool ChunkChecker::check_against_own_schema(const TimedMessage& message) {
+  const SchemaMessage& version = *message.label->schema;
+  const StreamRenames* renames = options_.renames.find(version.stream->name);
+  if (renames != nullptr) renames->apply_to_line(message.line, renamed_);
   const RecordValidator& validator =
       validators_->try_emplace(&version, version.schema()).first->second;
-  if (const auto violation = validator.check(Json::from_checked(record_in(line)))) {
-    // Deeper parts of the path may be data, such as indexes.
-    const std::string property = violation->path.substr(0, violation->path.find('.'));
-    note(Finding::invalid_record, message, violation->describe(),
-         version.schema()["properties"].contains(property) ? property : "");
-  }
+  const auto violation = validator.check(
+      record_in(message.with_stencil(renames != nullptr ? renamed_ : message.line)));
+  if (!violation) return true;
+  // Deeper parts of the path may be data, such as indexes.
+  const std::string property = violation->path.substr(0, violation->path.find('.'));
+  note(Finding::invalid_record, message, violation->describe(),
+       version.schema()["properties"].contains(property) ? property : "");
+  return false;
 }
 
 void ChunkChecker::check_hazards(const TimedMessage& message, RecordLine line) {
@@ -175,9 +153,9 @@ void ChunkChecker::check_hazards(const TimedMessage& message, RecordLine line) {
 }
 
 void ChunkChecker::note(Finding finding, const TimedMessage& message, std::string_view detail,
-                        const std::string& likeness) {
-  findings.add({finding, listing_.tap_id, message.label->stream->name, likeness},
-               {chunk_.key, message.line_number}, detail);
+                        const std::string& property, const Json& settings) {
+  findings.add({finding, listing_.tap_id, message.label->stream->name, property},
+               {chunk_.key, message.line_number}, detail, settings);
 }
 
 }  // namespace singerlake

@@ -22,7 +22,7 @@ struct Description {
 
 const Description& description_of(Finding finding) {
   constexpr const char* sanitize = R"({"sanitize":true})";
-  static constexpr std::array<Description, 20> descriptions{{
+  static constexpr std::array<Description, 30> descriptions{{
       {"unreadable", "File cannot be read", "Make it readable, and verify again."},
       {"damaged", "Damaged chunk", "Restore the file. max_errors passes over all of it."},
       {"bad_line", "Bad line",
@@ -59,6 +59,30 @@ const Description& description_of(Finding finding) {
        "Targets name a table by what follows the last '-'."},
       {"long_name", "Table name over 63 characters", "PostgreSQL targets fail on it."},
       {"empty_chunk", "Chunk of no bytes", "If a copy has failed, restore it. If not, remove it."},
+      {"invalid_schema", "Schema that targets refuse",
+       "Targets built on the Meltano SDK take only JSON Schema 2020-12.", sanitize},
+      {"undeclared_key", "Key that the schema does not declare",
+       "The table gets no column for it. In the catalog, declare the property or give another "
+       "key."},
+      {"too_many_columns", "More than 1,600 columns",
+       "PostgreSQL allows no more. Deselect some properties in the catalog."},
+      {"table_name", "Stream whose name makes no table name", "target-postgres fails on it."},
+      {"column_name", "Property whose name makes no column name",
+       "target-postgres fails on it, or mixes its values up."},
+      {"mixed_key_types", "Key that is a number in one version and a string in another",
+       "target-postgres fails if 1 and \"1\" meet in one batch. Load each side in a run of its "
+       "own, with end_date and start_date, and give both runs one catalog from --discover."},
+      {"unfit_key", "Key that is an object, an array or over 2,692 bytes",
+       "target-postgres cannot index it. Give another key in the catalog."},
+      {"unfit_value", "Value that its column cannot hold",
+       "target-postgres fails on it. In the catalog, change the property's schema; {} makes a text "
+       "column that holds any value."},
+      {"failed_validation", "Record that the target's validation refuses",
+       "Set validate_records to false in the target's config, or loosen the schema in the catalog; "
+       "{} allows any value."},
+      {"table_version", "Table version that is no 64-bit integer",
+       "target-postgres fails on it. If it is a string of digits, set validate_records to false in "
+       "the target's config. Otherwise, fix the lines."},
   }};
   return descriptions.at(static_cast<std::size_t>(finding));
 }
@@ -67,11 +91,12 @@ bool is_fault(Finding finding) {
   return finding < Finding::nul;
 }
 
-void merge_settings(Json& into, const Json& more) {
+void add_settings(Json& into, const Json& more) {
+  if (into.is_null() && !more.is_null()) into = Json::object();
   for (const auto& [name, value] : more.members()) {
     Json* known = into.find(name);
     if (known != nullptr && known->is_object()) {
-      merge_settings(*known, value);
+      add_settings(*known, value);
     } else {
       into.set(name, value);
     }
@@ -83,10 +108,9 @@ void merge_settings(Json& into, const Json& more) {
 void Findings::add(const Group& group, const Place& place, std::string_view detail,
                    const Json& settings) {
   Tally& tally = groups_[group];
-  if (tally.count++ == 0) {
-    tally.settings =
-        settings.is_null() ? Json::from_checked(description_of(group.finding).settings) : settings;
-  }
+  if (tally.count++ == 0)
+    tally.settings = Json::from_checked(description_of(group.finding).settings);
+  add_settings(tally.settings, settings);
   if (tally.examples.size() < most_examples) tally.examples.emplace(place.file, place.line, detail);
 }
 
@@ -97,6 +121,7 @@ void Findings::add(const Findings& other) {
     Tally& tally = known->second;
     tally.count += more.count;
     tally.files += more.files;
+    add_settings(tally.settings, more.settings);
     tally.examples.insert(more.examples.begin(), more.examples.end());
     while (tally.examples.size() > most_examples)
       tally.examples.erase(std::prev(tally.examples.end()));
@@ -117,6 +142,7 @@ Json Findings::to_json(bool faults) const {
         Json::object({{"kind", Json::string(description_of(group.finding).kind)},
                       {"tap_id", name_to_json(group.tap_id)},
                       {"stream", name_to_json(group.stream)},
+                      {"property", name_to_json(group.property)},
                       {"count", Json::count(tally.count)},
                       {"files", Json::count(tally.files)},
                       {"examples", std::move(examples)},
@@ -128,7 +154,7 @@ Json Findings::to_json(bool faults) const {
 
 Json Findings::settings() const {
   Json all = Json::object();
-  for (const auto& [group, tally] : groups_) merge_settings(all, tally.settings);
+  for (const auto& [group, tally] : groups_) add_settings(all, tally.settings);
   return all;
 }
 

@@ -1,32 +1,106 @@
 #include "singerlake/inspect/schema_history.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include <fmt/format.h>
+
+#include "singerlake/columns/column_type.hpp"
+#include "singerlake/json/write.hpp"
 #include "singerlake/singer/schema_merge.hpp"
 
 namespace singerlake {
 namespace {
 
-// Members of the message beside these two, such as bookmark_properties, change no table.
-bool is_same_version(const SchemaMessage& a, const SchemaMessage& b) {
-  return a.identity == b.identity || (a.keys == b.keys && a.schema() == b.schema());
-}
+class SightingVisitor : public ChunkVisitor {
+ public:
+  explicit SightingVisitor(BadLines bad_lines) : bad_lines_(bad_lines) {}
 
-void add_changes(std::vector<SchemaVersion>& versions) {
-  const Coexistence coexist = [&](const std::string& a, const std::string& b) {
-    return std::ranges::any_of(versions, [&](const SchemaVersion& version) {
-      const Json& properties = version.message->schema()["properties"];
-      return properties.contains(a) && properties.contains(b);
-    });
-  };
-  Json earlier = versions.front().message->schema();
-  for (std::size_t i = 1; i < versions.size(); ++i) {
-    versions[i].changes =
-        changes_between(*versions[i - 1].message, *versions[i].message, earlier, coexist);
-    std::vector<Widening> ignored;
-    earlier = merge_schemas(earlier, versions[i].message->schema(), ignored);
+  void start_over() override { sightings = {}; }
+  void on_schema(const SchemaMessage& version) override { sightings.note_schema(version); }
+  void on_message(const TimedMessage& message) override { sightings.note_message(message); }
+  bool on_bad_line(const Place& /*place*/, const Error& /*cause*/,
+                   MessageReader& /*reader*/) override {
+    return bad_lines_ == BadLines::skip;
   }
-}
+
+  Sightings sightings;
+
+ private:
+  BadLines bad_lines_;
+};
+
+// Numbers the versions of one stream as its messages are seen.
+class VersionList {
+ public:
+  // `messages` are all those of the stream.
+  explicit VersionList(std::vector<const SchemaMessage*> messages)
+      : messages_(std::move(messages)) {}
+
+  void add(const SchemaMessage& message, const Chunk& chunk, SecondRange range) {
+    const auto [known, is_new] = index_by_text_.try_emplace(text_of(message));
+    if (is_new) known->second = add_version(message, chunk);
+    SchemaVersion& version = versions[known->second];
+    if (std::exchange(in_force_, known->second) != known->second) version.periods.push_back(range);
+    ++version.chunks;
+    version.periods.back() = version.periods.back().joined_with(range);
+  }
+
+  std::vector<SchemaVersion> versions;
+
+ private:
+  // Other members of the message, such as bookmark_properties, change no table.
+  const std::string& text_of(const SchemaMessage& message) {
+    const auto [known, is_new] = texts_.try_emplace(&message);
+    if (is_new)
+      known->second = to_string(Json::array({message.schema(), Json::strings(message.keys)}),
+                                JsonStyle::canonical);
+    return known->second;
+  }
+
+  // Returns the index of the version that `message` is or respells.
+  std::size_t add_version(const SchemaMessage& message, const Chunk& chunk) {
+    std::vector<SchemaChange> changes;
+    if (in_force_) {
+      if (*in_force_ + 1 < versions.size() && changes_from(*in_force_, message).empty())
+        return *in_force_;
+      changes = changes_from(versions.size() - 1, message);
+      if (changes.empty()) return versions.size() - 1;
+    }
+    std::vector<Widening> ignored;
+    earlier_ = in_force_ ? merge_schemas(earlier_, message.schema(), ignored) : message.schema();
+    versions.push_back(
+        {.message = &message, .first_file = chunk.key, .changes = std::move(changes)});
+    return versions.size() - 1;
+  }
+
+  std::vector<SchemaChange> changes_from(std::size_t index, const SchemaMessage& newer) const {
+    const Coexistence coexist = [&](const std::string& a, const std::string& b) {
+      return std::ranges::any_of(messages_, [&](const SchemaMessage* message) {
+        const Json& properties = message->schema()["properties"];
+        return properties.contains(a) && properties.contains(b);
+      });
+    };
+    const SchemaMessage& older = *versions[index].message;
+    return changes_between({older.schema(), older.keys}, {newer.schema(), newer.keys}, earlier_,
+                           coexist, column_change);
+  }
+
+  static std::optional<ColumnChange> column_change(const Json& older, const Json& newer) {
+    const ColumnType from = column_type_of(older);
+    const ColumnType to = column_type_of(newer);
+    if (to_string(from) == to_string(to)) return std::nullopt;
+    return ColumnChange{
+        fmt::format("its column goes from {} to {}", to_string(from), to_string(to)),
+        from.holds(to)};
+  }
+
+  std::vector<const SchemaMessage*> messages_;
+  std::map<const SchemaMessage*, std::string> texts_;
+  std::map<std::string_view, std::size_t> index_by_text_;
+  std::optional<std::size_t> in_force_;
+  Json earlier_;  // All versions so far, merged.
+};
 
 }  // namespace
 
@@ -60,30 +134,49 @@ void SchemaHistory::add(const Chunk& chunk, const Sightings& sightings, SecondRa
   }
 }
 
+void SchemaHistory::read(ChunkLoader& loader, const Chunk& chunk, std::size_t worker,
+                         BadLines bad_lines) {
+  ChunkReader reader = loader.reader_for(chunk, loader.describe(chunk), worker);
+  SightingVisitor visitor(bad_lines);
+  const auto named_range = options_.trusted_range(chunk);
+  if (!named_range) {
+    Notices ignored;
+    reader.read_all(visitor, ignored);
+  } else if (const SchemaMessage* header = reader.read_header()) {
+    visitor.on_schema(*header);
+  }
+  const std::int64_t second = reader.fallback_time().first.seconds;
+  add(chunk, visitor.sightings, named_range.value_or(SecondRange{second, second}));
+}
+
+std::vector<const SchemaMessage*> SchemaHistory::messages() {
+  sort_sightings();
+  std::vector<const SchemaMessage*> found;
+  std::set<const SchemaMessage*> met;
+  for (const Seen& seen : seen_) {
+    if (met.insert(seen.version).second) found.push_back(seen.version);
+  }
+  return found;
+}
+
 SchemaVersions SchemaHistory::versions() {
-  const std::scoped_lock lock(mutex_);
+  std::map<const Stream*, std::vector<const SchemaMessage*>> by_stream;
+  for (const SchemaMessage* message : messages()) by_stream[message->stream].push_back(message);
+  std::map<const Stream*, VersionList> lists;
+  for (auto& [stream, own] : by_stream) lists.try_emplace(stream, std::move(own));
+  for (const Seen& seen : seen_)
+    lists.at(seen.version->stream).add(*seen.version, *seen.chunk, seen.range);
+
+  SchemaVersions streams;
+  for (auto& [stream, list] : lists) streams[stream->name] = std::move(list.versions);
+  return streams;
+}
+
+void SchemaHistory::sort_sightings() {
   std::ranges::sort(seen_, {}, [](const Seen& each) {
     return std::tie(each.range.first, each.chunk->named_range, each.chunk->sequence,
                     each.chunk->key, each.place_in_chunk);
   });
-  SchemaVersions streams;
-  std::map<const Stream*, std::size_t> in_force;
-  for (const Seen& seen : seen_) {
-    auto& versions = streams[seen.version->stream->name];
-    const auto is_it = [&](const SchemaVersion& other) {
-      return is_same_version(*other.message, *seen.version);
-    };
-    std::size_t& current = in_force[seen.version->stream];
-    if (versions.empty() || !is_it(versions[current])) {
-      current = std::ranges::find_if(versions, is_it) - versions.begin();
-      if (current == versions.size()) versions.push_back({seen.version, seen.chunk->key});
-      versions[current].periods.push_back(seen.range);
-    }
-    ++versions[current].chunks;
-    versions[current].periods.back() = versions[current].periods.back().joined_with(seen.range);
-  }
-  for (auto& [name, versions] : streams) add_changes(versions);
-  return streams;
 }
 
 }  // namespace singerlake

@@ -10,41 +10,19 @@
 namespace singerlake {
 namespace {
 
-class SightingVisitor : public ChunkVisitor {
- public:
-  void start_over() override { sightings = {}; }
-  void on_schema(const SchemaMessage& version) override { sightings.note_schema(version); }
-  void on_message(const TimedMessage& message) override { sightings.note_message(message); }
-  bool on_bad_line(const Place& /*place*/, const Error& /*cause*/,
-                   MessageReader& /*reader*/) override {
-    return false;
-  }
-
-  Sightings sightings;
-};
-
 // A file that cannot be read is an error: a gate that passed over it would pass a change unseen.
 SchemaVersions read_versions(LakeSession& lake, const Inspection& inspection) {
   SchemaHistory history(inspection.options);
-  read_chunks(lake, inspection, Reading::header, [&](const Chunk& chunk, std::size_t worker) {
-    ChunkReader reader = lake.loader.reader_for(chunk, lake.loader.describe(chunk), worker);
-    SightingVisitor visitor;
-    const auto named_range = lake.loader.trusted_range(chunk);
-    Notices ignored;
+  const ChunkScan scan(lake, inspection);
+  scan.for_each(Reading::header, [&](const Chunk& chunk, std::size_t worker) {
     try {
-      if (!named_range) {
-        reader.read_all(visitor, ignored);
-      } else if (const SchemaMessage* header = reader.read_header()) {
-        visitor.on_schema(*header);
-      }
+      history.read(lake.loader, chunk, worker, BadLines::fail);
     } catch (const Error& error) {
-      if (error.is_about_content())
-        throw error.with_remedy("`singerlake verify` lists every fault");
-      throw;
+      throw error.is_about_content() ? error.with_remedy("`singerlake verify` lists every fault")
+                                     : error;
     }
-    const std::int64_t second = reader.fallback_time().first.seconds;
-    history.add(chunk, visitor.sightings, named_range.value_or(SecondRange{second, second}));
   });
+  scan.check_choice();
   return history.versions();
 }
 
@@ -86,8 +64,6 @@ void print_version(const SchemaVersion& version, std::size_t number, Page& page)
     const auto& keys = version.message->keys;
     page.tab_to(7).wrap(keys.empty() ? "no key" : "key: " + list_for_people(keys),
                         Page::Ink::faint);
-  } else if (version.changes.empty()) {
-    page.tab_to(7).wrap("only notes or spellings differ", Page::Ink::faint);
   }
   for (const SchemaChange& change : version.changes) {
     constexpr std::array inks{Page::Ink::green, Page::Ink::yellow, Page::Ink::red};

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "singerlake/replay/shelf_choice.hpp"
-
 namespace singerlake {
 
 void for_each_tap(const Inspection& inspection, const std::function<void(LakeSession&)>& visit) {
   const auto& [store, options, log, progress, stop] = inspection;
-  if (!options.tap_id.empty() || !options.streams.empty() || !options.state.bookmarks().empty()) {
+  if (!options.tap_id.empty() || !options.streams.empty() || options.catalog ||
+      !options.state.bookmarks().empty()) {
     LakeSession lake(store, options, log, progress, stop);
     return visit(lake);
   }
@@ -18,24 +17,30 @@ void for_each_tap(const Inspection& inspection, const std::function<void(LakeSes
   }
 }
 
-void read_chunks(LakeSession& lake, const Inspection& inspection, Reading reading,
-                 const std::function<void(const Chunk&, std::size_t)>& read) {
-  const ShelfChoice shelves(lake, inspection.options);
-  std::vector<const Chunk*> chunks;
+ChunkScan::ChunkScan(LakeSession& lake, const Inspection& inspection)
+    : lake_(lake), inspection_(inspection), shelves_(lake, inspection.options) {
   for (const Chunk& chunk : lake.listing.chunks) {
     const auto range = lake.loader.trusted_range(chunk);
-    if (!shelves.wants(chunk) ||
-        (range && !inspection.options.window.overlaps(range->earliest(), range->latest())))
-      continue;
-    chunks.push_back(&chunk);
-    lake.loader.expect(chunk, range ? reading : Reading::whole);
+    if (shelves_.wants(chunk) &&
+        (!range || inspection.options.window.overlaps(range->earliest(), range->latest()))) {
+      chunks_.push_back(&chunk);
+    }
   }
-  inspection.progress.chunks_to_survey += chunks.size();
-  lake.pool.for_each_index(chunks.size(), [&](std::size_t index, std::size_t worker) {
-    read(*chunks[index], worker);
-    ++inspection.progress.chunks_surveyed;
+}
+
+void ChunkScan::for_each(Reading reading,
+                         const std::function<void(const Chunk&, std::size_t)>& read) const {
+  for (const Chunk* chunk : chunks_)
+    lake_.loader.expect(*chunk, lake_.loader.trusted_range(*chunk) ? reading : Reading::whole);
+  inspection_.progress.chunks_to_survey += chunks_.size();
+  lake_.pool.for_each_index(chunks_.size(), [&](std::size_t index, std::size_t worker) {
+    read(*chunks_[index], worker);
+    ++inspection_.progress.chunks_surveyed;
   });
-  shelves.check_choice(inspection.log, lake.loader.registry().stream_names());
+}
+
+void ChunkScan::check_choice() const {
+  shelves_.check_choice(inspection_.log, lake_.loader.registry().stream_names());
 }
 
 Json versioned(std::vector<Json::Member> members) {

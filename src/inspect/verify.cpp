@@ -4,35 +4,29 @@
 
 #include <fmt/core.h>
 
-#include "singerlake/base/digest.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/inspect/chunk_checker.hpp"
 #include "singerlake/inspect/schemas.hpp"
+#include "singerlake/inspect/sql_names.hpp"
 #include "singerlake/singer/schema_merge.hpp"
-#include "singerlake/singer/schema_refs.hpp"
+#include "singerlake/singer/schema_types.hpp"
 
 namespace singerlake {
 namespace {
 
-constexpr std::size_t longest_table_name = 63;
-
-// The streams that load into each.
-using Tables = std::map<std::string, std::vector<std::string>>;
-
-std::string table_name_of(const std::string& stream) {
-  return stream.substr(stream.rfind('-') + 1);
+Json renaming(const std::string& stream, Json::Member entry) {
+  return Json::object({{"renames", Json::object({{stream, Json::object({std::move(entry)})}})}});
 }
 
-Json renaming_for_table(const std::string& stream, const Tables& tables) {
-  std::string name = stream;
-  std::ranges::replace(name, '-', '_');
-  if (name.size() > longest_table_name || tables.contains(name)) {
-    name = fmt::format("{}_{:.8}", first_bytes(name, longest_table_name - 9),
-                       to_hex(digest_of(stream)));
+// Returns whether some versions have the key as a string, and others as a number.
+bool mixes_types(const std::string& key, const std::vector<SchemaVersion>& versions) {
+  std::set<bool> are_strings;
+  for (const SchemaVersion& version : versions) {
+    const TypeSet types(flatten_schema(version.message->schema()["properties"][key]));
+    if (!types.is_any()) are_strings.insert(types.admits("string"));
   }
-  return Json::object(
-      {{"renames", Json::object({{stream, Json::object({{"stream", Json::string(name)}})}})}});
+  return are_strings.size() > 1;
 }
 
 class TapVerifier {
@@ -46,18 +40,47 @@ class TapVerifier {
         validators_(validates_records ? lake.pool.size() : 0) {}
 
   void run() {
-    read_chunks(lake_, inspection_, Reading::whole,
-                [this](const Chunk& chunk, std::size_t worker) { check_chunk(chunk, worker); });
+    const ChunkScan scan(lake_, inspection_);
+    PlannedLoads loads(planned_versions(scan), inspection_.options);
+    scan.for_each(Reading::whole, [&](const Chunk& chunk, std::size_t worker) {
+      check_chunk(chunk, loads, worker);
+    });
+    scan.check_choice();
+
     const SchemaVersions streams = history_.versions();
-    for (const auto& [stream, versions] : streams) check_versions(stream, versions);
-    check_names(streams);
+    for (const auto& [stream, versions] : streams) {
+      check_changes(stream, versions);
+      std::set<const LoadCheck*> checked;
+      for (const SchemaVersion& version : versions) {
+        const LoadCheck& load = loads.check_for(*version.message);
+        if (checked.insert(&load).second) check_schema(stream, version, load);
+      }
+    }
+    check_table_names(streams);
     notices_.report(inspection_.log);
     warn_of_unchecked();
   }
 
  private:
-  void check_chunk(const Chunk& chunk, std::size_t worker) {
-    ChunkChecker checker(lake_.listing, chunk, inspection_.options,
+  // A record must fit the merged schema, so that has to be known before any record is checked.
+  std::vector<const SchemaMessage*> planned_versions(const ChunkScan& scan) {
+    SchemaHistory headers(inspection_.options);
+    scan.for_each(Reading::header, [&](const Chunk& chunk, std::size_t worker) {
+      try {
+        headers.read(lake_.loader, chunk, worker, BadLines::skip);
+      } catch (const Error& error) {
+        if (!is_fault_of_file(error)) throw;  // Otherwise check_chunk reports it.
+      }
+    });
+    return headers.messages();
+  }
+
+  static bool is_fault_of_file(const Error& error) {
+    return error.kind() != ErrorKind::stopped && error.kind() != ErrorKind::exhausted;
+  }
+
+  void check_chunk(const Chunk& chunk, PlannedLoads& loads, std::size_t worker) {
+    ChunkChecker checker(lake_.listing, chunk, inspection_.options, loads,
                          validators_.empty() ? nullptr : &validators_[worker]);
     Notices notices;
     FileFacts facts;
@@ -70,7 +93,7 @@ class TapVerifier {
       const std::int64_t second = reader.fallback_time().first.seconds;
       history_.add(chunk, checker.sightings, {second, second});
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::stopped || error.kind() == ErrorKind::exhausted) throw;
+      if (!is_fault_of_file(error)) throw;
       // What came out of it before the damage showed means nothing.
       checker.start_over();
       checker.findings.add(
@@ -85,42 +108,56 @@ class TapVerifier {
     result_.bytes += facts.size;
   }
 
-  void check_versions(const std::string& stream, const std::vector<SchemaVersion>& versions) {
+  void check_changes(const std::string& stream, const std::vector<SchemaVersion>& versions) {
+    const ReplayOptions& options = inspection_.options;
     const Json sure = renames_for(stream, versions, true);
-    Json renames;
-    if (!sure.is_null()) renames = Json::object({{"renames", sure}});
+    const Json renames = sure.is_null() ? Json() : Json::object({{"renames", sure}});
+    const std::vector<std::string>& keys = options.keys_of(*versions.back().message);
+    const bool has_one_key = std::ranges::all_of(versions, [&](const SchemaVersion& version) {
+      return std::ranges::is_permutation(options.keys_of(*version.message), keys);
+    });
     for (const SchemaVersion& version : versions) {
       for (const SchemaChange& change : version.changes) {
         const std::string detail =
             change.property + (change.property.empty() ? "" : ": ") + change.description;
         if (!change.new_name.empty())
           note(Finding::likely_rename, stream, version, detail, renames);
-        if (change.change_class != ChangeClass::breaking) continue;
+        if (change.change_class != ChangeClass::breaking || (change.kind == "key" && has_one_key))
+          continue;
         note(change.kind == "key" ? Finding::key_change : Finding::type_replaced, stream, version,
              detail);
       }
-      if (!flatten_schema(inline_references(version.message->schema())).contains("properties")) {
-        note(Finding::no_properties, stream, version, "");
-      }
+    }
+    for (const std::string& key : keys) {
+      if (mixes_types(key, versions)) note(Finding::mixed_key_types, stream, versions.back(), key);
     }
   }
 
-  void check_names(const SchemaVersions& streams) {
-    Tables by_table;
-    for (const auto& each : streams)
-      by_table[table_name_of(inspection_.options.renames.output_name(each.first))].push_back(
-          each.first);
-    for (const auto& [table, sharers] : by_table) {
-      for (const std::string& stream : sharers) {
-        const SchemaVersion& first = streams.at(stream).front();
-        if (table.size() > longest_table_name) {
-          note(Finding::long_name, stream, first, "", renaming_for_table(stream, by_table));
-        } else if (sharers.size() > 1 && stream != table) {
-          note(Finding::name_collision, stream, first,
-               fmt::format("{} all load into {}", list_for_people(sharers), table),
-               renaming_for_table(stream, by_table));
-        }
-      }
+  void check_schema(const std::string& stream, const SchemaVersion& version,
+                    const LoadCheck& load) {
+    for (const LoadProblem& problem : load.schema_problems())
+      note(problem.finding, stream, version, problem.detail);
+    for (const NameProblem& problem : problems_of_column_names(load.column_names())) {
+      const Json names = Json::object({{problem.name, Json::string(problem.replacement)}});
+      note(Finding::column_name, stream, version, problem.detail,
+           renaming(stream, {"properties", names}));
+    }
+  }
+
+  void check_table_names(const SchemaVersions& streams) {
+    std::vector<std::string> sent_names;
+    std::map<std::string, std::string> stored_names;
+    for (const auto& [stream, versions] : streams) {
+      stored_names[sent_names.emplace_back(inspection_.options.renames.output_name(stream))] =
+          stream;
+    }
+    for (const NameProblem& problem : problems_of_table_names(sent_names)) {
+      const std::string& stream = stored_names.at(problem.name);
+      const Finding finding = problem.kind == NameProblem::Kind::shared ? Finding::name_collision
+                              : problem.kind == NameProblem::Kind::too_long ? Finding::long_name
+                                                                            : Finding::table_name;
+      note(finding, stream, streams.at(stream).front(), problem.detail,
+           renaming(stream, {"stream", Json::string(problem.replacement)}));
     }
   }
 

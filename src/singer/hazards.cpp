@@ -1,11 +1,8 @@
 #include "singerlake/singer/hazards.hpp"
 
-#include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/singer/line_editor.hpp"
-#include "singerlake/singer/schema_refs.hpp"
-#include "singerlake/singer/schema_types.hpp"
 
 namespace singerlake {
 namespace {
@@ -65,21 +62,6 @@ bool sanitize(std::string_view line, std::string& out) {
     return true;
   });
   return has_changed;
-}
-
-void allow_sanitized_values(Json& schema) {
-  for (auto& [keyword, value] : schema.members()) {
-    // Null will fit several branches.
-    if (keyword == "oneOf" && !schema.contains("anyOf")) keyword = "anyOf";
-  }
-  for_each_subschema(schema, [](std::string_view keyword, Json& part) {
-    if (is_one_of(keyword, {"not", "if", "oneOf", "propertyNames"})) return;
-    if (Json* type = part.find("type"); type != nullptr && !TypeSet(part).admits("null")) {
-      if (type->is_string()) *type = Json::array({*type});
-      type->items().push_back(Json::string("null"));
-    }
-    allow_sanitized_values(part);
-  });
 }
 
 }  // namespace singerlake

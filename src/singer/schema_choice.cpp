@@ -12,15 +12,6 @@ bool has_any_of(const Json& schema, std::initializer_list<std::string_view> keyw
   return std::ranges::any_of(keywords, [&](auto keyword) { return schema.contains(keyword); });
 }
 
-Json without_annotations(Json schema) {
-  if (!schema.is_object()) return schema;
-  std::erase_if(schema.members(), [](const Json::Member& each) { return is_annotation(each.key); });
-  for_each_subschema(schema, [](std::string_view /*keyword*/, Json& part) {
-    part = without_annotations(std::move(part));
-  });
-  return schema;
-}
-
 bool may_refuse_null(const Json& schema) {
   return !schema.is_object() || has_any_of(schema, {"enum", "const", "not", "if", "$ref"});
 }

@@ -8,6 +8,7 @@
 #include "singerlake/json/number.hpp"
 #include "singerlake/singer/schema_refs.hpp"
 #include "singerlake/singer/schema_types.hpp"
+#include "singerlake/singer/value_checks.hpp"
 
 namespace singerlake {
 namespace {
@@ -49,6 +50,12 @@ std::optional<Json> widen(std::string_view keyword, const Json& a, const Json& b
   const auto order = json::compare_numbers(left.text(), right.text());
   if (order == std::partial_ordering::unordered) return std::nullopt;
   if (std::is_eq(order)) return left;
+  if (keyword == "multipleOf") {
+    const Json& finer = std::is_lt(order) ? left : right;
+    const Json& coarser = std::is_lt(order) ? right : left;
+    return json::is_multiple_of(coarser.text(), finer.text()) == true ? std::optional(finer)
+                                                                      : std::nullopt;
+  }
   if (is_lower_bound(keyword)) return std::is_lt(order) ? left : right;
   if (is_upper_bound(keyword)) return std::is_gt(order) ? left : right;
   return std::nullopt;
@@ -92,8 +99,35 @@ void merge_digits(const Json& a, const Json& b, Json& merged) {
   const auto right = digits_of(b);
   if (!left || !right || merged.contains("precision")) return;
   const std::int64_t scale = std::max(left->fraction, right->fraction);
-  merged.set("precision", Json::integer(std::max(left->whole, right->whole) + scale));
+  const std::int64_t precision = std::max(left->whole, right->whole) + scale;
+  if (precision > greatest_precision) return;
+  merged.set("precision", Json::integer(precision));
   merged.set("scale", Json::integer(scale));
+}
+
+// Taps declare a decimal's scale of 2 as "multipleOf": 0.01.
+std::int64_t scale_by_multiple(const Json& schema) {
+  const Json& unit = schema["multipleOf"];
+  return unit.is_number() && is_digit(unit.text().back()) ? json::fraction_digits_of(unit.text())
+                                                          : 0;
+}
+
+// Returns the digits before the point that the bounds of a number allow, if it has both bounds.
+std::optional<std::int64_t> whole_digits_within_bounds(const Json& schema) {
+  std::int64_t most = 0;
+  for (const auto& [plain, exclusive] :
+       {std::pair{"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}}) {
+    const Json& bound = schema[schema[exclusive].is_number() ? exclusive : plain];
+    if (!bound.is_number() || !is_digit(bound.text().back())) return std::nullopt;
+    // Taps write the bounds of numeric(4,2) as -100 and 100, which it never reaches.
+    const std::int64_t digits = json::whole_digits_of(bound.text());
+    const std::string_view size =
+        std::string_view(bound.text()).substr(bound.text().starts_with('-') ? 1 : 0);
+    const bool is_power_of_ten =
+        std::is_eq(json::compare_numbers(size, fmt::format("1e{}", digits - 1)));
+    most = std::max(most, is_power_of_ten ? digits - 1 : digits);
+  }
+  return most;
 }
 
 // Keywords that can refuse a null, whatever `type` says.
@@ -108,6 +142,11 @@ std::string column_size_of(const Json& schema) {
     return fmt::format("precision {}, scale {}", digits->whole + digits->fraction,
                        digits->fraction);
   }
+  if (const std::int64_t scale = scale_by_multiple(schema); scale > 0) {
+    const auto whole = whole_digits_within_bounds(schema);
+    return (whole ? fmt::format("precision {}, ", *whole + scale) : "") +
+           fmt::format("scale {}", scale);
+  }
   if (TypeSet(schema).describe() != "integer") return "";
   for (const int bits : {16, 32}) {
     const std::int64_t limit = std::int64_t{1} << (bits - 1);
@@ -116,6 +155,13 @@ std::string column_size_of(const Json& schema) {
       return fmt::format("{} bits", bits);
   }
   return "";
+}
+
+bool has_too_fine_a_multiple(const Json& schema) {
+  // With no bounds, we allow for the 19 digits of a bigint.
+  const std::int64_t scale = scale_by_multiple(schema);
+  return scale > 0 &&
+         whole_digits_within_bounds(schema).value_or(19) + scale > python_decimal_digits;
 }
 
 bool is_structural(std::string_view keyword) {
@@ -141,6 +187,10 @@ Json merge_constraints(const Json& a, const Json& b) {
   }
   merge_listed_values(a, b, merged);
   merge_digits(a, b, merged);
+  if (a["multipleOf"] != b["multipleOf"] && a.contains("multipleOf") && b.contains("multipleOf") &&
+      has_too_fine_a_multiple(merged)) {
+    merged.erase("multipleOf");
+  }
   return merged;
 }
 

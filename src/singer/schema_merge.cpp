@@ -35,9 +35,43 @@ void absorb(Json& schema, const Json& part) {
   }
 }
 
+// Returns the part of a property's schema that targets pick its column by: the schema itself if it
+// has a type, or else the first branch of its anyOf that is more than null.
+const Json& column_schema_of(const Json& property) {
+  if (property.contains("type")) return property;
+  const auto& branches = property["anyOf"].items();
+  const auto first = std::ranges::find_if(branches, [](const Json& branch) {
+    return branch.contains("type") && !TypeSet(branch).is_only_null();
+  });
+  return first == branches.end() ? property : *first;
+}
+
+// A version that loads alone has values that fit its own column. The merged column may ask no more
+// of them than that one did.
+void keep_loadable(std::initializer_list<const Json*> versions, Json& merged) {
+  const TypeSet types(merged);
+  for (const Json* version : versions) {
+    if (TypeSet(*version).is_only_null()) continue;
+    const Json& column = column_schema_of(*version);
+    // With a format such as date-time, targets parse every value, and fail on one that is no
+    // string.
+    const bool keeps_format =
+        column.contains("format") && TypeSet(column).same_apart_from_null(types);
+    if (!keeps_format && types.admits("string")) merged.erase("format");
+    // Typed items make an array column, which cannot hold [1, 1.5]. Untyped ones stay JSON.
+    if (types.describe() == "array" && merged["items"].contains("type") &&
+        !column["items"].contains("type")) {
+      merged.set("items", Json::object({{"anyOf", Json::array({merged["items"]})}}));
+    }
+  }
+}
+
 class Merger {
  public:
-  explicit Merger(std::vector<Widening>* widenings) : widenings_(widenings) {}
+  // For merging a record's versions.
+  explicit Merger(std::vector<Widening>& widenings) : widenings_(&widenings), depth_(0) {}
+  // For merging the branches within one version.
+  Merger() : widenings_(nullptr), depth_(2) {}
 
   Json merge(const Json& older, const Json& newer, const std::string& path) {
     if (older == newer || newer == Json::boolean(false)) return older;
@@ -50,8 +84,11 @@ class Merger {
     const TypeSet types = TypeSet(a).joined_with(TypeSet(b));
     if (!types.is_any()) merged.set("type", types.to_json());
     absorb(merged, merge_constraints(a, b));
+    ++depth_;
     merge_objects(a, b, path, merged);
     merge_arrays(a, b, path, merged);
+    --depth_;
+    if (depth_ == 1) keep_loadable({&older, &newer}, merged);
     note_widening(a, b, merged, path);
     return merged;
   }
@@ -115,9 +152,7 @@ class Merger {
   // What a version says of a property that it does not list: null, or what its catch-alls allow.
   static Json undeclared_property(const Json& object) {
     Json allowed = null_schema();
-    const auto allow = [&](const Json& schema) {
-      allowed = Merger(nullptr).merge(allowed, schema, "*");
-    };
+    const auto allow = [&](const Json& schema) { allowed = Merger().merge(allowed, schema, "*"); };
     for (const auto& pattern : object["patternProperties"].members()) allow(pattern.value);
     if (!object["additionalProperties"].members().empty()) allow(object["additionalProperties"]);
     return allowed;
@@ -160,6 +195,7 @@ class Merger {
   }
 
   std::vector<Widening>* widenings_;
+  int depth_;  // 0 for a record, and 1 for its properties, which become columns.
 };
 
 }  // namespace
@@ -172,7 +208,7 @@ Json flatten_schema(const Json& schema) {
   for (const char* keyword : {"anyOf", "oneOf"}) {
     Json either = Json::boolean(false);
     for (const Json& branch : schema[keyword].items()) {
-      either = Merger(nullptr).merge(either, branch, "");
+      either = Merger().merge(either, branch, "");
     }
     absorb(flat, flatten_schema(either));
   }
@@ -181,7 +217,7 @@ Json flatten_schema(const Json& schema) {
 
 Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& widenings) {
   if (older == newer) return older;
-  return Merger(&widenings).merge(inline_references(older), inline_references(newer), "");
+  return Merger(widenings).merge(inline_references(older), inline_references(newer), "");
 }
 
 std::vector<std::string> properties_where(const Json& schema,

@@ -71,7 +71,7 @@ class Inliner {
   }
 
   Json follow(const Json& referrer, std::size_t depth) {
-    const Json* target = resolve(referrer["$ref"].text());
+    const Json* target = resolve_reference(root_, referrer["$ref"].text());
     Json result = Json::object();
     if (target == nullptr || std::ranges::find(open_, target) != open_.end() ||
         copied_ > most_copies || depth > deepest_reference) {
@@ -89,16 +89,6 @@ class Inliner {
     return result;
   }
 
-  const Json* resolve(std::string_view reference) const {
-    const std::string pointer = percent_decode(reference.substr(1));
-    if (pointer.empty()) return &root_;
-    const Json* node = pointer.starts_with('/') ? &root_ : nullptr;
-    for (const std::string_view step : split(std::string_view(pointer).substr(1), '/')) {
-      if (node != nullptr) node = child_of(*node, std::string(step));
-    }
-    return node;
-  }
-
   const Json& root_;
   std::vector<const Json*> open_;
   std::size_t copied_ = 0;
@@ -106,6 +96,17 @@ class Inliner {
 };
 
 }  // namespace
+
+const Json* resolve_reference(const Json& root, std::string_view reference) {
+  if (!reference.starts_with('#')) return nullptr;
+  const std::string pointer = percent_decode(reference.substr(1));
+  if (pointer.empty()) return &root;
+  const Json* node = pointer.starts_with('/') ? &root : nullptr;
+  for (const std::string_view step : split(std::string_view(pointer).substr(1), '/')) {
+    if (node != nullptr) node = child_of(*node, std::string(step));
+  }
+  return node;
+}
 
 Json inline_references(const Json& root) {
   return Inliner(root).copy(root, 0);
@@ -115,6 +116,15 @@ bool is_annotation(std::string_view keyword) {
   return is_one_of(keyword,
                    {"title", "description", "default", "examples", "deprecated", "readOnly",
                     "writeOnly", "$comment", "$schema", "inclusion", "selected", "secret"});
+}
+
+Json without_annotations(Json schema) {
+  if (!schema.is_object()) return schema;
+  std::erase_if(schema.members(), [](const Json::Member& each) { return is_annotation(each.key); });
+  for_each_subschema(schema, [](std::string_view /*keyword*/, Json& part) {
+    part = without_annotations(std::move(part));
+  });
+  return schema;
 }
 
 void for_each_subschema(Json& schema, const std::function<void(std::string_view, Json&)>& visit) {

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "singerlake/inspect/findings.hpp"
+#include "singerlake/inspect/planned_loads.hpp"
 #include "singerlake/inspect/schema_history.hpp"
 #include "singerlake/replay/lake_session.hpp"
+#include "singerlake/replay/record_finisher.hpp"
 #include "singerlake/singer/record_validator.hpp"
 
 namespace singerlake {
@@ -17,10 +19,16 @@ using Validators = std::map<const SchemaMessage*, RecordValidator>;
 // Finds all that is wrong with the lines of one chunk.
 class ChunkChecker : public ChunkVisitor {
  public:
-  // With null `validators`, records are not validated. The arguments must outlive the checker.
+  // With null `validators`, records are not validated against the schemas that they were stored
+  // under. The arguments must outlive the checker.
   ChunkChecker(const Listing& listing, const Chunk& chunk, const ReplayOptions& options,
-               Validators* validators)
-      : listing_(listing), chunk_(chunk), options_(options), validators_(validators) {}
+               PlannedLoads& loads, Validators* validators)
+      : listing_(listing),
+        chunk_(chunk),
+        options_(options),
+        loads_(loads),
+        validators_(validators),
+        finisher_(options, chunk, {}) {}
 
   void start_over() override;
   void on_schema(const SchemaMessage& version) override;
@@ -36,26 +44,28 @@ class ChunkChecker : public ChunkVisitor {
   struct Rules {
     bool is_selected = false;
     bool is_misfiled = false;
-    const StreamRenames* renames = nullptr;
-    // The top-level properties that a target makes bigints. Worked out when first needed.
-    std::optional<std::vector<std::string>> integers;
+    bool has_unfit_version = false;
+    std::optional<LoadCheck::RecordChecker> load;  // Only records have one.
   };
 
   Rules& rules_for(const Label& label);
   bool is_misfiled(const std::string& stream) const;
-  void check_record(const TimedMessage& message, RecordLine line, Rules& rules);
+  void check_record(const TimedMessage& message, LoadCheck::RecordChecker& load);
+  bool check_against_own_schema(const TimedMessage& message);
   void check_hazards(const TimedMessage& message, RecordLine line);
   void note(Finding finding, const TimedMessage& message, std::string_view detail = {},
-            const std::string& likeness = {});
+            const std::string& property = {}, const Json& settings = {});
 
   const Listing& listing_;
   const Chunk& chunk_;
   const ReplayOptions& options_;
+  PlannedLoads& loads_;
   Validators* validators_;
+  RecordFinisher finisher_;
   const Stream* first_stream_ = nullptr;
   std::map<const Label*, Rules> rules_;
   std::string renamed_;
-  std::vector<std::string_view> values_;
+  std::vector<LoadProblem> problems_;
 };
 
 }  // namespace singerlake

@@ -34,6 +34,16 @@ enum class Finding : std::uint8_t {
   name_collision,
   long_name,
   empty_chunk,
+  invalid_schema,
+  undeclared_key,
+  too_many_columns,
+  table_name,
+  column_name,
+  mixed_key_types,
+  unfit_key,
+  unfit_value,
+  failed_validation,
+  table_version,
 };
 
 // Counts findings in groups of alike ones, and keeps the first few of each.
@@ -43,6 +53,7 @@ class Findings {
     Finding finding;
     std::string tap_id;
     std::string stream;
+    std::string property;  // The top-level one at fault, or empty.
     std::string likeness;  // What else its members have in common.
 
     friend auto operator<=>(const Group&, const Group&) = default;

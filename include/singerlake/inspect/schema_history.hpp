@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/chunk_loader.hpp"
 #include "singerlake/replay/stream_filter.hpp"
 #include "singerlake/singer/schema_diff.hpp"
 
@@ -43,7 +44,10 @@ struct SchemaVersion {
 // By stream, each in the order of first appearance.
 using SchemaVersions = std::map<std::string, std::vector<SchemaVersion>>;
 
-// Puts the sightings of all chunks in order. Safe to share between threads.
+enum class BadLines : std::uint8_t { fail, skip };
+
+// Puts the sightings of all chunks in order. Any threads may add to it at once, and one may then
+// read it.
 class SchemaHistory {
  public:
   // `options` must outlive the history.
@@ -52,6 +56,13 @@ class SchemaHistory {
   // Takes the versions of selected streams within the window. `fallback` is the range of one that
   // has no message.
   void add(const Chunk& chunk, const Sightings& sightings, SecondRange fallback);
+  // Adds what a replay learns of a chunk before it starts: the first SCHEMA of a ranged one, and
+  // every SCHEMA of any other.
+  void read(ChunkLoader& loader, const Chunk& chunk, std::size_t worker, BadLines bad_lines);
+
+  // Each SCHEMA message that was seen, once, in the order of first appearance.
+  std::vector<const SchemaMessage*> messages();
+  // A message that only respells the version before it is no version of its own.
   SchemaVersions versions();
 
  private:
@@ -61,6 +72,8 @@ class SchemaHistory {
     std::size_t place_in_chunk;
     const SchemaMessage* version;
   };
+
+  void sort_sightings();
 
   const ReplayOptions& options_;
   std::mutex mutex_;

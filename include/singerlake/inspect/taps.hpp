@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "singerlake/replay/lake_session.hpp"
+#include "singerlake/replay/shelf_choice.hpp"
 
 namespace singerlake {
 
@@ -18,15 +19,28 @@ struct Inspection {
   std::stop_token stop;
 };
 
-// Calls `visit` for each tap of the lake in turn. Streams and bookmarks belong to one tap, so with
-// those, as with a tap_id, there is just the one that a replay would take.
+// Calls `visit` for each tap of the lake in turn. Streams, catalogs and bookmarks belong to one
+// tap, so with those, as with a tap_id, there is just the one that a replay would take.
 void for_each_tap(const Inspection& inspection, const std::function<void(LakeSession&)>& visit);
 
-// Calls `read` on the workers for each chunk whose name does not rule it out. `reading` says
-// how much of a ranged one it will read. Then it throws ErrorKind::usage if one of `streams` has
-// matched nothing.
-void read_chunks(LakeSession& lake, const Inspection& inspection, Reading reading,
-                 const std::function<void(const Chunk&, std::size_t worker)>& read);
+// The chunks whose names do not rule them out.
+class ChunkScan {
+ public:
+  // The arguments must outlive the scan.
+  ChunkScan(LakeSession& lake, const Inspection& inspection);
+
+  // Calls `read` on the workers for each chunk. `reading` says how much of a ranged one it reads.
+  void for_each(Reading reading,
+                const std::function<void(const Chunk&, std::size_t worker)>& read) const;
+  // Call this last. It throws ErrorKind::usage if one of `streams` has matched nothing.
+  void check_choice() const;
+
+ private:
+  LakeSession& lake_;
+  const Inspection& inspection_;
+  ShelfChoice shelves_;
+  std::vector<const Chunk*> chunks_;
+};
 
 // {"version": 1, ...}, as every --json prints it.
 Json versioned(std::vector<Json::Member> members);

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "singerlake/json/value.hpp"
-
 namespace singerlake {
 
 // What Python writes as JSON, but PostgreSQL and others cannot store.
@@ -26,8 +24,5 @@ void find_hazards(std::string_view text,
 // Makes `out` a checked RECORD line in whose record NULs are gone, lone surrogates are U+FFFD, and
 // NaN and Infinity are null. Returns whether there was any.
 bool sanitize(std::string_view line, std::string& out);
-
-// Lets each value within `schema` be null, since pandas writes NaN for a missing one of any type.
-void allow_sanitized_values(Json& schema);
 
 }  // namespace singerlake

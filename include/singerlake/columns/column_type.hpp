@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "singerlake/json/value.hpp"
+
+namespace singerlake {
+
+enum class ValueType : std::uint8_t {
+  untyped,  // Text that also takes objects and arrays, as JSON.
+  text,
+  boolean,
+  smallint,
+  integer,
+  bigint,
+  numeric,
+  timestamp,
+  date,
+  time,
+  uuid,
+  json,
+};
+
+// The column that target-postgres 0.8.1 makes for a top-level property.
+struct ColumnType {
+  ValueType type = ValueType::untyped;
+  bool is_array = false;
+  std::int64_t precision = 0;  // Of a numeric. 0 means any number of digits.
+  std::int64_t scale = 0;
+
+  bool is_integer() const { return type >= ValueType::smallint && type <= ValueType::bigint; }
+  // Returns whether a column of this type stores the values of `other` without loss.
+  bool holds(const ColumnType& other) const;
+
+  friend bool operator==(const ColumnType&, const ColumnType&) = default;
+};
+
+ColumnType column_type_of(const Json& property);
+
+// Returns timestamp, date or time if the target parses each value of the property as one. It does
+// so if any branch of an anyOf has such a format, even one that does not pick the column.
+std::optional<ValueType> parsed_time_type_of(const Json& property);
+
+// The type as PostgreSQL names it: "numeric(10,2)", "bigint[]".
+std::string to_string(const ColumnType& column);
+
+}  // namespace singerlake

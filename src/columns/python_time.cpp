@@ -1,0 +1,106 @@
+#include "singerlake/columns/python_time.hpp"
+
+#include <date/date.h>
+#include <date/iso_week.h>
+
+#include "singerlake/base/assert.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/unicode.hpp"
+
+namespace singerlake {
+namespace {
+
+// Each step takes its part off the front of the text, and returns whether it was there and sound.
+class PythonTimeReader {
+ public:
+  explicit PythonTimeReader(std::string_view text) : rest_(text) {}
+
+  bool is_date() { return take_date() && rest_.empty(); }
+
+  // Any one character may stand between the date and the time.
+  bool is_timestamp() {
+    if (!take_date()) return false;
+    if (rest_.empty()) return true;
+    rest_.remove_prefix(first_code_point(rest_).value_or(CodePoint{0, 1}).length);
+    return is_clock_and_zone();
+  }
+
+  bool is_time() {
+    take('T');
+    return is_clock_and_zone();
+  }
+
+ private:
+  // 2024-03-01, 20240301, or by week, 2024-W09-5 and 2024W095, where the day may be missing.
+  bool take_date() {
+    int year = 0;
+    int month = 0;
+    int day = 1;
+    if (!take_number(4, 9999, year) || year == 0) return false;
+    const bool is_extended = take('-');
+    if (take('W')) {
+      int week = 0;
+      if (!take_number(2, 53, week)) return false;
+      const bool has_day = is_extended ? take('-') : !rest_.empty() && is_digit(rest_.front());
+      return (!has_day || (take_number(1, 7, day) && day > 0)) &&
+             (iso_week::year(year) / iso_week::weeknum(week) / iso_week::mon).ok();
+    }
+    return take_number(2, 12, month) && (!is_extended || take('-')) && take_number(2, 31, day) &&
+           (date::year(year) / month / day).ok();
+  }
+
+  bool is_clock_and_zone() {
+    int fraction_digits = 0;
+    if (!take_clock(59, fraction_digits)) return false;
+    if (rest_.empty()) return true;
+    // One stray character, such as a space, passes before a zone, but not after a short fraction.
+    const auto starts_zone = [](char c) { return c == 'Z' || c == '+' || c == '-'; };
+    if (!starts_zone(rest_.front()) && (fraction_digits == 0 || fraction_digits >= 6))
+      rest_.remove_prefix(1);
+    if (take('Z')) return rest_.empty();
+    return (take('+') || take('-')) && take_clock(99, fraction_digits) && rest_.empty();
+  }
+
+  // 10, 10:00, 10:00:00.5 or the same without colons.
+  bool take_clock(int greatest_minute, int& fraction_digits) {
+    int unused = 0;
+    if (!take_number(2, 23, unused)) return false;
+    const bool is_extended = rest_.starts_with(':');
+    for (int part = 0; part < 2 && (is_extended ? take(':') : at_digit()); ++part) {
+      if (!take_number(2, greatest_minute, unused)) return false;
+    }
+    if (!take('.') && !take(',')) return true;
+    for (fraction_digits = 0; at_digit(); rest_.remove_prefix(1)) ++fraction_digits;
+    return fraction_digits > 0;
+  }
+
+  bool take_number(int digits, int greatest, int& value) {
+    for (value = 0; digits > 0; --digits, rest_.remove_prefix(1)) {
+      if (!at_digit()) return false;
+      value = (value * 10) + (rest_.front() - '0');
+    }
+    return value <= greatest;
+  }
+
+  bool at_digit() const { return !rest_.empty() && is_digit(rest_.front()); }
+
+  bool take(char c) {
+    if (!rest_.starts_with(c)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  std::string_view rest_;
+};
+
+}  // namespace
+
+[[gnu::flatten]] bool is_python_time(std::string_view text, ValueType type) {
+  PythonTimeReader reader(text);
+  if (type == ValueType::timestamp) return reader.is_timestamp();
+  if (type == ValueType::date) return reader.is_date();
+  ASSERT(type == ValueType::time);
+  return reader.is_time();
+}
+
+}  // namespace singerlake
