@@ -110,15 +110,15 @@ void run_schemas(const Invocation& call) {
 }
 
 void run_plan(const Invocation& call) {
-  const std::string count = call.command_line.last("--workers").value_or("");
-  if (!is_all_digits(count) || count.size() > 5 || std::stoi(count) == 0) {
+  const Setting workers{"workers", SettingType::count};
+  const std::int64_t count =
+      workers.from_text(call.command_line.last("--workers").value_or("")).as_integer().value_or(0);
+  if (count < 1 || count > 99'999)
     throw Error(ErrorKind::usage, "plan needs --workers N, with N from 1 to 99999");
-  }
   Inspector inspector(call);
   inspector.options.shard.reset();
   inspector.show_text(
-      to_string(plan_work(inspector.inspection(), inspector.lake(), std::stoi(count)),
-                JsonStyle::pretty) +
+      to_string(plan_work(inspector.inspection(), inspector.lake(), count), JsonStyle::pretty) +
       '\n');
 }
 
@@ -164,7 +164,10 @@ std::vector<Command> singerlake_commands() {
               run_ls),
       command("verify", "Reads everything, and reports what would stop or mislead a load.",
               {"--lake DIR", "--config tap.json --records --json"},
-              {{"--records", "", "Also validate each record against its schema."}, json},
+              {{"--records", "",
+                "Also validate each record against the schema that it was stored under."},
+               {"--catalog", "FILE", "Check what a replay with this catalog would send."},
+               json},
               run_verify),
       command(
           "schemas", "Shows each stream's schema versions, and what changed.",

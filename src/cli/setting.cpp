@@ -120,6 +120,17 @@ Json Setting::from_text(std::string_view text) const {
   return is_json && !json::check(text).flaw ? Json::from_checked(text) : Json::string(text);
 }
 
+Json Setting::normalize(const Json& value) const {
+  if (type == SettingType::boolean && !is_one_of(to_lower(value.text()), {"true", "false"}))
+    return value;
+  Json result = value.is_string() ? from_text(value.text()) : value;
+  if (type == SettingType::size && result.is_string() && !json::check(result.text()).flaw)
+    result = Json::from_checked(result.text());
+  if (result.is_null()) return value;
+  const auto whole = result.as_integer();
+  return whole ? Json::integer(*whole) : result;
+}
+
 void Setting::check(const Json& value) const {
   if (accepts(*this, value)) return;
   throw Error(ErrorKind::usage, fmt::format("{} must be {}, but is {}", name, expectation(*this),

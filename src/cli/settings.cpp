@@ -23,12 +23,13 @@ void Settings::apply(const Json& values, const std::string& source) {
                                       source, excerpt(name), nearest_word(excerpt(name), all)));
       continue;
     }
+    const Json value = known->normalize(given);
     try {
-      if (!given.is_null()) known->check(given);
+      if (!value.is_null()) known->check(value);
     } catch (const Error& error) {
       throw error.at({source});
     }
-    values_.set(name, given);
+    values_.set(name, value);
   }
 }
 

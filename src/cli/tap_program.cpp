@@ -125,6 +125,7 @@ ReplayOptions reading_options(const Settings& settings, const Invocation& call) 
   options.window = {start, end};
   options.trust_file_names = settings.boolean("trust_file_names");
   options.renames = Renames(settings.object("renames"));
+  options.schema_mode = settings.choice<SchemaMode>("schema_mode");
   options.sanitize = settings.boolean("sanitize");
   options.shard = Shard::parse(settings.text("shard"));
   if (settings.has("shard") && !options.shard) {
@@ -148,7 +149,6 @@ ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
   if (options.window.start && options.window.start == options.window.end) {
     call.log.warn("the window is empty, since end_date is exclusive and equals start_date");
   }
-  options.schema_mode = settings.choice<SchemaMode>("schema_mode");
   options.activation = settings.choice<ActivationMode>("activate_version");
   options.add_record_metadata = settings.boolean("add_record_metadata");
   options.latest_only = settings.boolean("latest_only");

@@ -8,6 +8,7 @@
 #include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/check.hpp"
 #include "singerlake/json/write.hpp"
 
 namespace singerlake {
@@ -43,7 +44,10 @@ BatchOptions::BatchOptions(const Json& setting, const std::string& default_folde
                           "gzip or none", compression);
   if (compression.text() == "none") codec = Codec::none;
 
-  const Json& batch_size = setting["batch_size"];
+  const Json& written = setting["batch_size"];
+  const Json batch_size = written.is_string() && !json::check(written.text()).flaw
+                              ? Json::from_checked(written.text())
+                              : written;
   require_in_batch_config(batch_size.as_integer() > 0, ".batch_size", "a whole number above 0",
                           batch_size);
   size = batch_size.as_integer().value_or(size);

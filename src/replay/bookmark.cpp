@@ -9,6 +9,7 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/time_parser.hpp"
+#include "singerlake/json/write.hpp"
 #include "singerlake/replay/chunk_ledger.hpp"
 
 namespace singerlake {
@@ -57,6 +58,12 @@ class Reader {
     return std::move(*list);
   }
 
+  DroppedProperties dropped(std::string_view key) const {
+    auto parsed = DroppedProperties::from_text(text(key));
+    if (!parsed) throw damaged(key);
+    return std::move(*parsed);
+  }
+
   Tallies tallies(std::string_view key) const {
     require(bookmark_[key].is_array(), key);
     Tallies result;
@@ -71,6 +78,7 @@ class Reader {
 
  private:
   static std::uint64_t number(const Json& value, int base, std::string_view key) {
+    if (const auto whole = value.as_integer(); base == 10 && whole >= 0) return whole.value_or(0);
     std::uint64_t result = 0;
     const char* const end = value.text().data() + value.text().size();
     const auto parsed = std::from_chars(value.text().data(), end, result, base);
@@ -105,7 +113,7 @@ void check_format(const Json& value) {
 
 }  // namespace
 
-// Every key is always there, and no value is an object, because runners deep-merge states.
+// Runners deep-merge states, so no value is an object, and every key but the last is always there.
 Json to_json(const Bookmark& bookmark) {
   Json seen = Json::array();
   for (const auto& [band, tally] : bookmark.seen) {
@@ -117,7 +125,7 @@ Json to_json(const Bookmark& bookmark) {
   const std::vector latest_cut(cut.end() - std::min<std::ptrdiff_t>(std::ssize(cut), 16),
                                cut.end());
   const Mark& mark = bookmark.last_sent;
-  return Json::object({
+  Json json = Json::object({
       {"version", Json::integer(Bookmark::format_version)},
       {"time", time_json(mark.time)},
       {"chunk", Json::string(percent_encode_bytes(mark.chunk.path))},
@@ -138,6 +146,13 @@ Json to_json(const Bookmark& bookmark) {
       {"trust_file_names", Json::boolean(bookmark.trust_file_names)},
       {"start_date", bookmark.start ? time_json(*bookmark.start) : Json()},
   });
+  // If this one stays behind in a deep merge, it only declares columns that the table has.
+  if (bookmark.dropped.empty()) return json;
+  json.set("dropped_properties", Json::string(bookmark.dropped.to_text()));
+  constexpr std::size_t longest_bookmark = 3800;  // With room for a runner's white space.
+  if (to_string(json).size() > longest_bookmark)
+    json.set("dropped_properties", Json::string(DroppedProperties::unlisted().to_text()));
+  return json;
 }
 
 Bookmark bookmark_from(const Json& value) {
@@ -160,6 +175,7 @@ Bookmark bookmark_from(const Json& value) {
       .versions = {read.text("table_version"), read.texts("cut_versions"),
                    read.boolean("next_version_is_cut"), read.text("first_version"),
                    value["start_is_whole"].is_true()},
+      .dropped = read.dropped("dropped_properties"),
   };
 }
 

@@ -89,7 +89,7 @@ void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk, Line
   const Label& label = entries.front().label->stood_for();
   StreamState& state = state_of(*label.stream);
   if (std::exchange(state.last_label, &label) != &label) {
-    if (label.schema != nullptr) keys_.check(*label.schema);
+    if (label.schema != nullptr) keys_.check(*(state.last_version = label.schema));
     state.activations.meet(label.table_version);
   }
 
@@ -183,6 +183,10 @@ void Emitter::send_missing_schemas() {
 // It cannot move while rows wait for their file to fill.
 void Emitter::update_bookmark(StreamState& state) {
   if (batcher_ && batcher_->holds_rows_of(state.stream)) return;
+  if (options_.schema_mode == SchemaMode::merged && state.cursor.has_advanced() &&
+      std::exchange(state.bookmarked_version, state.last_version) != state.last_version) {
+    state.cursor.set_dropped(state.schema.dropped_by(*state.last_version));
+  }
   if (const Bookmark* moved = state.cursor.take_bookmark(state.activations.history())) {
     state_.set(state.stream.name, to_json(*moved));
   }
@@ -211,6 +215,8 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
                                                       {stream, options_, log_},
                                                       resumption_.guard_for(stream.name),
                                                       resumption_.cursor_for(stream.name)});
+    if (options_.schema_mode == SchemaMode::merged)
+      state->schema.keep_declaring(resumption_.dropped_before(stream.name));
     if (plan_.cut_streams.contains(stream.name)) state->activations.note_cut_start();
     by_name_.emplace(stream.name, state.get());
   }

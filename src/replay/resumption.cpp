@@ -1,10 +1,12 @@
 #include "singerlake/replay/resumption.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/singer/schema_merge.hpp"
 
 namespace singerlake {
 namespace {
@@ -192,6 +194,33 @@ ActivationGuard Resumption::guard_for(const std::string& stream) const {
   return known == resumes_.end() ? ActivationGuard() : known->second.guard;
 }
 
+DroppedProperties Resumption::dropped_before(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  if (known == resumes_.end()) return {};
+  const Bookmark& bookmark = known->second.bookmark;
+  if (!bookmark.dropped.is_unlisted()) return bookmark.dropped;
+
+  std::vector<std::size_t> chunks = index_->chunks_of(
+      stream, bookmark.filed_as, {bookmark.start, Instant{bookmark.last_sent.time.seconds + 1}});
+  std::ranges::sort(chunks, {},
+                    [&](std::size_t index) { return lake_.listing.chunks[index].named_range; });
+  std::vector<const SchemaMessage*> versions = lake_.survey.peek(chunks);
+  for (const std::size_t index : chunks) {
+    if (const SurveyedChunk* surveyed = lake_.survey.find(index))
+      versions.insert(versions.end(), surveyed->schemas.begin(), surveyed->schemas.end());
+  }
+  Json merged = Json::from_checked(R"({"type":"object","properties":{}})");
+  std::set<std::size_t> identities;
+  for (const SchemaMessage* version : versions) {
+    if (version == nullptr || version->stream->name != stream ||
+        !identities.insert(version->identity).second)
+      continue;
+    std::vector<Widening> ignored;
+    merged = merge_schemas(merged, version->schema(), ignored);
+  }
+  return {merged, Json()};
+}
+
 void Resumption::warn_of_rewind(const std::string& stream, const Audit& found) const {
   bool is_keyless = false;
   for (const std::size_t index : index_->chunks_of(stream, "", options_.window)) {
@@ -223,6 +252,7 @@ Bookmark Resumption::settings_for(const std::string& stream) const {
                     .start = options_.window.start};
   if (index_) settings.filed_as = index_->other_shelf_of(stream);
   if (const auto known = resumes_.find(stream); known != resumes_.end()) {
+    settings.dropped = known->second.bookmark.dropped;
     // This run may have opened nothing that would show these.
     if (settings.tap_id.empty()) settings.tap_id = known->second.bookmark.tap_id;
     if (!known->second.bookmark.filed_as.empty())

@@ -125,6 +125,7 @@ void ShelfChoice::compare_with_catalog(const Catalog& catalog, const std::set<st
     if (!found.contains(&listed)) missing.push_back(listed.name);
   }
 
+  for (const std::string& warning : catalog.warnings()) log.warn(warning);
   if (!unlisted.empty()) {
     log.warn("the catalog lacks these streams of the lake, so they are not replayed: " +
              list_for_people(unlisted) +

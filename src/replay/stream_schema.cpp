@@ -9,8 +9,9 @@
 #include "singerlake/json/write.hpp"
 #include "singerlake/replay/source_metadata.hpp"
 #include "singerlake/singer/catalog_schema.hpp"
-#include "singerlake/singer/hazards.hpp"
+#include "singerlake/singer/ignored_edits.hpp"
 #include "singerlake/singer/schema_refs.hpp"
+#include "singerlake/singer/schema_repair.hpp"
 
 namespace singerlake {
 
@@ -39,7 +40,8 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
   if (merging && previous != nullptr && message["key_properties"] != sent_["key_properties"]) {
     warn_once(fmt::format(
         "changes its key from [{}] to [{}], which cannot be merged: a new SCHEMA follows, and the "
-        "target's table may need rebuilding",
+        "target's table keeps the first key. To send one key for all versions, write it in the "
+        "catalog's table-key-properties and delete the singerlake.key-fingerprint beside it",
         list_for_people(previous->keys), list_for_people(version.keys)));
   } else if (merging && previous != nullptr) {
     warn_once(
@@ -49,6 +51,13 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
   sent_ = std::move(message);
   const SchemaMessage& stored = merging ? *oldest_ : version;
   return sent_ == stored.message ? stored.line : to_string(sent_);
+}
+
+DroppedProperties StreamSchema::dropped_by(const SchemaMessage& version) const {
+  if (merged_identities_.size() <= 1 && dropped_earlier_.empty()) return {};
+  Json declared = merged_;
+  dropped_earlier_.add_to(declared);
+  return {declared, version.schema()};
 }
 
 // Returns whether the merged schema changed.
@@ -72,9 +81,11 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
   const bool merging = options_.schema_mode == SchemaMode::merged;
   const std::vector<std::string>& keys = options_.keys_of(version);
   Json schema = merging ? merged_ : version.schema();
+  dropped_earlier_.add_to(schema);
 
   if (const CatalogStream* listed = options_.catalog_entry(stream_.name)) {
-    if (merging) schema = reconciled_with(*listed);
+    warn_of_ignored_edits(*listed, version, schema);
+    if (merging) schema = reconciled_with(*listed, schema);
     std::vector<std::string> held_back;
     schema = cut_schema(schema, listed->selection, keys, held_back);
     if (!held_back.empty()) {
@@ -84,7 +95,7 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
           list_for_people(held_back)));
     }
   }
-  if (options_.sanitize) allow_sanitized_values(schema);
+  if (options_.sanitize) sanitize_schema(schema);
   if (options_.add_record_metadata) SourceMetadata::add_to_schema(schema);
 
   Json message = merging ? oldest_->message : version.message;
@@ -93,8 +104,8 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
   return message;
 }
 
-Json StreamSchema::reconciled_with(const CatalogStream& listed) {
-  ReconciledSchema reconciled = reconcile(merged_, listed);
+Json StreamSchema::reconciled_with(const CatalogStream& listed, const Json& schema) {
+  ReconciledSchema reconciled = reconcile(schema, listed);
   warn_of(reconciled.widenings);
   for (const std::string& key : listed.edited_keys.value_or(std::vector<std::string>())) {
     if (!merged_["properties"].contains(key)) reconciled.misfits.push_back("the key " + key);
@@ -103,25 +114,29 @@ Json StreamSchema::reconciled_with(const CatalogStream& listed) {
     warn_once("is sent as the catalog was edited, though the lake's records may not fit that: " +
               list_for_people(reconciled.misfits));
   }
-  warn_of_vain_edits(listed);
   return std::move(reconciled.schema);
 }
 
-// Both are ways in which a column that the user meant to keep back goes out.
-void StreamSchema::warn_of_vain_edits(const CatalogStream& listed) {
-  if (listed.schema.is_null()) return;
-  const Json stored = flatten_schema(inline_references(merged_));
-  for (const Selection& property : listed.selection.properties) {
-    if (listed.schema["properties"].contains(property.name)) continue;
-    const bool is_stored = stored["properties"].contains(property.name);
-    if (property.kept && is_stored) {
-      warn_once(fmt::format(
-          R"(sends '{}', though the catalog's schema lacks it; to leave it out, set "selected": false in its metadata)",
-          property.name));
-    } else if (!property.kept && !is_stored) {
-      warn_once(
-          fmt::format("has no property '{}' to deselect; check the breadcrumb", property.name));
-    }
+void StreamSchema::warn_of_ignored_edits(const CatalogStream& listed, const SchemaMessage& version,
+                                         const Json& schema) {
+  const std::string& wanted = listed.wanted_name;
+  if (!wanted.empty() && wanted != stream_.name &&
+      wanted != options_.renames.output_name(stream_.name)) {
+    const Json renames =
+        Json::object({{stream_.name, Json::object({{"stream", Json::string(wanted)}})}});
+    warn_once(fmt::format(
+        "is not sent as '{}', which the catalog calls it; to rename it, set renames: {}", wanted,
+        to_string(renames)));
+  }
+  for (const std::string& edit : ignored_deselections(listed, schema, options_.keys_of(version)))
+    warn_once(edit);
+
+  if (options_.schema_mode == SchemaMode::merged) return;
+  if ((listed.edited_keys && *listed.edited_keys != version.keys) ||
+      (!listed.edited.empty() && reconcile(schema, listed).schema != schema)) {
+    warn_once(
+        "is sent with the schema and key that were stored, not the catalog's; to have the "
+        "catalog's edits count, set schema_mode: merged");
   }
 }
 

@@ -8,6 +8,8 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/fingerprint.hpp"
+#include "singerlake/singer/ignored_edits.hpp"
+#include "singerlake/singer/registry.hpp"
 #include "singerlake/singer/schema_merge.hpp"
 #include "singerlake/singer/schema_refs.hpp"
 
@@ -87,6 +89,8 @@ class SelectionReader {
       added.name = name;
       added.quoted_name = to_string(Json::string(name));
       added.kept = is_kept(property, metadata.of(name).values);
+      added.is_deselected =
+          equals_ignoring_case(metadata.of(name).values["selected"].text(), "false");
     };
     for (const auto& [name, property] : schema["properties"].members()) add(name, property);
     for (const auto& [name, described] : metadata.properties) {
@@ -103,8 +107,8 @@ class SelectionReader {
   }
 
   bool is_kept(const Json& schema, const Json& metadata) {
-    const std::string& inclusion =
-        (metadata.contains("inclusion") ? metadata : schema)["inclusion"].text();
+    const std::string inclusion =
+        to_lower((metadata.contains("inclusion") ? metadata : schema)["inclusion"].text());
     if (inclusion == "automatic" || inclusion == "unsupported") return inclusion == "automatic";
     const bool selected =
         first_mark({&metadata["selected"], &schema["selected"], &metadata["selected-by-default"]})
@@ -142,10 +146,9 @@ void find_edits(const Json& schema, const MetadataTree& metadata, PropertyPath& 
 // A catalog has two places for the key, and a user may edit either.
 std::optional<std::vector<std::string>> edited_keys(const Json& entry, const Json& metadata) {
   for (const Json* keys : {&metadata["table-key-properties"], &entry["key_properties"]}) {
-    if (keys->is_null() || fingerprint_of(*keys) == metadata[key_fingerprint_key].text()) continue;
-    if (auto names = keys->as_strings()) return names;
-    throw Error(ErrorKind::usage,
-                "the key must be a list of names, but is " + excerpt(to_string(*keys)));
+    if (keys->is_null()) continue;
+    std::vector<std::string> names = key_names_in(*keys);
+    if (fingerprint_of(Json::strings(names)) != metadata[key_fingerprint_key].text()) return names;
   }
   return std::nullopt;
 }
@@ -156,7 +159,9 @@ CatalogStream read_stream(const Json& entry, const std::string& name) {
   const Json& own = metadata.values;
 
   CatalogStream stream{.name = name, .schema = inline_references(entry["schema"])};
-  stream.selected = own["inclusion"].text() != "unsupported" &&
+  stream.wanted_name =
+      entry[entry["stream_alias"].text().empty() ? "stream" : "stream_alias"].text();
+  stream.selected = to_lower(own["inclusion"].text()) != "unsupported" &&
                     first_mark({&own["selected"], &entry["selected"], &entry["schema"]["selected"],
                                 &own["selected-by-default"]})
                         .value_or(false);
@@ -188,11 +193,19 @@ Catalog::Catalog(const Json& document) {
     const Json& name =
         entry["tap_stream_id"].is_string() ? entry["tap_stream_id"] : entry["stream"];
     if (!name.is_string()) throw Error(ErrorKind::usage, "a stream has no tap_stream_id");
-    index_of_[name.text()] = streams_.size();
+    if (!index_of_.insert_or_assign(name.text(), streams_.size()).second) {
+      warnings_.push_back(
+          fmt::format("the catalog lists stream '{}' more than once, and only the last entry "
+                      "counts; remove the others",
+                      name.text()));
+    }
     try {
       streams_.push_back(read_stream(entry, name.text()));
     } catch (const Error& error) {
-      throw error.at({fmt::format("stream '{}'", name.text())});
+      throw Error(ErrorKind::usage, error.what()).at({fmt::format("stream '{}'", name.text())});
+    }
+    for (const std::string& edit : ignored_parts_of(entry, streams_.back())) {
+      warnings_.push_back(fmt::format("the catalog's entry for stream '{}' {}", name.text(), edit));
     }
   }
   // In the catalog of the tap that made the lake, it is `stream` that the messages carry.

@@ -8,17 +8,9 @@
 namespace singerlake {
 namespace {
 
-std::vector<std::string> keys_of(const Json& written) {
-  if (written.is_null()) return {};
-  if (written.is_string()) return {written.text()};
-  if (auto names = written.as_strings()) return std::move(*names);
-  throw Error(ErrorKind::bad_line,
-              "key_properties is not a list of names: " + excerpt(to_string(written)));
-}
-
 SchemaMessage read_schema(std::string_view line, const Envelope& envelope) {
   const Json stored = Json::from_checked(line);
-  SchemaMessage result{.keys = keys_of(stored["key_properties"])};
+  SchemaMessage result{.keys = key_names_in(stored["key_properties"])};
   const std::string key_list = to_string(Json::strings(result.keys));
 
   splice_members(result.line, line, [&](std::string_view key, std::string_view value) {
@@ -34,6 +26,14 @@ SchemaMessage read_schema(std::string_view line, const Envelope& envelope) {
 }
 
 }  // namespace
+
+std::vector<std::string> key_names_in(const Json& written) {
+  if (written.is_null()) return {};
+  if (written.is_string()) return {written.text()};
+  if (auto names = written.as_strings()) return std::move(*names);
+  throw Error(ErrorKind::bad_line,
+              "key_properties is not a list of names: " + excerpt(to_string(written)));
+}
 
 const Stream& Registry::stream(std::string_view name) {
   const std::scoped_lock lock(mutex_);
@@ -58,7 +58,7 @@ const SchemaMessage& Registry::schema(std::string_view line, const Envelope& env
   if (const StreamRenames* renames = renames_.find(envelope.stream)) {
     renames->apply_to_schema(schema.message);
     schema.line = to_string(schema.message);
-    schema.keys = keys_of(schema.message["key_properties"]);
+    schema.keys = key_names_in(schema.message["key_properties"]);
   }
   std::string canonical = to_string(schema.message, JsonStyle::canonical);
 

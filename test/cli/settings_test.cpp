@@ -59,7 +59,7 @@ TEST_CASE("choices and booleans are read from flags", "[cli]") {
 
 TEST_CASE("a wrong setting is named", "[cli]") {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {R"({"threads":"2"})", R"(threads must be a whole number, 1 or more, but is "2")"},
+      {R"({"threads":"two"})", R"(threads must be a whole number, 1 or more, but is "two")"},
       {R"({"threads":0})", "threads must be"},
       {R"({"streams":"a"})", "streams must be a list"},
       {R"({"start_date":20240301})", "start_date must be a date"},

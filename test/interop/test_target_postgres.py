@@ -143,3 +143,31 @@ def test_a_lake_that_verify_flags_loads_with_the_settings_that_it_names(lake, da
             "detail": {"k": 1},
         },
     ]
+
+
+@pytest.mark.parametrize("count", [1, 200])
+def test_a_dropped_column_becomes_null_whichever_run_a_row_changes_in(
+    lake, database, tmp_path, count
+):
+    kinds = [
+        ("integer", 7),
+        ("object", {"a": 1}),
+        ({"type": "string", "format": "date"}, "2024-01-01"),
+    ]
+    dropped = {f"dropped_{n}": kinds[n % 3] for n in range(count)}
+    old = schema("t", {"id": "integer"} | {name: kind for name, (kind, _) in dropped.items()})
+    first = lake.add(
+        old, [(0, {"id": n} | {k: v for k, (_, v) in dropped.items()}) for n in range(5)]
+    )
+    state = tmp_path / "state.json"
+    state.touch()
+    for day in range(5):
+        if day > 0:
+            lake.add(schema("t", {"id": "integer"}), [(day * 86_400, {"id": day})])
+        if day == 3 and count == 1:
+            first.unlink()  # The bookmark has room for the column, and so outlasts its chunks.
+        state.write_text(database.load([TAP, "--lake", lake.root, "--state", state]))
+        assert len(state.read_text()) < 4096
+    rows = database.rows("t")
+    assert rows[0]["dropped_0"] == 7
+    assert rows[1:] == [{"id": n} | dict.fromkeys(dropped) for n in range(1, 5)]

@@ -56,7 +56,7 @@ TEST_CASE("a resumed run opens no chunk that is wholly before the bookmark", "[r
 
   const Replayed resumed = lake.sync();
   CHECK(resumed.outline() == "S 3");
-  CHECK(resumed.lines("SCHEMA") == Strings{schema_line(stream, R"({"last":{}})")});
+  CHECK(resumed.lines("SCHEMA") == Strings{schema_line(stream, R"({"last":{},"oldest":{}})")});
   CHECK(lake.store.opened == std::set{bookmarked, fresh});
   CHECK(lake.sync().lines("RECORD").empty());
 }

@@ -43,6 +43,9 @@ struct Setting {
 
   // The value that the text of a flag stands for. It is not yet checked.
   Json from_text(std::string_view text) const;
+  // Returns what a value in a config file stands for. Templates write every value as a string, as
+  // in "1000" and "true", and some tools write a whole number as 1000.0.
+  Json normalize(const Json& value) const;
   // Throws ErrorKind::usage, naming the setting and what it takes.
   void check(const Json& value) const;
 };

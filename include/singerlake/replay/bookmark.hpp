@@ -8,6 +8,7 @@
 #include "singerlake/json/value.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/replay/activation_guard.hpp"
+#include "singerlake/replay/dropped_properties.hpp"
 #include "singerlake/replay/shard.hpp"
 
 namespace singerlake {
@@ -48,6 +49,7 @@ struct Bookmark {
   std::string filed_as;  // The name of the stream's shelf, where that is not its own.
   Tallies seen;
   VersionHistory versions;
+  DroppedProperties dropped;
 };
 
 Json to_json(const Bookmark& bookmark);

@@ -69,6 +69,8 @@ class Emitter {
     StreamCursor cursor;
     const Label* last_label = nullptr;
     const Label* last_sent_label = nullptr;  // Its schema has gone out.
+    const SchemaMessage* last_version = nullptr;
+    const SchemaMessage* bookmarked_version = nullptr;
     std::set<std::string> warned_of_versions;
     bool warned_of_future = false;
     std::uint64_t records = 0;

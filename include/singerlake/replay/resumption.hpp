@@ -35,6 +35,8 @@ class Resumption {
   std::optional<Bookmark> restart_point(const std::string& stream) const;
   StreamCursor cursor_for(const std::string& stream) const;
   ActivationGuard guard_for(const std::string& stream) const;
+  // The result is never unlisted: if the bookmark had no room for the list, this reads headers.
+  DroppedProperties dropped_before(const std::string& stream) const;
 
  private:
   struct Resume {

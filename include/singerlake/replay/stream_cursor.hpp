@@ -35,6 +35,9 @@ class StreamCursor {
     chunk_ = &chunk;
   }
 
+  bool has_advanced() const { return chunk_ != nullptr; }
+  void set_dropped(DroppedProperties dropped) { bookmark_.dropped = std::move(dropped); }
+
   // Null unless the stream has advanced since the last call.
   const Bookmark* take_bookmark(const VersionHistory& versions);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "singerlake/base/log.hpp"
+#include "singerlake/replay/dropped_properties.hpp"
 #include "singerlake/replay/options.hpp"
 #include "singerlake/singer/registry.hpp"
 #include "singerlake/singer/schema_merge.hpp"
@@ -18,6 +19,11 @@ class StreamSchema {
   // The arguments must outlive this.
   StreamSchema(const Stream& stream, const ReplayOptions& options, Log& log)
       : stream_(stream), options_(options), log_(log) {}
+
+  // Takes in the properties that earlier runs declared, and that later versions lack.
+  void keep_declaring(DroppedProperties dropped) { dropped_earlier_ = std::move(dropped); }
+  // Returns the properties that this run declares and `version` lacks. The mode must be merged.
+  DroppedProperties dropped_by(const SchemaMessage& version) const;
 
   // Takes in a version that is known before the run. Call it in chunk order.
   void expect(const SchemaMessage& version);
@@ -36,8 +42,9 @@ class StreamSchema {
  private:
   bool widen_by(const SchemaMessage& version);
   Json message_for(const SchemaMessage& version);
-  Json reconciled_with(const CatalogStream& listed);
-  void warn_of_vain_edits(const CatalogStream& listed);
+  Json reconciled_with(const CatalogStream& listed, const Json& schema);
+  void warn_of_ignored_edits(const CatalogStream& listed, const SchemaMessage& version,
+                             const Json& schema);
   void warn_of_references(std::initializer_list<const SchemaMessage*> versions);
   void warn_of_vain_renames();
   void warn_of(const std::vector<Widening>& widenings);
@@ -51,6 +58,7 @@ class StreamSchema {
   const SchemaMessage* sent_for_ = nullptr;  // The version of the last message.
   std::set<std::size_t> merged_identities_;
   Json merged_;
+  DroppedProperties dropped_earlier_;
   Json sent_;
   std::set<std::string> warnings_;
 };

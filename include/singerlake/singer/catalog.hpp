@@ -16,6 +16,7 @@ using PropertyPath = std::vector<std::string>;
 
 struct CatalogStream {
   std::string name;
+  std::string wanted_name;  // What the catalog would have the stream sent as.
   bool selected = false;
   bool is_full_table = false;
   Selection selection;
@@ -32,10 +33,14 @@ class Catalog {
   explicit Catalog(const Json& document);
 
   const std::vector<CatalogStream>& streams() const { return streams_; }
+  // Says which parts of the catalog have no effect, whatever the lake holds, and what to do
+  // instead.
+  const std::vector<std::string>& warnings() const { return warnings_; }
   const CatalogStream* find(std::string_view stream) const;
 
  private:
   std::vector<CatalogStream> streams_;
+  std::vector<std::string> warnings_;
   std::map<std::string, std::size_t, std::less<>> index_of_;
 };
 

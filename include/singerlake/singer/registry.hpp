@@ -31,6 +31,10 @@ struct SchemaMessage {
   const Json& schema() const { return message["schema"]; }
 };
 
+// Reads key_properties, which may be a list of names, one name, or null. Throws ErrorKind::bad_line
+// for anything else.
+std::vector<std::string> key_names_in(const Json& written);
+
 // What many lines in a row have in common, so that each needs only a pointer.
 struct Label {
   MessageType type = MessageType::record;  // Or activate_version.

@@ -15,6 +15,7 @@ struct Selection {
   std::string name;
   std::string quoted_name;  // As most records spell it.
   bool kept = true;
+  bool is_deselected = false;       // It may be kept all the same, if its inclusion is automatic.
   bool holds_back_unknown = false;  // Properties that are not among `properties` go.
   bool is_whole = true;             // Nothing within it goes.
   std::vector<Selection> properties;
