@@ -1,1 +1,1 @@
-"""Runs a plan of `singerlake plan` on Dask. The command line is the interface."""
+"""Runs the units of `singerlake plan` on Dask. The command line is the only public interface."""

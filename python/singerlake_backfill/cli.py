@@ -1,20 +1,19 @@
 """Loads a lake into a Singer target with several taps and targets at once."""
 
+# The wheel installs on Python 3.9, where this module must still print --help and the version
+# error. It therefore imports the rest of the package only after checking the version.
+
 import argparse
 import importlib.util
-import json
-import os
+import signal
 import sys
 from pathlib import Path
-
-from singerlake_backfill.errors import BackfillError
-from singerlake_backfill.job import Job, read_json_text
 
 EXAMPLES = """examples:
   singerlake-backfill --config tap.json --work-dir backfill -- target-postgres --config pg.json
   singerlake-backfill --config tap.json --work-dir backfill --scheduler tcp://HOST:8786 -- ...
 
-Run the same command again to go on after a stop. The reference is `man singerlake-backfill`."""
+To resume a stopped backfill, run the same command again. See `man singerlake-backfill`."""
 
 
 def at_least(least: int, text: str) -> int:
@@ -31,49 +30,40 @@ def parse_arguments() -> argparse.Namespace:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--config", type=Path, action="append", required=True, help="the tap's; a later one wins")
-    add("--catalog", type=Path, help="what to select; without it, everything")
-    add("--work-dir", type=Path, required=True, help="where to keep the plan and the states")
+    add(
+        "--config",
+        type=Path,
+        action="append",
+        required=True,
+        help="the tap's config file; if you give several, a later file wins",
+    )
+    add("--catalog", type=Path, help="the catalog that selects what to load (default: everything)")
+    add("--work-dir", type=Path, required=True, help="the folder that keeps the plan and states")
     add("--workers", type=lambda text: at_least(1, text), help="how many units to run at once")
-    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, in place of a local cluster")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to use instead of a local cluster")
     add(
         "--retries",
         type=lambda text: at_least(0, text),
         default=2,
-        help="for each unit (default 2)",
+        help="how many times to retry a unit that fails (default: 2)",
     )
-    add("target", nargs="+", help="after --, the target's program and arguments")
+    add("target", nargs="+", help="the target's program and its arguments, after --")
     return parser.parse_args()
 
 
-def run(arguments: argparse.Namespace) -> str:
-    if sys.version_info < (3, 11) or not importlib.util.find_spec("distributed"):
-        raise BackfillError("this needs Python 3.11 and Dask. Install tap-singerlake[backfill]", 2)
-    from singerlake_backfill.driver import backfill, connect
-
-    config = {}
-    for path in arguments.config:
-        config.update(json.loads(read_json_text(path)))
-    for name in "limit", "shard":
-        if config.get(name) is not None:
-            raise BackfillError(
-                f"a backfill loads all of its window; take {name} out of the config", 2
-            )
-    # As text, since Python would round the long numbers in a schema.
-    catalog = read_json_text(arguments.catalog) if arguments.catalog else None
-    cores = len(os.sched_getaffinity(0))
-    with (
-        Job(arguments.work_dir, config, catalog, arguments.target) as job,
-        connect(arguments.scheduler, arguments.workers or cores) as client,
-    ):
-        return backfill(job, client, arguments.workers, arguments.retries)
-
-
 def main() -> None:
-    try:
-        print(run(parse_arguments()))
-    except (BackfillError, OSError, UnicodeError) as error:
-        print(f"CRITICAL {error}", file=sys.stderr)
-        sys.exit(error.exit_code if isinstance(error, BackfillError) else 1)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    # Python's own handler prints a traceback, which would block on a stalled stderr.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    arguments = parse_arguments()
+    has_libraries = all(map(importlib.util.find_spec, ["distributed", "dotenv"]))
+    if sys.version_info < (3, 11) or not has_libraries:
+        print(
+            "CRITICAL singerlake-backfill needs Python 3.11 or later, Dask and python-dotenv. "
+            "Install tap-singerlake[backfill] with such a Python",
+            file=sys.stderr,
+        )
+        sys.exit(2)
+
+    from singerlake_backfill.command import run_command
+
+    sys.exit(run_command(arguments))

@@ -1,5 +1,8 @@
+"""The error that ends a backfill."""
+
+
 class BackfillError(Exception):
-    """A failure whose message is complete, with the exit code that the tap would give it."""
+    """A failure with a message for the user. The exit code is 2 for a wrong flag or setting."""
 
     def __init__(self, message: str, exit_code: int = 1) -> None:
         super().__init__(message)

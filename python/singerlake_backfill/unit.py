@@ -1,35 +1,26 @@
-"""What a Dask worker runs. It needs no file of the client's: all travels by the scheduler."""
+"""The task that a Dask worker runs. It needs no file from the machine of the driver."""
 
 import time
 from dataclasses import dataclass, field
-from typing import Any
 
-from distributed import Client, get_client
+from distributed import get_client
 
+from singerlake_backfill.cluster import Cluster, Metadata
+from singerlake_backfill.exact_json import JsonObject
+from singerlake_backfill.failures import Cause, Failure
+from singerlake_backfill.lease import Lease, Run
 from singerlake_backfill.pipeline import Pipeline
-
-STOPPING = "stopping"
-SECONDS_TO_STOP = 30
-
-
-@dataclass(frozen=True)
-class Board:
-    """On the scheduler: each unit's state and warnings, and under "owner", the run in charge."""
-
-    job_id: str
-
-    def read(self, client: Client, name: str) -> str:
-        return str(client.get_metadata(["singerlake", self.job_id, name], ""))
-
-    def write(self, client: Client, name: str, text: str) -> None:
-        client.set_metadata(["singerlake", self.job_id, name], text)
+from singerlake_backfill.signals import SECONDS_FOR_TARGETS
+from singerlake_backfill.target_config import inspect_target
 
 
 @dataclass(frozen=True)
 class Unit:
+    """The streams, or the shard of a stream, that one tap sends to one target."""
+
     name: str
     size: int
-    config: dict[str, Any]
+    config: JsonObject
     catalog: str
     target: list[str]
     flags: list[str] = field(default_factory=list)
@@ -37,37 +28,48 @@ class Unit:
 
 @dataclass(frozen=True)
 class Outcome:
-    is_done: bool
-    refusal: str | None = None  # Why no further attempt could do better.
+    """An outcome with neither a final state nor a failure means that the run was stopped."""
+
+    final_state: str | None = None  # Empty if the unit is loaded but its target echoed no state.
+    failure: Failure | None = None
 
 
-def run_unit(unit: Unit, board: Board, run_id: str) -> Outcome:
-    """Starts from the state on the board, so that Dask may simply run it again."""
-    client = get_client()
-    if board.read(client, "owner") != run_id:
-        return Outcome(is_done=False)
-    state = board.read(client, unit.name)
-    # A tap that resumes does not report again what it skipped, so earlier warnings are kept.
-    earlier_warnings = board.read(client, f"{unit.name}.warnings").splitlines()
+def run_unit(unit: Unit, run: Run) -> Outcome:
+    """Starts from the state on the scheduler, so Dask can run it again on another worker."""
+    # The driver has asked every worker already, but this one may have joined since.
+    sends_batch = unit.config.get("batch_config") is not None
+    if sends_batch and (conflict := inspect_target(unit.target).conflict):
+        return Outcome(failure=Failure(Cause.TARGET_SETTING, conflict))
+
+    cluster = Cluster(get_client())
+    with Lease(cluster, run, unit.name) as lease:
+        lease.acquire()
+        if lease.is_stopping:
+            return Outcome()
+        return load(unit, lease, run.reports(cluster) / unit.name)
+
+
+def load(unit: Unit, lease: Lease, report: Metadata) -> Outcome:
+    earlier = report.read({})
+    state: str = earlier["state"]
     files = {"catalog": unit.catalog, "state": state}
-    with Pipeline(unit.config, files, unit.flags, unit.target) as pipeline:
-        deadline = None
+    with Pipeline(unit.config, files, unit.flags, unit.target, lease.expires_at) as pipeline:
+        stop_deadline = None
         while True:
             has_ended = pipeline.wait(0.25)
-            owner = board.read(client, "owner")
-            if owner not in (run_id, STOPPING):
-                return Outcome(is_done=False)  # Our client died, and a later one has taken over.
+            lease.renew()
+            pipeline.extend_lease(lease.expires_at)
             echoed = pipeline.last_state() or state
+            # A tap that resumes does not repeat its warnings, so those of earlier attempts stay.
+            warnings = [*earlier["warnings"], *pipeline.warnings()]
             if has_ended or echoed != state:
-                warnings = "\n".join(earlier_warnings + pipeline.warnings())
-                board.write(client, f"{unit.name}.warnings", warnings)
-                board.write(client, unit.name, state := echoed)
-            if has_ended or (deadline and time.monotonic() > deadline):
-                break
-            if owner == STOPPING and not deadline:
+                state = echoed
+                report.write({"state": state, "warnings": warnings})
+            if stop_deadline and (has_ended or time.monotonic() > stop_deadline):
+                return Outcome()
+            if has_ended:
+                failure = pipeline.failure()
+                return Outcome(None if failure else state, failure)
+            if lease.is_stopping and not stop_deadline:
                 pipeline.terminate()
-                deadline = time.monotonic() + SECONDS_TO_STOP
-        failure = None if deadline else pipeline.failure()
-        if failure and failure.exit_code != 2:
-            raise failure
-        return Outcome(not deadline and not failure, str(failure) if failure else None)
+                stop_deadline = time.monotonic() + SECONDS_FOR_TARGETS
