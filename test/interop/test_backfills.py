@@ -7,7 +7,7 @@ import subprocess
 
 import psutil
 import pytest
-from dask_cluster import dask_cluster, running, wait_until
+from dask_cluster import SHORT_LEASE, dask_cluster, running, wait_until
 from lake_files import LakeFolder, at, schema
 from programs import BACKFILL, FROM_CHECKOUT, TAP, ids, run, tap
 
@@ -115,9 +115,24 @@ def test_sharded_with_every_option(database, varied_lake, expected, tmp_path):
 def test_sharded_on_a_scheduler_that_loses_a_worker(database, varied_lake, expected, tmp_path):
     with dask_cluster(2) as (address, workers):
         command = backfill(database, varied_lake, tmp_path, {}, "--scheduler", address)
-        with running(command, stdout=subprocess.DEVNULL) as client:
+        with running(command, env=SHORT_LEASE, stdout=subprocess.DEVNULL) as client:
             wait_until((tmp_path / "work/schemas.done").exists)
             wait_until(lambda: len(psutil.Process(workers[0].pid).children()) >= 3)
             workers[0].kill()
             assert client.wait(300) == 0
     assert tables_in(database) == expected
+
+
+def test_a_column_that_the_target_hashes_is_never_loaded_in_clear(database, lake, tmp_path):
+    header = schema("users", {"id": "integer", "email": "string"})
+    lake.add(header, [(0, {"id": 1, "email": "ann@example.com"})])
+    target = database.target(tmp_path, stream_maps={"users": {"email": "md5(email)"}})
+    config = tmp_path / "tap.json"
+    command = [*BACKFILL, "--config", config, "--work-dir", tmp_path / "work", "--", *target]
+
+    config.write_text(json.dumps({"lake": str(lake.root), "batch_config": {}}))
+    assert "Remove batch_config" in run(*command, env=FROM_CHECKOUT, expect=2).stderr
+    assert database.query("select to_regclass('users') is null") == "t\n"
+    config.write_text(json.dumps({"lake": str(lake.root)}))
+    run(*command, env=FROM_CHECKOUT)
+    assert database.query("select email = md5('ann@example.com') from users") == "t\n"

@@ -1,46 +1,20 @@
 """singerlake-backfill stops, fails and goes on without losing or repeating a record."""
 
+import ast
 import gzip
 import json
+import shutil
 import signal
 import sys
+import tomllib
+from pathlib import Path
 
 import psutil
 import pytest
+from backfill_setup import Setup, have_ended
 from dask_cluster import dask_cluster, running, wait_until
 from lake_files import schema
 from programs import BACKFILL, FROM_CHECKOUT, ROOT, ids, run, singerlake, tap
-
-
-class Setup:
-    def __init__(self, lake, folder):
-        lake.add_ids("orders", range(2000))
-        # A shell would trip over this name.
-        self.folder = folder / "a $(b); 'c'"
-        self.folder.mkdir()
-        self.config = folder / "tap.json"
-        self.config.write_text(json.dumps({"lake": str(lake.root), "state_interval": 100}))
-        self.work = folder / "work"
-
-    def configure(self, **settings):
-        self.config.write_text(json.dumps(json.loads(self.config.read_text()) | settings))
-
-    def command(self, *flags):
-        target = [sys.executable, ROOT / "test/support/slow_target.py", self.folder]
-        own = ["--config", self.config, "--work-dir", self.work, "--workers", "2"]
-        return [*BACKFILL, *own, *flags, "--", *target]
-
-    def run(self, *flags, expect=0):
-        return run(*self.command(*flags), env=FROM_CHECKOUT, expect=expect)
-
-    def loaded(self):
-        return sorted(map(int, (self.folder / "ids").read_text().split()))
-
-    def stuck_targets(self):
-        """Waits until both hang, with their states kept."""
-        wait_until(lambda: len(list(self.folder.glob("stuck-*"))) == 2)
-        (self.folder / "hang").unlink()
-        return [psutil.Process(int(path.name[6:])) for path in self.folder.glob("stuck-*")]
 
 
 @pytest.fixture
@@ -104,7 +78,7 @@ def test_no_target_runs_on_beside_its_successor(setup, victim):
         if victim == "client":
             setup.run("--scheduler", address)
             assert set(setup.loaded()) == set(range(2000))
-        wait_until(lambda: not any(t.is_running() and t.status() != "zombie" for t in targets))
+        wait_until(lambda: have_ended(targets))
 
 
 def test_what_a_failed_attempt_skipped_is_still_reported(setup, lake):
@@ -147,3 +121,67 @@ def test_a_wrong_setting_exits_2(setup, lake):
     lake.add(schema("orders", {"id": "integer"}, []), [(9000, {"id": 1})])
     setup.configure(limit=None, latest_only=True)
     assert "latest_only cannot be used" in setup.run(expect=2).stderr
+
+
+def test_a_work_folder_of_format_1_is_resumed(tmp_path):
+    shutil.copytree(ROOT / "fixtures/backfill-1", tmp_path, dirs_exist_ok=True)
+    shutil.copy(ROOT / "test/support/slow_target.py", tmp_path)
+    own = ["--config", "tap.json", "--work-dir", "work"]
+    target = ["python3", "slow_target.py", "."]
+    state = run(*BACKFILL, *own, "--", *target, cwd=tmp_path, env=FROM_CHECKOUT).stdout
+    assert sorted(map(int, (tmp_path / "ids").read_text().split())) == list(range(800))
+    (tmp_path / "state.json").write_text(state)
+    assert ids(tap("-c", "tap.json", "--state", "state.json", cwd=tmp_path).stdout) == []
+
+
+def test_numbers_and_booleans_reach_the_tap_as_they_were_written(setup, lake, tmp_path):
+    bound = "0.12345678901234567890123"
+    chunk = lake.add(schema("orders", {"id": {"type": "integer", "minimum": 7}}), [(0, {"id": 9})])
+    text = gzip.decompress(chunk.read_bytes()).replace(b": 7", f": {bound}".encode())
+    shutil.rmtree(chunk.parent)
+    chunk.parent.mkdir()
+    chunk.write_bytes(gzip.compress(text))
+    values = f'"unknown": [{bound}, 1e400, 1000.0, "1000", "true", {10**30}]'
+    setup.config.write_text(setup.config.read_text().replace("}", f", {values}}}"))
+    # The tap's config is in the unit's folder under temp_dir, where the target can copy it.
+    (tmp_path / "temp").mkdir()
+    (tmp_path / "more.json").write_text(json.dumps({"temp_dir": str(tmp_path / "temp")}))
+    script = 'cat "$0"/temp/*/config > "$0/seen"; exec "$@"'
+    setup.target = ["sh", "-c", script, tmp_path, *setup.target]
+    setup.run("--config", tmp_path / "more.json", "--workers", "1")
+    assert values in (tmp_path / "seen").read_text()
+    assert values in (setup.work / "backfill-config.json").read_text()
+    assert bound in (setup.folder / "schema").read_text()
+
+
+def test_the_default_number_of_workers_is_dasks_count_of_cores(setup):
+    program = "import dask.system as s, singerlake_backfill.cli as c; s.CPU_COUNT = 3; c.main()"
+    own = ["--config", setup.config, "--work-dir", setup.work]
+    result = run(sys.executable, "-c", program, *own, "--", *setup.target, env=FROM_CHECKOUT)
+    assert "3 of 3, 100%" in result.stderr
+
+
+def test_an_old_python_is_told_so_and_imports_only_what_it_can_run():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    module, function = project["scripts"]["singerlake-backfill"].split(":")
+    pretend = """
+import atexit, runpy, sys
+sys.version_info = (3, 9, 18)
+ours = lambda: [m.__file__ for name, m in sys.modules.items() if name.startswith("singerlake_")]
+atexit.register(lambda: print(*ours(), sep="\\n"))
+"""
+    for entry in f"import {module} as m; m.{function}()", "runpy.run_module('singerlake_backfill')":
+        command = [sys.executable, "-c", pretend + entry, "--config=a", "--work-dir=b", "c"]
+        result = run(*command, env=FROM_CHECKOUT, expect=2)
+        assert "needs Python 3.11" in result.stderr
+        assert "cli.py" in result.stdout
+        for path in result.stdout.splitlines():
+            tree = ast.parse(Path(path).read_text(), feature_version=(3, 9))
+            # Python 3.9 parses `str | None`, and then fails on it with a TypeError.
+            assert not any(isinstance(node, ast.BitOr) for node in ast.walk(tree)), path
+
+
+def test_the_version_is_read_without_the_table_that_scikit_build_deprecates():
+    tools = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]
+    assert "metadata" not in tools["scikit-build"]
+    assert [entry["field"] for entry in tools["dynamic-metadata"]] == ["version"]
