@@ -28,11 +28,12 @@ std::string local_path(const Settings& settings, const std::string& name) {
 }
 
 AwsConfig aws_config(const Settings& settings) {
-  return {
-      {settings.text("s3_endpoint_url"), settings.text("s3_region"), settings.text("s3_profile"),
-       std::max<std::chrono::duration<double>>(settings.duration("s3_timeout"),
-                                               std::chrono::milliseconds(100))},
-      environment_variable};
+  return {{.endpoint_url = settings.text("s3_endpoint_url"),
+           .region = settings.text("s3_region"),
+           .profile = settings.text("s3_profile"),
+           .timeout = std::max<std::chrono::duration<double>>(settings.duration("s3_timeout"),
+                                                              std::chrono::milliseconds(100))},
+          variables_of_process()};
 }
 
 }  // namespace

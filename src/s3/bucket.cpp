@@ -41,7 +41,12 @@ Bucket::Bucket(std::string name, AwsConfig config, Log& log, std::stop_token sto
       stop_(std::move(stop)),
       http_(config_.ca_bundle()),
       credentials_([this] { return find_credentials(config_, http_, stop_); }, log),
-      region_(config_.region()) {}
+      region_(config_.region()) {
+  for (const std::string& warning : config_.warnings()) log_.warn(warning);
+  if (const auto obstacle = obstacle_to_acceleration(config_, name_)) {
+    log_.warn("ignoring use_accelerate_endpoint in the AWS profile, because " + *obstacle);
+  }
+}
 
 void Bucket::list(Query query, const std::function<bool(ListPage&)>& take) {
   query.insert({{"list-type", "2"}, {"encoding-type", "url"}});
@@ -158,7 +163,8 @@ HttpReply Bucket::attempt(const Request& request, const Credentials& credentials
   const std::string query = to_query_string(request.query);
   HttpRequest http = request.http;
   http.url = address.url() + (query.empty() ? "" : "?") + query;
-  http.patience = config_.options().timeout;
+  http.timeout = config_.options().timeout;
+  http.proxy = proxy_for(http.url, config_.variables());
   http.headers["host"] = address.host;
   if (!credentials.key_id.empty()) {
     sign({http.method, address.path, query, request.payload_sha256}, http.headers, credentials,

@@ -1,55 +1,28 @@
 #include "singerlake/s3/credential_chain.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/file.hpp"
 #include "singerlake/base/subprocess.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/base/time_parser.hpp"
-#include "singerlake/json/check.hpp"
-#include "singerlake/json/value.hpp"
-#include "singerlake/s3/backoff.hpp"
-#include "singerlake/s3/signer.hpp"
-#include "singerlake/s3/xml.hpp"
+#include "singerlake/s3/credential_services.hpp"
 
 namespace singerlake {
 namespace {
 
-// `field` gives a reply's value by name. Nothing of the reply is quoted in an error.
-Credentials credentials_in(const std::function<std::string(const char*)>& field,
-                           const std::string& source) {
-  const auto expires = parse_time(field("Expiration"), TimeZone());
-  Credentials found{field("AccessKeyId"), field("SecretAccessKey"),
-                    field("SessionToken").empty() ? field("Token") : field("SessionToken"),
-                    expires ? std::optional(expires->instant) : std::nullopt, source};
-  if (found.key_id.empty() || found.secret.empty()) {
-    throw Error(ErrorKind::io, source + " gave no AccessKeyId and SecretAccessKey");
-  }
-  return found;
-}
-
-Credentials credentials_in_json(const std::string& text, const std::string& source) {
-  const Json reply = json::check(text).flaw ? Json() : Json::from_checked(text);
-  return credentials_in([&](const char* name) { return reply[name].text(); }, source);
-}
-
-std::string token_in_file(const std::string& path) {
-  try {
-    return std::string(trimmed(read_whole_file(path)));
-  } catch (const Error& error) {
-    throw error.at({"the token file " + path});
-  }
-}
-
 class Chain {
  public:
-  Chain(const AwsConfig& config, Http& http, std::stop_token stop)
-      : config_(config), http_(http), stop_(std::move(stop)) {}
+  Chain(const AwsConfig& config, Http& http, const std::stop_token& stop)
+      : config_(config), profile_(config.profile()), services_(config, http, stop), stop_(stop) {}
 
   Credentials find() const {
-    for (const auto source : {&Chain::environment, &Chain::profile, &Chain::web_identity,
-                              &Chain::container, &Chain::instance}) {
+    for (const auto source :
+         {&Chain::environment, &Chain::assumed_role, &Chain::web_identity, &Chain::single_sign_on,
+          &Chain::credentials_file, &Chain::console_login, &Chain::process, &Chain::config_file,
+          &Chain::ec2_tools_file, &Chain::boto_file, &Chain::container, &Chain::instance}) {
       if (auto found = (this->*source)()) return std::move(*found);
     }
     return {};
@@ -58,172 +31,137 @@ class Chain {
  private:
   using Found = std::optional<Credentials>;
 
-  static Found fixed(Credentials given) {
-    if (given.key_id.empty() && given.secret.empty()) return std::nullopt;
-    if (!given.key_id.empty() && !given.secret.empty()) return given;
-    throw Error(ErrorKind::usage, given.source + " has only half of an AWS access key")
-        .with_remedy("Give both its id and its secret");
-  }
-
   Found environment() const {
-    if (!config_.options().profile.empty()) return std::nullopt;  // As with `aws --profile`.
-    return fixed({config_.variable("AWS_ACCESS_KEY_ID"), config_.variable("AWS_SECRET_ACCESS_KEY"),
-                  config_.variable("AWS_SESSION_TOKEN"), std::nullopt, "the environment"});
+    if (ignores_environment()) return std::nullopt;
+    return access_key(
+        config_.variable("AWS_ACCESS_KEY_ID"), config_.variable("AWS_SECRET_ACCESS_KEY"),
+        first_set({config_.variable("AWS_SECURITY_TOKEN"), config_.variable("AWS_SESSION_TOKEN")}),
+        "the environment");
   }
 
-  Found profile() const {
-    const std::string source = "the profile '" + config_.profile_name() + "'";
-    const auto value = [this](const char* key) { return config_.in_profile(key); };
-    if (!value("web_identity_token_file").empty()) {
-      return assume_role(value("role_arn"), value("web_identity_token_file"),
-                         value("role_session_name"));
-    }
-    if (!value("role_arn").empty() || !value("sso_account_id").empty()) {
-      throw Error(ErrorKind::usage, source + " assumes a role or signs in by SSO, which we cannot")
-          .with_remedy(
-              "Use another profile with: credential_process = aws configure "
-              "export-credentials --format process --profile " +
-              config_.profile_name());
-    }
-    auto keys = fixed({value("aws_access_key_id"), value("aws_secret_access_key"),
-                       value("aws_session_token"), std::nullopt, source});
-    if (keys || value("credential_process").empty()) return keys;
-
-    const std::string process = "the credential_process of " + source;
-    try {
-      return credentials_in_json(output_of(split_words(value("credential_process")), stop_), "it");
-    } catch (const Error& error) {
-      throw error.at({process}).with_remedy("Run it by hand to see what it says");
-    }
+  Found assumed_role() const {
+    if (!config_.in_profile("web_identity_token_file").empty()) return std::nullopt;
+    return refuse_if_set({"role_arn"}, "assumes a role");
   }
 
+  // Each of the three values may come from the environment or from the profile.
   Found web_identity() const {
-    const std::string token_file = config_.variable("AWS_WEB_IDENTITY_TOKEN_FILE");
+    const auto value = [this](const char* key) {
+      return ignores_environment() ? config_.in_profile(key) : config_.value_of(key);
+    };
+    const std::string token_file = value("web_identity_token_file");
     if (token_file.empty()) return std::nullopt;
-    return assume_role(config_.variable("AWS_ROLE_ARN"), token_file,
-                       config_.variable("AWS_ROLE_SESSION_NAME"));
+    return services_.from_web_identity(
+        token_file, first_set({value("role_arn"), config_.in_profile("role_arn")}),
+        value("role_session_name"));
   }
 
-  Credentials assume_role(const std::string& role, const std::string& token_file,
-                          const std::string& session) const {
-    const std::string token = token_in_file(token_file);
-    Query form{{"Action", "AssumeRoleWithWebIdentity"},
-               {"RoleSessionName", session.empty() ? "singerlake" : session},
-               {"Version", "2011-06-15"},
-               {"WebIdentityToken", token}};
-    if (!role.empty()) form["RoleArn"] = role;
-    const HttpReply reply =
-        ask({.method = "POST", .url = sts_url(config_), .form = to_query_string(form)});
-    const Xml xml(reply.body);
-    if (!reply.is_ok()) {
-      throw refusal("STS", reply)
-          .with_remedy(without_secret(fmt::format("Check the role and its trust policy ({}: {})",
-                                                  xml.text_of("Code"), xml.text_of("Message")),
-                                      token));
-    }
-    return credentials_in([&](const char* name) { return xml.text_of(name); }, "web identity");
+  // An sso_session alone only gives a bearer token, which S3 does not use.
+  Found single_sign_on() const {
+    return refuse_if_set({"sso_account_id", "sso_role_name"}, "signs in by SSO");
   }
 
-  Found container() const {
-    HttpRequest request{.url = container_url(config_), .avoids_proxy = true};
-    if (request.url.empty()) return std::nullopt;
-    const std::string token_file = config_.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
-    const std::string token = token_file.empty()
-                                  ? config_.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN")
-                                  : token_in_file(token_file);
-    if (!token.empty()) request.headers["authorization"] = token;
-    return credentials_from(request, "the container's endpoint");
+  Found credentials_file() const { return access_key_in(profile_.in_credentials_file); }
+
+  Found console_login() const {
+    return refuse_if_set({"login_session"}, "signs in by 'aws login'");
   }
 
-  Found instance() const {
-    const std::string service = instance_url(config_);
-    if (service.empty()) return std::nullopt;
-    // Off EC2 nothing answers, and a public bucket should not have to wait long for that.
-    const HttpReply session = ask({.method = "PUT",
-                                   .url = service + "/latest/api/token",
-                                   .headers = {{"x-aws-ec2-metadata-token-ttl-seconds", "300"}},
-                                   .patience = std::chrono::seconds(1),
-                                   .avoids_proxy = true},
-                                  2);
-    if (!session.is_ok()) return std::nullopt;
-
-    HttpRequest request{.url = service + "/latest/meta-data/iam/security-credentials/",
-                        .headers = {{"x-aws-ec2-metadata-token", session.body}},
-                        .avoids_proxy = true};
-    const HttpReply role = ask(request);
-    if (role.status == 404) return std::nullopt;
-    if (!role.is_ok()) throw refusal("the instance's metadata service", role);
-    request.url += uri_encode(trimmed(role.body), "+=,@");
-    return credentials_from(request, "the instance's metadata service");
-  }
-
-  Credentials credentials_from(const HttpRequest& request, const std::string& source) const {
-    const HttpReply reply = ask(request);
-    if (!reply.is_ok()) throw refusal(source, reply);
-    return credentials_in_json(reply.body, source);
-  }
-
-  HttpReply ask(HttpRequest request, int attempts = 5) const {
-    request.patience = std::min(request.patience, config_.options().timeout);
-    for (Backoff backoff(std::min(attempts, config_.max_attempts()), stop_);;) {
-      HttpReply reply = http_.exchange(request, stop_);
-      if (!may_pass(reply) || !backoff.wait()) return reply;
+  Found process() const {
+    const std::string command = config_.in_profile("credential_process");
+    if (command.empty()) return std::nullopt;
+    const std::string source = "the credential_process of " + profile_title();
+    try {
+      Credentials found = credentials_in_json(output_of(split_words(command), stop_), "it");
+      found.source = source;
+      return found;
+    } catch (const Error& error) {
+      throw error.at({source}).with_remedy("Run it by hand to see what it says");
     }
   }
 
-  static Error refusal(const std::string& source, const HttpReply& reply) {
-    return {ErrorKind::io, fmt::format("cannot get AWS credentials from {}: {}", source,
-                                       reply.failure.empty() ? fmt::format("HTTP {}", reply.status)
-                                                             : reply.failure)};
+  Found config_file() const {
+    if (auto found = access_key_in(profile_.in_config_file)) return found;
+    return access_key_in(profile_.merged, profile_title());  // Refuses a secret that has no id.
+  }
+
+  // The file of the retired EC2 command-line tools, which has no sections.
+  Found ec2_tools_file() const {
+    const std::string path =
+        expand_path(config_.variable("AWS_CREDENTIAL_FILE"), config_.variables());
+    const IniSection keys = parse_ini("[keys]\n" + read_aws_file(path).value_or(""), path).front();
+    return access_key(keys["awsaccesskeyid"], keys["awssecretkey"], "", path);
+  }
+
+  // The files of boto 2. gsutil uses them too, so they may exist and be none of our business.
+  Found boto_file() const {
+    const auto paths = config_.variables().contains("BOTO_CONFIG")
+                           ? std::vector<std::string>{config_.variable("BOTO_CONFIG")}
+                           : std::vector<std::string>{"/etc/boto.cfg", "~/.boto"};
+    for (const std::string& given : paths) {
+      const std::string path = expand_path(given, config_.variables());
+      if (::access(path.c_str(), R_OK) != 0) continue;
+      const auto sections = parse_ini(read_aws_file(path).value_or(""), path);
+      const auto keys = std::ranges::find(sections, "Credentials", &IniSection::title);
+      if (keys == sections.end() || (*keys)["aws_access_key_id"].empty()) continue;
+      return access_key((*keys)["aws_access_key_id"], (*keys)["aws_secret_access_key"], "", path);
+    }
+    return std::nullopt;
+  }
+
+  Found container() const { return services_.from_container(); }
+  Found instance() const { return services_.from_instance(); }
+
+  // A profile that is named in our own setting outranks the variables, as with `aws --profile`.
+  bool ignores_environment() const { return !config_.options().profile.empty(); }
+  std::string profile_title() const { return "the profile '" + profile_.name + "'"; }
+
+  Found refuse_if_set(std::initializer_list<const char*> keys, std::string_view method) const {
+    for (const char* key : keys) {
+      if (config_.in_profile(key).empty()) continue;
+      throw Error(ErrorKind::usage, fmt::format("{} {} (it has {}), which is not supported",
+                                                profile_title(), method, key))
+          .with_remedy(
+              "Let the AWS CLI do that: add another profile, select it with s3_profile, and give "
+              "it "
+              "the line 'credential_process = aws configure export-credentials --format process "
+              "--profile " +
+              profile_.name + "'");
+    }
+    return std::nullopt;
+  }
+
+  // The secret and the token come from the file that has the id, so that the parts of two keys are
+  // never mixed. Only if that file has no secret may the other file complete the key.
+  Found access_key_in(const IniSection& file) const {
+    if (file["aws_access_key_id"].empty()) return std::nullopt;
+    return access_key_in(file["aws_secret_access_key"].empty() ? profile_.merged : file,
+                         profile_title());
+  }
+
+  static Found access_key_in(const IniSection& keys, const std::string& source) {
+    return access_key(keys["aws_access_key_id"], keys["aws_secret_access_key"],
+                      first_set({keys["aws_security_token"], keys["aws_session_token"]}), source);
+  }
+
+  static Found access_key(const std::string& id, const std::string& secret,
+                          const std::string& token, const std::string& source) {
+    if (id.empty() && secret.empty()) return std::nullopt;
+    if (!id.empty() && !secret.empty()) return Credentials{id, secret, token, std::nullopt, source};
+    throw Error(ErrorKind::usage, source + " has only half of an AWS access key")
+        .with_remedy("Give both the access key id and the secret access key, or neither");
   }
 
   const AwsConfig& config_;
-  Http& http_;
+  const SharedProfile& profile_;
+  CredentialServices services_;
   std::stop_token stop_;
 };
-
-// The hosts to which AWS's SDKs will send a container's token unencrypted.
-bool is_local_http(std::string_view url) {
-  if (!url.starts_with("http://")) return false;
-  url.remove_prefix(std::string_view("http://").size());
-  std::string_view host = url.substr(0, url.find('/'));
-  const std::size_t colon = host.rfind(':');
-  if (colon != std::string_view::npos && is_all_digits(host.substr(colon + 1)))
-    host = host.substr(0, colon);
-  return is_one_of(host,
-                   {"localhost", "[::1]", "169.254.170.2", "169.254.170.23", "[fd00:ec2::23]"}) ||
-         (host.starts_with("127.") &&
-          host.find_first_not_of("0123456789.") == std::string_view::npos);
-}
 
 }  // namespace
 
 Credentials find_credentials(const AwsConfig& config, Http& http, const std::stop_token& stop) {
   return Chain(config, http, stop).find();
-}
-
-std::string sts_url(const AwsConfig& config) {
-  const std::string endpoint = config.endpoint_url("STS");
-  return (endpoint.empty() ? "https://" + aws_host("sts", config.region()) : endpoint) + '/';
-}
-
-std::string container_url(const AwsConfig& config) {
-  const std::string path = config.variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
-  std::string url = path.empty() ? config.variable("AWS_CONTAINER_CREDENTIALS_FULL_URI")
-                                 : "http://169.254.170.2" + path;
-  if (url.empty() || url.starts_with("https://") || is_local_http(url)) return url;
-  throw Error(ErrorKind::usage,
-              "the address in AWS_CONTAINER_CREDENTIALS_* must use https, or be on this machine");
-}
-
-std::string instance_url(const AwsConfig& config) {
-  if (equals_ignoring_case(config.variable("AWS_EC2_METADATA_DISABLED"), "true")) return {};
-  std::string url = config.variable("AWS_EC2_METADATA_SERVICE_ENDPOINT");
-  while (url.ends_with('/')) url.pop_back();
-  if (!url.empty()) return url;
-  return equals_ignoring_case(config.variable("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"), "ipv6")
-             ? "http://[fd00:ec2::254]"
-             : "http://169.254.169.254";
 }
 
 }  // namespace singerlake

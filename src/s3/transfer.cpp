@@ -1,11 +1,13 @@
 #include "singerlake/s3/transfer.hpp"
 
+#include <filesystem>
 #include <new>
 
 #include <fmt/core.h>
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/s3/credentials.hpp"
 
 namespace singerlake {
 
@@ -18,10 +20,15 @@ Transfer::Transfer(const HttpRequest& request, const std::string& ca_bundle) : r
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_USERAGENT, "singerlake");
   set(CURLOPT_ERRORBUFFER, error_text_.data());
-  if (request.avoids_proxy) set(CURLOPT_PROXY, "");
+  // Setting both, even to nothing, keeps libcurl from reading the environment by its own rules.
+  set(CURLOPT_PROXY, request.proxy.url.c_str());
+  set(CURLOPT_NOPROXY, request.proxy.exceptions.c_str());
   if (!ca_bundle.empty()) {
-    set(CURLOPT_CAINFO, ca_bundle.c_str());
-    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+    // REQUESTS_CA_BUNDLE may name a folder of certificates.
+    std::error_code ignored;
+    const bool is_folder = std::filesystem::is_directory(ca_bundle, ignored);
+    set(CURLOPT_CAINFO, is_folder ? nullptr : ca_bundle.c_str());
+    set(CURLOPT_CAPATH, is_folder ? ca_bundle.c_str() : nullptr);
   }
   set(CURLOPT_HEADERFUNCTION, &callback<&Transfer::take_header>);
   set(CURLOPT_HEADERDATA, this);
@@ -35,10 +42,15 @@ HttpReply Transfer::finish(CURLcode outcome) {
   if (thrown_) std::rethrow_exception(thrown_);
   curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
   if (outcome == CURLE_OPERATION_TIMEDOUT) {
-    reply_.failure = fmt::format("nothing came for {} s", request_.patience.count());
+    reply_.failure = fmt::format("nothing came for {} s", request_.timeout.count());
   } else if (outcome != CURLE_OK && reply_.failure.empty()) {
     reply_.failure = error_text_.front() != '\0' ? error_text_.data() : curl_easy_strerror(outcome);
+    // libcurl quotes a malformed proxy URL whole, with its password.
+    reply_.failure = without_secret(reply_.failure, request_.proxy.url);
   }
+  long request_size = 0;
+  curl_easy_getinfo(handle(), CURLINFO_REQUEST_SIZE, &request_size);
+  reply_.was_sent = request_size > 0;
   reply_.is_untrusted =
       outcome == CURLE_PEER_FAILED_VERIFICATION || outcome == CURLE_SSL_CACERT_BADFILE;
   return std::move(reply_);

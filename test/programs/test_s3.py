@@ -2,7 +2,6 @@
 
 import random
 import signal
-import ssl
 import subprocess
 import threading
 from dataclasses import replace
@@ -10,7 +9,7 @@ from dataclasses import replace
 import pytest
 from lake_files import schema
 from programs import TAP, ids, run, tap, target
-from scripted_s3 import Reply, ScriptedS3, error
+from scripted_s3 import Reply, ScriptedS3, error, self_signed
 
 LAKE = ["--lake", "s3://lake"]
 MESSAGES = (
@@ -200,12 +199,7 @@ def test_the_bucket_can_be_part_of_the_host(s3, one_chunk, tmp_path):
 
 @pytest.mark.parametrize("address", ["127.0.0.1", "127.0.0.2"])
 def test_tls_is_verified(tmp_path, address):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    names = ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}"]
-    new_key = ["-newkey", "ed25519", "-nodes", "-keyout", key]
-    run("openssl", "req", "-x509", *new_key, *names, "-out", certificate)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(tmp_path, address)
     with ScriptedS3(tls) as s3:
         s3.objects["messages.singer"] = MESSAGES.encode()
         assert "AWS_CA_BUNDLE" in tap(*LAKE, env=s3.signed, expect=1).stderr

@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import os
 import time
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl
 
 import pytest
-from programs import ids, tap
+from programs import TAP, ids, run, tap
 from scripted_s3 import SECRET, Reply, error
 
 TOKEN = "hush-token"
@@ -57,9 +58,9 @@ def sources(s3, lake, tmp_path):
     token = str(tmp_path / "token")
     return {
         "environment": {"AWS_ACCESS_KEY_ID": "environment", "AWS_SECRET_ACCESS_KEY": SECRET},
+        "web": {"AWS_WEB_IDENTITY_TOKEN_FILE": token, "AWS_ROLE_ARN": "arn:role"},
         "profile": {"AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "credentials")},
         "process": {"AWS_CONFIG_FILE": str(tmp_path / "config")},
-        "web": {"AWS_WEB_IDENTITY_TOKEN_FILE": token, "AWS_ROLE_ARN": "arn:role"},
         "container": {
             "AWS_CONTAINER_CREDENTIALS_FULL_URI": s3.url + "/container",
             "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE": token,
@@ -69,7 +70,7 @@ def sources(s3, lake, tmp_path):
 
 
 def replay(s3, *variables, flags=(), expect=0):
-    environment = s3.anonymous | {"AWS_EC2_METADATA_SERVICE_ENDPOINT": s3.url}
+    environment = s3.anonymous | {"AWS_EC2_METADATA_SERVICE_ENDPOINT": s3.url, "BOTO_CONFIG": ""}
     for more in variables:
         environment |= more
     s3.requests.clear()
@@ -84,7 +85,9 @@ def test_the_first_source_that_is_set_up_counts(s3, sources):
         replay(s3, *list(sources.values())[rank:])
         [listing] = s3.seen("LIST")
         assert listing.scope[0] == name
-        assert listing.headers["x-amz-security-token"] == (TOKEN if rank >= 2 else None)
+        assert listing.headers["x-amz-security-token"] == (
+            None if name in ("environment", "profile") else TOKEN
+        )
 
     replay(s3, sources["environment"], sources["profile"], flags=["--s3-profile", "default"])
     assert s3.seen("LIST")[0].scope[0] == "profile"
@@ -99,6 +102,30 @@ def test_with_none_a_public_bucket_is_read_and_a_private_one_says_so(s3, sources
 
     s3.first("LIST", error(403, "AccessDenied"))
     assert "No credentials were found" in replay(s3, expect=1).stderr
+
+
+@pytest.mark.parametrize("no_token", [Reply(405), Reply(cut_after=-1, stalls=True)])
+def test_an_instance_that_gives_no_token_is_asked_without_one(s3, sources, no_token):
+    role = "/latest/meta-data/iam/security-credentials/"
+    replies = {
+        "/latest/api/token": no_token,
+        role: Reply(200, "app"),
+        role + "app": Reply(200, json.dumps(temporary("v1"))),
+    }
+    s3.script = lambda request: replies.get(request.path)
+    once = {"AWS_METADATA_SERVICE_NUM_ATTEMPTS": "1"}
+    replay(s3, sources["instance"], once)
+    assert s3.seen("LIST")[0].scope[:1] == ["v1"]
+    replay(s3, sources["instance"], once, {"AWS_EC2_METADATA_V1_DISABLED": "true"})
+    assert s3.seen("LIST")[0].scope == []
+
+
+@pytest.mark.parametrize("variable", ["AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"])
+def test_a_pipe_in_place_of_a_file_is_refused_rather_than_waited_for(s3, tmp_path, variable):
+    os.mkfifo(tmp_path / "pipe")
+    environment = s3.anonymous | {variable: str(tmp_path / "pipe")}
+    command = ["timeout", "--signal=KILL", "10", TAP, "--lake", "s3://lake"]
+    assert "is a pipe" in run(*command, env=environment, expect=2).stderr
 
 
 def test_credentials_are_renewed_before_they_expire(s3, sources):

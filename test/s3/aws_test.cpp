@@ -1,7 +1,7 @@
 #include "singerlake/base/subprocess.hpp"
 #include "singerlake/base/time_parser.hpp"
 #include "singerlake/s3/address.hpp"
-#include "singerlake/s3/credential_chain.hpp"
+#include "singerlake/s3/credential_endpoints.hpp"
 #include "singerlake/s3/hash.hpp"
 #include "singerlake/s3/signer.hpp"
 #include "singerlake/s3/xml.hpp"
@@ -14,13 +14,9 @@ namespace singerlake::testing {
 
 namespace {
 
-using Variables = std::map<std::string, std::string>;
-
 AwsConfig config_of(Variables variables, S3Options options = {}) {
   variables.insert({"HOME", "/nonexistent"});
-  return {std::move(options), [variables](const std::string& name) {
-            return variables.contains(name) ? std::optional(variables.at(name)) : std::nullopt;
-          }};
+  return {std::move(options), std::move(variables)};
 }
 
 std::string signature_of(std::string_view method, const std::string& key, const Query& query,
@@ -75,7 +71,7 @@ TEST_CASE("text that would change an address is refused, and not quoted", "[s3]"
   CHECK_HOLDS(error_of([] { config_of({{"AWS_REGION", "x.example/"}}).region(); }),
               "not the name of a region");
   for (const char* url : {"minio:9000", "file:///etc", "http://id:hush@minio"}) {
-    CHECK_HOLDS(error_of([&] { config_of({}, {url}).endpoint_url("S3"); }),
+    CHECK_HOLDS(error_of([&] { config_of({}, {url}).endpoint_url("s3"); }),
                 "http[s]://HOST[:PORT].");
   }
 }
@@ -85,11 +81,15 @@ TEST_CASE("credentials are asked for at AWS's addresses", "[s3]") {
         "https://sts.eu-west-1.amazonaws.com/");
   CHECK(instance_url(config_of({})) == "http://169.254.169.254");
   CHECK(instance_url(config_of({{"AWS_EC2_METADATA_DISABLED", "True"}})).empty());
+  CHECK(instance_url(config_of({{"AWS_IMDS_USE_IPV6", "true"}})) == "http://[fd00:ec2::254]");
+  const TempFolder home;
+  home.write(".aws/config", "[default]\nec2_metadata_service_endpoint = http://127.0.0.1:1338/");
+  CHECK(instance_url(config_of({{"HOME", home.path()}})) == "http://127.0.0.1:1338");
   CHECK(container_url(config_of({})).empty());
   CHECK(container_url(config_of({{"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "/v2/x"}})) ==
         "http://169.254.170.2/v2/x");
   for (const char* url : {"http://example.com/", "http://127.0.0.1.example.com/",
-                          "http://127.0.0.1:80@example.com/"}) {
+                          "http://127.0.0.1:80@example.com/", "http://127.0.0.1.1.1/"}) {
     CHECK_HOLDS(
         error_of([&] { container_url(config_of({{"AWS_CONTAINER_CREDENTIALS_FULL_URI", url}})); }),
         "must use https");

@@ -41,7 +41,7 @@ class AnyPlace {
   }
 
  private:
-  static AwsConfig config() { return {{}, environment_variable}; }
+  static AwsConfig config() { return {{}, variables_of_process()}; }
 
   TempFolder folder_;
   StringSink logged_;

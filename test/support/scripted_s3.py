@@ -4,6 +4,8 @@ import base64
 import hashlib
 import hmac
 import re
+import ssl
+import subprocess
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -64,6 +66,18 @@ def sha256(data):
 
 def error(status, code, more=""):
     return Reply(status, f"<Error><Code>{code}</Code>{more}</Error>")
+
+
+def self_signed(folder, address):
+    """Returns a server's TLS context for an IP address, and the path of its certificate."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    names = ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}"]
+    new_key = ["-newkey", "ed25519", "-nodes", "-keyout", key]
+    command = ["openssl", "req", "-x509", *new_key, *names, "-out", certificate]
+    subprocess.run(command, capture_output=True, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls, certificate
 
 
 class ScriptedS3:
@@ -193,7 +207,7 @@ class Handler(BaseHTTPRequestHandler):
             s3.closing.wait()
         self.close_connection = reply.cut_after is not None
 
-    do_GET = do_HEAD = do_POST = do_PUT = serve
+    do_CONNECT = do_GET = do_HEAD = do_POST = do_PUT = serve
 
     def log_message(self, *_):
         pass

@@ -9,6 +9,7 @@
 
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/stash.hpp"
+#include "singerlake/s3/proxy.hpp"
 
 namespace singerlake {
 
@@ -22,8 +23,8 @@ struct HttpRequest {
   std::string form;               // The body of a POST.
   const Stash* upload = nullptr;  // The body of a PUT.
   std::size_t longest_reply = 16 * mebibyte;
-  std::chrono::duration<double> patience{30};  // How long no byte may move.
-  bool avoids_proxy = false;
+  std::chrono::duration<double> timeout{30};  // The request fails if no byte moves for this long.
+  Proxy proxy;
 };
 
 struct HttpReply {
@@ -31,6 +32,7 @@ struct HttpReply {
   Headers headers;
   std::string body;           // As far as it came, and exactly as sent.
   std::string failure;        // Why the exchange did not end well. Empty if it did.
+  bool was_sent = false;      // False if no connection could be made.
   bool is_untrusted = false;  // The failure is about a certificate, so trying again is no use.
 
   bool is_ok() const { return failure.empty() && status / 100 == 2; }

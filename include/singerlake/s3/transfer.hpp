@@ -25,7 +25,7 @@ class Transfer {
   CURL* handle() const { return handle_.get(); }
   void note_headway() { last_headway_ = std::chrono::steady_clock::now(); }
   bool has_stalled() const {
-    return std::chrono::steady_clock::now() - last_headway_ > request_.patience;
+    return std::chrono::steady_clock::now() - last_headway_ > request_.timeout;
   }
 
   HttpReply finish(CURLcode outcome);
