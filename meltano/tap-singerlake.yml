@@ -125,6 +125,16 @@ settings:
     kind: decimal
     description: Try a request again once it has stalled for this many seconds.
     value: 30
+  - name: s3_sse
+    kind: string
+    description: "The server-side encryption of new objects: AES256, aws:kms or aws:kms:dsse. Unset means the bucket's default."
+  - name: s3_sse_kms_key_id
+    kind: string
+    description: The id, alias or ARN of the KMS key that encrypts new objects. It implies aws:kms.
+  - name: s3_requester_pays
+    kind: boolean
+    description: Agree to pay for the requests to a Requester Pays bucket.
+    value: false
   - name: log_level
     kind: options
     description: The least level to log.

@@ -9,6 +9,7 @@
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/cli/user_file.hpp"
+#include "singerlake/s3/options.hpp"
 
 namespace singerlake {
 namespace {
@@ -22,14 +23,14 @@ Json settings_in_file(const std::string& path, const std::stop_token& stop) {
   return values;
 }
 
-// The start_date of tap-singerlake is TAP_SINGERLAKE_START_DATE.
+// For example, tap-singerlake takes start_date from TAP_SINGERLAKE_START_DATE.
 Json settings_in_environment(const Program& program) {
   Json values = Json::object();
   for (const std::string& variable : environment_names()) {
     const auto text = environment_variable(variable);
     if (!text || !variable.starts_with(program.environment_prefix)) continue;
     const std::string name = to_lower(variable.substr(program.environment_prefix.size()));
-    if (name.starts_with('_')) continue;  // Meltano's own, such as _select.
+    if (name.starts_with('_')) continue;  // Meltano sets these for itself, as in _select.
     const auto known = std::ranges::find(program.settings, name, &Setting::name);
     values.set(name, known != program.settings.end() ? known->from_text(*text) : Json());
   }
@@ -72,6 +73,13 @@ SettingsTable with_common_settings(SettingsTable own) {
       {"s3_profile", text, "The AWS profile to use. Unset means $AWS_PROFILE, or default."},
       {"s3_timeout", duration, "Try a request again once it has stalled for this many seconds.",
        "30"},
+      {"s3_sse", text,
+       "The server-side encryption of new objects: AES256, aws:kms or aws:kms:dsse. Unset means "
+       "the bucket's default."},
+      {"s3_sse_kms_key_id", text,
+       "The id, alias or ARN of the KMS key that encrypts new objects. It implies aws:kms."},
+      {"s3_requester_pays", boolean, "Agree to pay for the requests to a Requester Pays bucket.",
+       "false"},
       {"log_level",
        choice,
        "The least level to log.",
@@ -92,7 +100,7 @@ Settings load_settings(const Invocation& call) {
         path == "ENV" ? "the environment" : path);
   }
   sources.emplace_back(command_line.settings, "the command line");
-  // First of all, so that a wrong setting is reported in that format.
+  // The log format is set first, so that a wrong setting is already reported in that format.
   for (const auto& [values, source] : sources) {
     if (values["log_format"].text() == "json") log.configure({LogLevel::info, LogFormat::json});
   }
@@ -102,6 +110,8 @@ Settings load_settings(const Invocation& call) {
   log.configure({settings.choice<LogLevel>("log_level"), settings.choice<LogFormat>("log_format")});
   for (const std::string& warning : settings.warnings()) log.warn(warning);
   settings.check_required();
+  // This is only a check, so that a trial run on a local lake already finds a wrong value.
+  Encryption::from_settings(settings.text("s3_sse"), settings.text("s3_sse_kms_key_id"));
   return settings;
 }
 
@@ -117,7 +127,7 @@ std::size_t thread_count(const Settings& settings) {
 
 std::string temp_dir(const Settings& settings) {
   if (!settings.has("temp_dir")) return environment_variable("TMPDIR").value_or("/tmp");
-  // Checked now, since the first spill may be hours away.
+  // The folder is checked now, because its first use may be hours away.
   std::string folder = expand_home(settings.text("temp_dir"));
   std::error_code ignored;
   if (!std::filesystem::is_directory(folder, ignored)) {

@@ -19,8 +19,8 @@ std::string local_path(const Settings& settings, const std::string& name) {
   std::string path = settings.text(name);
   if (path.starts_with("file:///")) path.erase(0, std::string_view("file://").size());
   if (const std::size_t end = path.find("://"); end != std::string::npos) {
-    throw Error(ErrorKind::usage, fmt::format("{} is a URL of a kind that we cannot open, {}", name,
-                                              path.substr(0, end + 3)))
+    throw Error(ErrorKind::usage, fmt::format("{} is a URL of a kind that is not supported, {}",
+                                              name, path.substr(0, end + 3)))
         .with_remedy(
             "Give a path, or s3://BUCKET/PREFIX with s3_endpoint_url for any compatible store");
   }
@@ -32,7 +32,10 @@ AwsConfig aws_config(const Settings& settings) {
            .region = settings.text("s3_region"),
            .profile = settings.text("s3_profile"),
            .timeout = std::max<std::chrono::duration<double>>(settings.duration("s3_timeout"),
-                                                              std::chrono::milliseconds(100))},
+                                                              std::chrono::milliseconds(100)),
+           .encryption = Encryption::from_settings(settings.text("s3_sse"),
+                                                   settings.text("s3_sse_kms_key_id")),
+           .requester_pays = settings.boolean("s3_requester_pays")},
           variables_of_process()};
 }
 

@@ -13,9 +13,12 @@ void ChunkWriter::write(const std::string& stream, SecondRange range,
                         const std::function<void(ByteSink&)>& content) {
   const auto draft = store_.draft_in(folder_of(stream));
   content(*draft);
-  // Other writers take numbers too, so the listing gives only the first to try.
+  const std::string plain_name = chunk_name_for(stream, range, 0, Codec::none);
+  const std::string stem = plain_name.substr(0, plain_name.rfind('.'));
+  // Other writers take numbers too, so the listing only tells which number to try first.
   for (std::uint64_t& next = sequences_of(stream)[range];;) {
-    const std::uint64_t sequence = next++;
+    const std::uint64_t sequence = store_.sequence_to_try(folder_of(stream), stem, next);
+    next = sequence + 1;
     if (!is_taken_by_other_codec(stream, range, sequence) &&
         draft->publish_as(chunk_name_for(stream, range, sequence, codec_))) {
       return;
@@ -27,7 +30,8 @@ std::string ChunkWriter::folder_of(const std::string& stream) const {
   return tap_folder_ + path_part_for(stream) + '/';
 }
 
-// Starts above the highest number, not at the first free one: older chunks may have expired.
+// Numbering starts above the highest number in use. A lower one may be free because its chunk has
+// expired, but a new chunk with that number would sort before older ones.
 ChunkWriter::NextSequences& ChunkWriter::sequences_of(const std::string& stream) {
   if (const auto known = sequences_.find(stream); known != sequences_.end()) return known->second;
   NextSequences found;

@@ -15,10 +15,14 @@ bool Backoff::wait() {
       std::min<std::uint64_t>(std::uint64_t{50} << std::min(attempts_++, 10), 10'000);
   const std::chrono::milliseconds pause((longest / 2) + (random_id() % (longest / 2)));
 
+  std::stop_source wake;
+  const std::stop_callback on_stop(stop_, [&] { wake.request_stop(); });
+  const std::stop_callback on_hurry(hurry_, [&] { wake.request_stop(); });
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop_, pause, [] { return false; });
+  std::condition_variable_any().wait_for(lock, wake.get_token(), pause, [] { return false; });
   throw_if_stopped(stop_);
+  if (hurry_.stop_requested()) max_attempts_ = attempts_;
   return true;
 }
 

@@ -1,11 +1,13 @@
 #include "singerlake/s3/bucket.hpp"
 
 #include <set>
+#include <utility>
 
 #include <curl/curl.h>
 #include <fmt/core.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/s3/content_encoding.hpp"
 #include "singerlake/s3/credential_chain.hpp"
 #include "singerlake/s3/hash.hpp"
 #include "singerlake/s3/refusal.hpp"
@@ -21,8 +23,25 @@ std::string hash_of(const Stash& content, Hash::Kind kind) {
   return hash.finish();
 }
 
-// A store or a proxy may ignore Range, or decompress on the way.
-bool starts_at(const HttpReply& reply, std::uint64_t offset, std::uint64_t object_size) {
+Headers encryption_headers(const Encryption& encryption) {
+  Headers headers{{"x-amz-server-side-encryption", encryption.algorithm},
+                  {"x-amz-server-side-encryption-aws-kms-key-id", encryption.kms_key_id}};
+  std::erase_if(headers, [](const auto& header) { return header.second.empty(); });
+  return headers;
+}
+
+// A server that recodes a body marks its ETag as weak, or sends no length.
+bool tells_stored_size(const HttpReply& reply) {
+  return !reply.header("content-length").empty() && !reply.header("etag").starts_with("W/");
+}
+
+// A store or a proxy may ignore Range, or may unpack the object on the way.
+bool holds_stored_bytes_from(const HttpReply& reply, std::uint64_t offset,
+                             std::uint64_t object_size) {
+  if (names_gzip(reply.header("x-goog-stored-content-encoding")) &&
+      !names_gzip(reply.header("content-encoding"))) {
+    return false;
+  }
   const std::string range = reply.header("content-range");
   if (reply.status == 206) {
     return range.starts_with(fmt::format("bytes {}-", offset)) &&
@@ -34,11 +53,13 @@ bool starts_at(const HttpReply& reply, std::uint64_t offset, std::uint64_t objec
 
 }  // namespace
 
-Bucket::Bucket(std::string name, AwsConfig config, Log& log, std::stop_token stop)
+Bucket::Bucket(std::string name, AwsConfig config, Log& log, std::stop_token stop,
+               std::stop_token hurry)
     : name_(std::move(name)),
       config_(std::move(config)),
       log_(log),
       stop_(std::move(stop)),
+      hurry_(std::move(hurry)),
       http_(config_.ca_bundle()),
       credentials_([this] { return find_credentials(config_, http_, stop_); }, log),
       region_(config_.region()) {
@@ -58,7 +79,8 @@ void Bucket::list(Query query, const std::function<bool(ListPage&)>& take) {
       if (!reply.is_ok()) return false;
       auto parsed = parse_list_page(reply.body);
       if (!parsed || tokens.contains(parsed->next_token)) {
-        reply.failure = "a page of the listing is broken, or does not say how to go on";
+        reply.failure =
+            "a page of the listing is broken, or does not say where the next page starts";
         return false;
       }
       page = std::move(*parsed);
@@ -69,37 +91,46 @@ void Bucket::list(Query query, const std::function<bool(ListPage&)>& take) {
   }
 }
 
+// The size must be that of the stored bytes. A store that unpacks objects tells it only to a
+// request that accepts gzip, and a proxy that compresses replies tells it only to one that does
+// not.
 std::optional<Bucket::Head> Bucket::head(const std::string& key) {
-  Request request{.permission = "s3:GetObject", .key = key, .http = {.method = "HEAD"}};
-  std::optional<Head> found;
-  send(request, [&](HttpReply& reply, Backoff& /*backoff*/) {
-    if (!reply.is_ok()) return reply.status == 404;
-    const FileFacts facts{parse_size(reply.header("content-length")).value_or(0),
-                          {curl_getdate(reply.header("last-modified").c_str(), nullptr)}};
-    found = {{key, facts, reply.header("etag")}, reply.header(writer_header)};
-    return true;
-  });
-  return found;
+  auto reply = head_reply(key, true);
+  if (reply && !tells_stored_size(*reply)) reply = head_reply(key, false);
+  if (!reply) return std::nullopt;
+  const auto size = parse_size(reply->header("content-length"));
+  const FileFacts facts{size.value_or(0),
+                        {curl_getdate(reply->header("last-modified").c_str(), nullptr)}};
+  return Head{{key, facts, reply->header("etag")}, size.has_value(), reply->header(writer_header)};
 }
 
-std::string Bucket::read(const S3Object& object, std::uint64_t offset, std::size_t size) {
-  Request request{.permission = "s3:GetObject",
-                  .key = object.key,
-                  .http = {.longest_reply = size + (64 * kibibyte)}};
+ObjectPart Bucket::read(const S3Object& object, std::uint64_t offset, std::size_t size) {
+  Request request{
+      .permission = "s3:GetObject",
+      .key = object.key,
+      .http = {.longest_reply = size + (64 * kibibyte), .accepts_gzip = must_accept_gzip_}};
   if (!object.etag.empty()) request.http.headers["if-match"] = object.etag;
-  std::string bytes;
+  ObjectPart part;
+  std::string& bytes = part.bytes;
   const auto ask_for_rest = [&] {
     request.http.headers["range"] =
         fmt::format("bytes={}-{}", offset + bytes.size(), offset + size - 1);
   };
   ask_for_rest();
+  bool has_switched = false;
   send(request, [&](HttpReply& reply, Backoff& backoff) {
     if (reply.status == 412 || reply.status == 416) throw changed_after_listing();
     if (reply.status / 100 != 2) return false;
-    if (!starts_at(reply, offset + bytes.size(), object.facts.size)) {
+    if (!holds_stored_bytes_from(reply, offset + bytes.size(), object.facts.size)) {
+      // Accepting gzip stops a store from unpacking, but may start a proxy compressing. We cannot
+      // tell beforehand which of them is there, so the next attempt asks in the other way.
+      request.http.accepts_gzip = !request.http.accepts_gzip;
+      if (!std::exchange(has_switched, true)) backoff.grant_attempt();
       if (reply.failure.empty()) reply.failure = "the store sends other bytes than those asked for";
       return false;
     }
+    part.is_gzip_encoded = names_gzip(reply.header("content-encoding"));
+    if (has_switched && part.is_gzip_encoded) must_accept_gzip_ = request.http.accepts_gzip;
     if (!reply.body.empty()) backoff.start_over();
     bytes = bytes.empty() ? std::move(reply.body) : bytes + reply.body;
     if (bytes.size() >= size) return true;
@@ -108,32 +139,48 @@ std::string Bucket::read(const S3Object& object, std::uint64_t offset, std::size
     return false;
   });
   bytes.resize(size);
-  return bytes;
+  return part;
 }
 
-bool Bucket::put_if_absent(const std::string& key, const Stash& content,
-                           const std::string& writer) {
-  Request request{
-      .permission = "s3:PutObject",
-      .key = key,
-      .http = {.method = "PUT",
-               .headers = {{"content-md5", in_base64(hash_of(content, Hash::Kind::md5))},
-                           {"if-none-match", "*"},
-                           {writer_header, writer}},
-               .upload = &content},
-      .payload_sha256 = in_hex(hash_of(content, Hash::Kind::sha256))};
-  bool is_written = false;
+Bucket::PutResult Bucket::put(const std::string& key, const Stash& content,
+                              const std::string& writer, PutMode mode) {
+  Request request{.permission = "s3:PutObject",
+                  .key = key,
+                  .http = {.method = "PUT",
+                           .headers = encryption_headers(config_.options().encryption),
+                           .upload = &content},
+                  .payload_sha256 = in_hex(hash_of(content, Hash::Kind::sha256))};
+  Headers& headers = request.http.headers;
+  headers["content-md5"] = in_base64(hash_of(content, Hash::Kind::md5));
+  headers[writer_header] = writer;
+  if (mode != PutMode::overwrite) headers["if-none-match"] = "*";
+
+  PutResult result = PutResult::written;
   send(request, [&](HttpReply& reply, Backoff& /*backoff*/) {
-    is_written = reply.is_ok();
-    return is_written || reply.status == 412;
+    if (reply.status == 412 && mode != PutMode::overwrite) result = PutResult::taken;
+    if (mode == PutMode::probe && is_not_implemented(reply)) result = PutResult::condition_refused;
+    return reply.is_ok() || result != PutResult::written;
   });
-  return is_written;
+  return result;
+}
+
+std::optional<HttpReply> Bucket::head_reply(const std::string& key, bool accepts_gzip) {
+  Request request{.permission = "s3:GetObject",
+                  .key = key,
+                  .http = {.method = "HEAD", .accepts_gzip = accepts_gzip}};
+  std::optional<HttpReply> found;
+  send(request, [&](HttpReply& reply, Backoff& /*backoff*/) {
+    if (reply.is_ok()) found = reply;
+    return reply.is_ok() || reply.status == 404;
+  });
+  return found;
 }
 
 void Bucket::send(Request& request, const std::function<bool(HttpReply&, Backoff&)>& settle) {
   if (request.payload_sha256.empty()) request.payload_sha256 = in_hex(sha256(""));
-  Backoff backoff(config_.max_attempts(), stop_);
-  // A new region or new credentials earn an attempt at once, but a store could ask for ever.
+  Backoff backoff(config_.max_attempts(), stop_, hurry_);
+  // A new region or new credentials are tried at once. The count is limited, because a store could
+  // ask for such corrections for ever.
   for (int corrections = 0;;) {
     const Credentials credentials = credentials_.get(Instant::now());
     const std::string tried = region();
@@ -152,8 +199,9 @@ void Bucket::send(Request& request, const std::function<bool(HttpReply&, Backoff
       log_.warn(fmt::format("s3://{}/{}: still trying: {}", name_, request.key,
                             cause_of(reply, credentials)));
     }
-    if (!is_worth_retrying || !backoff.wait())
-      throw refusal_of(reply, request.permission, credentials);
+    if (!is_worth_retrying || !backoff.wait()) {
+      throw refusal_of(reply, request.permission, credentials, config_.options());
+    }
   }
 }
 
@@ -165,7 +213,9 @@ HttpReply Bucket::attempt(const Request& request, const Credentials& credentials
   http.url = address.url() + (query.empty() ? "" : "?") + query;
   http.timeout = config_.options().timeout;
   http.proxy = proxy_for(http.url, config_.variables());
+  http.hurry = hurry_;
   http.headers["host"] = address.host;
+  if (config_.options().requester_pays) http.headers["x-amz-request-payer"] = "requester";
   if (!credentials.key_id.empty()) {
     sign({http.method, address.path, query, request.payload_sha256}, http.headers, credentials,
          region, Instant::now());
@@ -178,7 +228,8 @@ std::string Bucket::region() const {
   return region_;
 }
 
-// Only the region is taken from a redirect. Its Location could send our token anywhere.
+// Only the region is taken from a redirect, because following its Location could send our session
+// token to any host.
 bool Bucket::learn_region(const HttpReply& reply, const std::string& tried) {
   if (reply.status != 301 && reply.status != 307 && reply.status != 400) return false;
   std::string named = reply.header("x-amz-bucket-region");

@@ -9,8 +9,18 @@
 namespace singerlake {
 
 Credentials CredentialCache::get(Instant now) {
+  const unsigned failures_before = failure_count_;
   const std::scoped_lock lock(mutex_);
-  if (!held_ || (refresh_at_ && *refresh_at_ <= now)) refresh(now);
+  // Threads that waited for a fetch share its failure. Otherwise each would sit through the whole
+  // timeout in turn.
+  if (failure_count_ != failures_before) std::rethrow_exception(last_failure_);
+  try {
+    if (!held_ || (refresh_at_ && *refresh_at_ <= now)) refresh(now);
+  } catch (const Error&) {
+    last_failure_ = std::current_exception();
+    ++failure_count_;
+    throw;
+  }
   return held_.value_or(Credentials());
 }
 
@@ -35,7 +45,8 @@ void CredentialCache::refresh(Instant now) {
 
   refresh_at_.reset();
   if (!held_ || !held_->expires) return;
-  // Five minutes early, or for those with less time left, half way.
+  // Credentials are renewed five minutes early. Those with under ten minutes left are renewed when
+  // half of that time has passed.
   constexpr std::int64_t margin = 300;
   const std::int64_t left = held_->expires->seconds - now.seconds;
   refresh_at_ = Instant{now.seconds + std::max({left - margin, left / 2, std::int64_t{1}})};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "singerlake/s3/content_encoding.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -19,19 +21,22 @@ class Downloads::Reader : public ByteSource {
   ~Reader() override { owner_.close(download_); }
 
   std::size_t read(std::span<char> into) override {
-    if (taken_ == part_.size()) {
-      part_ = owner_.next_part(*download_);
-      taken_ = 0;
-    }
-    const std::size_t count = part_.copy(into.data(), into.size(), taken_);
+    if (taken_ == part_.bytes.size()) take_next_part();
+    const std::size_t count = part_.bytes.copy(into.data(), into.size(), taken_);
     taken_ += count;
     return count;
+  }
+
+  const ObjectPart& take_next_part() {
+    part_ = owner_.next_part(*download_);
+    taken_ = 0;
+    return part_;
   }
 
  private:
   Downloads& owner_;
   Place download_;
-  std::string part_;
+  ObjectPart part_;
   std::size_t taken_ = 0;
 };
 
@@ -41,7 +46,7 @@ Downloads::Downloads(Fetch fetch, std::size_t connections, std::size_t budget)
 Downloads::~Downloads() {
   const std::scoped_lock lock(mutex_);
   unopened_.clear();
-  downloads_.clear();  // So that the fetches that are ending start no others.
+  downloads_.clear();  // This keeps the fetches that are ending from starting others.
 }
 
 void Downloads::expect(S3Object object, Reading reading) {
@@ -52,7 +57,8 @@ void Downloads::expect(S3Object object, Reading reading) {
 }
 
 std::unique_ptr<ByteSource> Downloads::open(S3Object object) {
-  const std::scoped_lock lock(mutex_);
+  const std::string key = object.key;
+  std::unique_lock lock(mutex_);
   const auto expected = unopened_.lower_bound(object.key);
   if (expected != unopened_.end() && expected->first == object.key) {
     downloads_.splice(downloads_.begin(), downloads_, unopened_.extract(expected).mapped());
@@ -60,11 +66,17 @@ std::unique_ptr<ByteSource> Downloads::open(S3Object object) {
     downloads_.push_front({std::move(object), Reading::whole});
   }
   downloads_.front().is_open = true;
-  return std::make_unique<Reader>(*this, downloads_.begin());
+  auto reader = std::make_unique<Reader>(*this, downloads_.begin());
+  lock.unlock();
+
+  const ObjectPart& first = reader->take_next_part();
+  if (first.is_gzip_encoded && needs_unpacking(key, first.bytes))
+    return unpacked(std::move(reader));
+  return reader;
 }
 
-// Empty at the end.
-std::string Downloads::next_part(Download& download) {
+// Returns an empty part at the end of the object.
+ObjectPart Downloads::next_part(Download& download) {
   std::unique_lock lock(mutex_);
   if (download.parts.empty()) {
     if (download.requested == download.object.facts.size) return {};
@@ -78,7 +90,7 @@ std::string Downloads::next_part(Download& download) {
   if (download.parts.empty() && size_of_next_part(download) > 0) request_part(download);
   fetch_ahead();
   lock.unlock();
-  return part.bytes.get();
+  return part.fetched.get();
 }
 
 void Downloads::close(Place download) {
@@ -105,9 +117,9 @@ void Downloads::request_part(Download& download) {
       fetch_ahead();
     };
     try {
-      std::string bytes = fetch_(object, offset, size);
+      ObjectPart part = fetch_(object, offset, size);
       make_way();
-      return bytes;
+      return part;
     } catch (...) {
       make_way();
       throw;

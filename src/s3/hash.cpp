@@ -18,7 +18,10 @@ const unsigned char* as_unsigned(std::string_view bytes) {
 }
 
 void check_hashing(bool succeeded) {
-  if (!succeeded) throw Error(ErrorKind::io, "OpenSSL refuses to compute SHA-256 or MD5");
+  if (!succeeded) {
+    throw Error(ErrorKind::io, "OpenSSL refuses to compute SHA-256 or MD5")
+        .with_remedy("Check that OpenSSL's configuration allows both; its FIPS mode forbids MD5");
+  }
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ class Http::Loop {
     const std::scoped_lock lock(mutex_);
     for (; !waiting_.empty() && running_.size() < most_connections; waiting_.pop_front()) {
       Transfer& transfer = waiting_.front()->transfer;
-      transfer.note_headway();
+      transfer.start_clock();
       running_.emplace(transfer.handle(), waiting_.front());
       curl_multi_add_handle(multi_.get(), transfer.handle());
     }

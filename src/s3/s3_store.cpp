@@ -51,8 +51,8 @@ std::unique_ptr<ByteSource> S3Store::open(const std::string& key, const FileFact
   return downloads_.open(std::move(object));
 }
 
-// A prefix and an object may share a name; then the prefix counts. One object needs no listing,
-// so a listing that is denied is an error only if there is no such object.
+// If a prefix and an object have the same name, the prefix is the lake. A single object can be read
+// without permission to list, so a denied listing is an error only if there is no such object.
 void S3Store::look_for_single_file() {
   std::exception_ptr denial;
   bool is_folder = false;
@@ -75,6 +75,11 @@ void S3Store::look_for_single_file() {
   }
   if (!file && denial) std::rethrow_exception(denial);
   if (!file) return;
+  if (!file->has_size) {
+    throw Error(ErrorKind::io, "the store does not tell the size of this object")
+        .with_remedy("Set lake to the prefix that holds it")
+        .at({url_.location(url_.path)});
+  }
   prefix_ = url_.path.substr(0, url_.path.rfind('/') + 1);
   single_file_ = url_.path.substr(prefix_.size());
   listed_[single_file_] = {file->object.facts, file->object.etag};
@@ -87,7 +92,7 @@ std::vector<std::string> S3Store::list_under(const std::string& folder, Query qu
   const auto take = [&](ListPage& page) {
     const std::scoped_lock lock(mutex_);
     for (S3Object& object : page.objects) {
-      // Consoles mark a folder with an empty object.
+      // Web consoles mark a folder with an empty object whose key ends in '/'.
       if (!object.key.starts_with(prefix) || object.key.ends_with('/')) continue;
       const std::string key = object.key.substr(prefix_.size());
       if (std::ranges::any_of(split(key, '/'), is_hidden)) continue;

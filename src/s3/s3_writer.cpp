@@ -1,9 +1,13 @@
 #include "singerlake/s3/s3_writer.hpp"
 
 #include <algorithm>
+#include <charconv>
+
+#include <fmt/core.h>
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
+#include "singerlake/base/stop.hpp"
 
 namespace singerlake {
 
@@ -17,9 +21,12 @@ class S3Writer::S3Draft : public Draft {
   bool publish_as(const std::string& name) override {
     const std::string key = owner_.url_.folder() + folder_ + name;
     try {
-      if (owner_.bucket_.put_if_absent(key, content_, id_)) return true;
-      // After a lost reply, the object in our way is our own. Its content could not tell us that:
-      // two writers may store the same bytes, and each of them counts.
+      // If a reply is lost, the PUT is repeated under the same key. A store that overwrites then
+      // holds the chunk once.
+      const auto result = owner_.bucket_.put(key, content_, id_, owner_.put_mode_);
+      if (result == Bucket::PutResult::written) return true;
+      // Any other store refuses the repeat, and the object in our way is then our own. Comparing
+      // contents could not show that, because two writers may store the same bytes and both count.
       const auto taken = owner_.bucket_.head(key);
       return taken && taken->writer == id_;
     } catch (const Error& error) {
@@ -34,37 +41,76 @@ class S3Writer::S3Draft : public Draft {
   std::string id_ = to_hex(random_id());
 };
 
-// It is never told to stop, since a signal makes the target publish what it holds.
-S3Writer::S3Writer(S3Url url, AwsConfig config, std::string temp_dir, Log& log)
+S3Writer::S3Writer(S3Url url, AwsConfig config, std::string temp_dir, Log& log,
+                   const std::stop_token& stop)
     : url_(std::move(url)),
       log_(log),
       space_(std::move(temp_dir), 4 * mebibyte),
-      bucket_(url_.bucket, std::move(config), log, {}) {}
+      stop_(stop),
+      bucket_(url_.bucket, std::move(config), log, abort_.get_token(), stop) {}
 
-// Only a write can show that writing works, so this leaves an empty, hidden object.
+// Only a write can show that writing works, so this leaves an empty, hidden object behind.
 void S3Writer::check_writable(const std::string& folder) {
+  const std::stop_callback on_stop(stop_, [this] { abort_.request_stop(); });
   const std::string name = ".singerlake-write-check";
   const std::string key = url_.folder() + folder + name;
   names_starting(folder, name);
   try {
-    const Stash nothing(space_);
-    const auto put = [&] { return bucket_.put_if_absent(key, nothing, "check"); };
-    if (const bool is_new = put(); is_new && put()) {
-      log_.warn(
-          "the store ignores If-None-Match, so writers that run at the same time may replace "
-          "each other's chunks; run one at a time for each tap");
-    }
+    put_mode_ = probe_put_mode(key);
     bucket_.head(key);
   } catch (const Error& error) {
     throw error.at({location(folder)});
   }
+  throw_if_stopped(abort_.get_token());
+  if (put_mode_ == Bucket::PutMode::overwrite) {
+    log_.debug("the store does not honour If-None-Match, so chunks get random sequence numbers");
+  }
+}
+
+// The object exists after the first PUT at the latest, so a store that honours the condition must
+// refuse one of the two.
+Bucket::PutMode S3Writer::probe_put_mode(const std::string& key) {
+  const Stash nothing(space_);
+  const auto put = [&](Bucket::PutMode mode) { return bucket_.put(key, nothing, "check", mode); };
+  Bucket::PutResult result = put(Bucket::PutMode::probe);
+  if (result == Bucket::PutResult::written) result = put(Bucket::PutMode::probe);
+  if (result == Bucket::PutResult::taken) return Bucket::PutMode::if_absent;
+  // The store may have refused something else, such as the encryption. Then this PUT fails too.
+  if (result == Bucket::PutResult::condition_refused) put(Bucket::PutMode::overwrite);
+  return Bucket::PutMode::overwrite;
+}
+
+// The number is the highest one in use plus a random step. The step is at most 1/65,536 of the room
+// that is left below 2^53, past which tools such as jq would round the number in a bookmark. So two
+// writers that list at the same moment pick the same number about once in 2^37 times, and the room
+// only halves with every 90,000 chunks of one range.
+std::uint64_t S3Writer::sequence_to_try(const std::string& folder, const std::string& stem,
+                                        std::uint64_t least) {
+  if (put_mode_ == Bucket::PutMode::if_absent) return least;
+  // This listing must be fresh, because no refused PUT will reveal another writer's later chunks.
+  std::uint64_t highest = std::max<std::uint64_t>(least, 1) - 1;
+  for (const std::string& name : names_starting(folder, stem + '-')) {
+    std::uint64_t number = 0;
+    std::from_chars(name.data() + stem.size() + 1, name.data() + name.size(), number);
+    highest = std::max(highest, number);
+  }
+  constexpr std::uint64_t limit = std::uint64_t{1} << 53;
+  const std::uint64_t longest_step = (limit - std::min(highest, limit)) >> 16;
+  if (longest_step < (1U << 20)) {
+    throw Error(ErrorKind::io,
+                fmt::format("too few sequence numbers are left above {}-{} to keep writers apart",
+                            stem, highest))
+        .with_remedy("Rename the chunks of that range with lower numbers, in the same order")
+        .at({location(folder)});
+  }
+  return highest + 1 + (random_id() % longest_step);
 }
 
 std::vector<std::string> S3Writer::names_in(const std::string& folder) {
   return names_starting(folder, "");
 }
 
-// One listing of what the names share takes the place of a request for each.
+// One listing of the names' common prefix is cheaper than a request for each name.
 bool S3Writer::contains_any(const std::string& folder, const std::vector<std::string>& names) {
   const auto [least, greatest] = std::ranges::minmax(names);
   const std::string shared(least.begin(), std::ranges::mismatch(least, greatest).in1);
@@ -83,7 +129,8 @@ std::vector<std::string> S3Writer::names_starting(const std::string& folder,
   try {
     bucket_.list({{"prefix", prefix + start}, {"delimiter", "/"}}, [&](ListPage& page) {
       for (const S3Object& object : page.objects) {
-        if (object.key.starts_with(prefix)) names.push_back(object.key.substr(prefix.size()));
+        if (object.key.starts_with(prefix + start))
+          names.push_back(object.key.substr(prefix.size()));
       }
       return true;
     });

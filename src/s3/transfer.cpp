@@ -18,6 +18,9 @@ Transfer::Transfer(const HttpRequest& request, const std::string& ca_bundle) : r
   set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
   set(CURLOPT_NOSIGNAL, 1L);
+  // Without this, ending a transfer waits for its DNS lookup, which neither a timeout nor a stop
+  // request can interrupt.
+  set(CURLOPT_QUICK_EXIT, 1L);
   set(CURLOPT_USERAGENT, "singerlake");
   set(CURLOPT_ERRORBUFFER, error_text_.data());
   // Setting both, even to nothing, keeps libcurl from reading the environment by its own rules.
@@ -42,7 +45,9 @@ HttpReply Transfer::finish(CURLcode outcome) {
   if (thrown_) std::rethrow_exception(thrown_);
   curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
   if (outcome == CURLE_OPERATION_TIMEDOUT) {
-    reply_.failure = fmt::format("nothing came for {} s", request_.timeout.count());
+    reply_.failure = is_trickling() && !is_silent()
+                         ? "the connection moves less than 1 KiB a second"
+                         : fmt::format("the server sent nothing for {} s", timeout().count());
   } else if (outcome != CURLE_OK && reply_.failure.empty()) {
     reply_.failure = error_text_.front() != '\0' ? error_text_.data() : curl_easy_strerror(outcome);
     // libcurl quotes a malformed proxy URL whole, with its password.
@@ -56,6 +61,18 @@ HttpReply Transfer::finish(CURLcode outcome) {
   return std::move(reply_);
 }
 
+std::chrono::duration<double> Transfer::timeout() const {
+  const std::chrono::duration<double> hurried = std::chrono::seconds(10);
+  return request_.hurry.stop_requested() ? std::min(request_.timeout, hurried) : request_.timeout;
+}
+
+// A server that sends a byte now and then is never silent, so the whole exchange has a deadline
+// too: four timeouts, and one second more for each KiB of a body.
+bool Transfer::is_trickling() const {
+  const std::chrono::seconds earned((reply_.body.size() + uploaded_) / kibibyte);
+  return Clock::now() - started_ > (4 * timeout()) + earned;
+}
+
 void Transfer::set_headers() {
   const auto add = [this](const std::string& line) {
     curl_slist* longer = curl_slist_append(headers_.get(), line.c_str());
@@ -65,11 +82,12 @@ void Transfer::set_headers() {
   for (const auto& [name, value] : request_.headers) {
     if (value.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
       throw Error(ErrorKind::usage, "the value for the header " + name + " holds a line break")
-          .with_remedy("Check the AWS credentials for stray characters");
+          .with_remedy("Check the AWS credentials and s3_sse_kms_key_id for stray characters");
     }
     add(fmt::format("{}: {}", name, value));
   }
-  add("Accept-Encoding: identity");
+  // This header stays out of the signature, because proxies and Google's front ends rewrite it.
+  add(request_.accepts_gzip ? "Accept-Encoding: gzip" : "Accept-Encoding: identity");
   set(CURLOPT_HTTPHEADER, headers_.get());
 }
 
@@ -84,7 +102,7 @@ void Transfer::set_body() {
         static_cast<curl_off_t>(request_.upload == nullptr ? 0 : request_.upload->size()));
     set(CURLOPT_READFUNCTION, &callback<&Transfer::give_upload>);
     set(CURLOPT_READDATA, this);
-    // libcurl starts again by itself when a kept connection proves dead.
+    // libcurl sends the body again from its start if a reused connection turns out to be dead.
     set(
         CURLOPT_SEEKFUNCTION, +[](void* transfer, curl_off_t offset, int /*origin*/) {
           static_cast<Transfer*>(transfer)->uploaded_ = offset;
@@ -98,11 +116,11 @@ template <std::size_t (Transfer::*Step)(std::span<char>)>
 std::size_t Transfer::callback(char* bytes, std::size_t size, std::size_t count, void* transfer) {
   auto& self = *static_cast<Transfer*>(transfer);
   try {
-    self.note_headway();
+    self.last_headway_ = Clock::now();
     return (self.*Step)({bytes, size * count});
   } catch (...) {
     self.thrown_ = std::current_exception();
-    return CURL_READFUNC_ABORT;  // To the other callbacks, any wrong count is a failure.
+    return CURL_READFUNC_ABORT;  // The other callbacks take any wrong count as a failure.
   }
 }
 

@@ -27,7 +27,7 @@ std::optional<ListPage> parse_list_page(std::string_view text) {
   if (is_truncated != "false") page.next_token = result.child_value("NextContinuationToken");
   if (is_truncated != "false" && page.next_token.empty()) return std::nullopt;
 
-  // Some stores ignore encoding-type. The token is never encoded.
+  // Some stores ignore our request to encode the keys. No store encodes the continuation token.
   const bool is_encoded = std::string_view(result.child_value("EncodingType")) == "url";
   const auto key_in = [&](pugi::xml_node node, const char* element) {
     std::string key = node.child_value(element);

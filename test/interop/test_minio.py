@@ -1,10 +1,12 @@
 """The store and the programs on a real MinIO."""
 
+import gzip
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from botocore_choice import session_for
 from lake_files import schema
 from minio_server import MINIO, running_minio
 from programs import BUILD, ROOT, ids, messages, run, tap, target
@@ -62,6 +64,25 @@ def test_its_refusals_are_explained(aws):
     assert "Check or renew" in target("s3://lake/a", input="", env=wrong, expect=1).stderr
     anonymous = {"AWS_ENDPOINT_URL": aws["AWS_ENDPOINT_URL_S3"]}
     assert "No credentials" in tap("--lake", "s3://lake/a", env=anonymous, expect=1).stderr
+
+
+def test_a_store_without_kms_is_not_mistaken_for_one_without_conditions(aws):
+    result = target("s3://lake/kms", "--s3-sse", "aws:kms", input="", env=aws, expect=1)
+    assert "supports this s3_sse" in result.stderr
+
+
+def test_a_chunk_that_was_gzipped_again_on_upload_is_read(aws, lake):
+    chunk = lake.add_ids("orders", [1, 2])
+    client = session_for().create_client(
+        "s3",
+        endpoint_url=aws["AWS_ENDPOINT_URL_S3"],
+        aws_access_key_id=aws["AWS_ACCESS_KEY_ID"],
+        aws_secret_access_key=aws["AWS_SECRET_ACCESS_KEY"],
+    )
+    key, body = f"twice/{chunk.relative_to(lake.root)}", gzip.compress(chunk.read_bytes())
+    client.put_object(Bucket="lake", Key=key, Body=body, ContentEncoding="gzip")
+    for url in ["s3://lake/twice", f"s3://lake/{key}"]:
+        assert ids(tap("--lake", url, "--s3-requester-pays", env=aws).stdout) == [1, 2]
 
 
 def test_the_policies_in_the_guide_are_enough(aws):

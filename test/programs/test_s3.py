@@ -122,6 +122,12 @@ def test_a_listing_that_may_be_short_is_an_error(s3, one_chunk, spoil):
     assert "a page of the listing is broken" in tap(*LAKE, env=s3.signed, expect=1).stderr
 
 
+def test_a_reply_that_only_drips_has_a_deadline(s3, one_chunk):
+    s3.first("LIST", Reply(200, " " * 100_000, cut_after=0, drips=True))
+    command = ["timeout", "--signal=KILL", "15", TAP, *LAKE, "--s3-timeout", "0.3"]
+    assert ids(run(*command, env=s3.signed).stdout) == [1, 2, 3]
+
+
 @pytest.mark.parametrize("stalls", [False, True])
 def test_a_cut_body_resumes_where_it_ended(s3, one_chunk, stalls):
     # More cuts than attempts are allowed, but each makes headway.
@@ -247,12 +253,6 @@ def test_no_state_follows_a_put_that_was_refused(s3, allowed):
     result = write(s3, expect=1)
     assert "need s3:PutObject" in result.stderr
     assert result.stdout == ""
-
-
-def test_a_store_that_ignores_the_condition_is_warned_of(s3):
-    assert "WARNING" not in write(s3).stderr
-    s3.first("PUT", Reply(), Reply())
-    assert "ignores If-None-Match" in write(s3).stderr
 
 
 def test_dead_letters_can_go_to_the_store(s3):

@@ -1,5 +1,10 @@
+#include <atomic>
+#include <latch>
+#include <thread>
+
 #include "singerlake/base/subprocess.hpp"
 #include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/worker_pool.hpp"
 #include "singerlake/s3/address.hpp"
 #include "singerlake/s3/credential_endpoints.hpp"
 #include "singerlake/s3/hash.hpp"
@@ -129,6 +134,31 @@ TEST_CASE("credentials are refreshed before they expire, and kept while that fai
   CHECK(cache.get({7000}).key_id == "2");
   CHECK_HOLDS(sink.text, "until they expire: down");
   CHECK(error_of([&] { cache.get({7200}); }) == "down");
+}
+
+TEST_CASE("threads that wait for credentials share one failure", "[s3]") {
+  StringSink sink;
+  Log log(sink, "test");
+  std::atomic<int> fetches = 0;
+  std::latch all_asking(8);
+  CredentialCache cache(
+      [&]() -> Credentials {
+        ++fetches;
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+        throw Error(ErrorKind::io, "down");
+      },
+      log);
+  std::atomic<int> failures = 0;
+  WorkerPool(8).for_each_index(8, [&](std::size_t /*index*/, std::size_t /*worker*/) {
+    all_asking.arrive_and_wait();
+    try {
+      cache.get({0});
+    } catch (const Error&) {
+      ++failures;
+    }
+  });
+  CHECK(failures == 8);
+  CHECK(fetches < 8);
 }
 
 TEST_CASE("keys are decoded only where the page says that they are encoded", "[s3]") {

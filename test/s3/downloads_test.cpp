@@ -30,7 +30,7 @@ TEST_CASE("downloads give an object's bytes, whatever was expected", "[s3]") {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     Chance chance(seed);
     Downloads downloads([](const S3Object&, std::uint64_t offset,
-                           std::size_t size) { return bytes_at(offset, size); },
+                           std::size_t size) { return ObjectPart{bytes_at(offset, size)}; },
                         chance.between(1, 8),
                         chance.pick<std::size_t>({0, mebibyte, 64 * mebibyte}));
     std::vector<std::size_t> sizes;
@@ -58,7 +58,7 @@ TEST_CASE("downloads run ahead as far as the budget, and take little for a heade
         [&](const S3Object&, std::uint64_t, std::size_t size) {
           fetched += size;
           fetched.notify_all();
-          return std::string();
+          return ObjectPart();
         },
         4, 5 * mebibyte);
     for (int i = 0; i < 10; ++i) downloads.expect(object_of_size((2 * mebibyte)), reading);

@@ -1,12 +1,14 @@
 """A small S3 on 127.0.0.1 that checks signatures, and misbehaves as a test tells it to."""
 
 import base64
+import gzip
 import hashlib
 import hmac
 import re
 import ssl
 import subprocess
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
@@ -58,6 +60,7 @@ class Reply:
     headers: dict = field(default_factory=dict)
     cut_after: int | None = None  # Bytes of the body. At -1, not even the headers are sent.
     stalls: bool = False  # Where it is cut, it falls silent instead of hanging up.
+    drips: bool = False  # After the cut, it sends a space every 50 ms for as long as it is heard.
 
 
 def sha256(data):
@@ -90,6 +93,8 @@ class ScriptedS3:
         self.connections = set()
         self.script = lambda request: None
         self.page_size = 1000
+        self.if_none_match = "honoured"  # Or "ignored" as by Google, or "refused" as by Backblaze.
+        self.unpacks = set()  # Keys that are unpacked unless a request accepts gzip, as by Google.
         self.closing = threading.Event()
         self.server = Server(("127.0.0.1", 0), Handler)
         self.server.s3 = self
@@ -157,13 +162,15 @@ class ScriptedS3:
         if request.key not in self.objects:
             return error(404, "NoSuchKey")
         body, etag = self.objects[request.key], self.etag(request.key)
+        facts = {"ETag": etag, "Last-Modified": "Fri, 01 Mar 2024 00:00:00 GMT"}
+        if request.key in self.unpacks and "gzip" not in request.headers["accept-encoding"]:
+            return Reply(200, gzip.decompress(body), facts)
         if request.method == "HEAD":
-            facts = {"ETag": etag, "Last-Modified": "Fri, 01 Mar 2024 00:00:00 GMT"}
             return Reply(200, body, facts | self.metadata.get(request.key, {}))
         if request.headers["if-match"] != etag:
             return error(412, "PreconditionFailed")
         first, last = map(int, request.headers["range"].removeprefix("bytes=").split("-"))
-        # As for an object that was uploaded with that header. It must not be acted on.
+        # Every object claims to be gzipped, so each test shows that a false claim does no harm.
         headers = {"Content-Range": f"bytes {first}-{last}/{len(body)}", "Content-Encoding": "gzip"}
         return Reply(206, body[first : last + 1], headers)
 
@@ -171,7 +178,10 @@ class ScriptedS3:
         md5 = base64.b64encode(hashlib.md5(request.body).digest()).decode()
         if request.headers["content-md5"] != md5:
             return error(400, "BadDigest")
-        if request.key in self.objects and request.headers["if-none-match"] == "*":
+        condition = self.if_none_match if request.headers["if-none-match"] == "*" else None
+        if condition == "refused":
+            return error(501, "NotImplemented")
+        if condition == "honoured" and request.key in self.objects:
             return error(412, "PreconditionFailed")
         self.objects[request.key] = request.body
         self.metadata[request.key] = {k: v for k, v in request.headers.items() if "-meta-" in k}
@@ -203,6 +213,9 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(b"" if self.command == "HEAD" else body[: reply.cut_after])
+        with suppress(OSError):
+            while reply.drips and not s3.closing.wait(0.05):
+                self.wfile.write(b" ")
         if reply.stalls:
             s3.closing.wait()
         self.close_connection = reply.cut_after is not None

@@ -10,7 +10,8 @@
 
 namespace singerlake {
 
-// Gives the chunks of one tap their folders and names. For one thread.
+// Chooses the folders and names of one tap's chunks, and publishes them. Only one thread may use
+// it.
 class ChunkWriter {
  public:
   // `store` must outlive the writer.
@@ -20,7 +21,7 @@ class ChunkWriter {
 
   bool has_chunk_of(const std::string& stream) { return !sequences_of(stream).empty(); }
 
-  // When this returns, the chunk is durable, and sorts after every earlier one of its range.
+  // When this returns, the chunk is durable, and sorts after every earlier chunk of the same range.
   void write(const std::string& stream, SecondRange range,
              const std::function<void(ByteSink&)>& content);
 

@@ -6,24 +6,28 @@
 
 namespace singerlake {
 
-// The pauses between the attempts at one request: random, and up to twice as long each time.
+// Makes the pauses between the attempts at one request. They are random, and double on average.
 class Backoff {
  public:
-  Backoff(int max_attempts, std::stop_token stop)
-      : max_attempts_(max_attempts), stop_(std::move(stop)) {}
+  // Once `hurry` is requested, any pause is cut short and one last attempt is left.
+  Backoff(int max_attempts, std::stop_token stop, std::stop_token hurry = {})
+      : max_attempts_(max_attempts), stop_(std::move(stop)), hurry_(std::move(hurry)) {}
 
-  // False, at once, if no attempt is left. Throws ErrorKind::stopped on request.
+  // Returns false at once if no attempt is left. Throws ErrorKind::stopped once `stop` is
+  // requested.
   bool wait();
   int attempts() const { return attempts_; }
   void start_over() { attempts_ = 1; }
+  void grant_attempt() { ++max_attempts_; }
 
  private:
   int max_attempts_;
   std::stop_token stop_;
+  std::stop_token hurry_;
   int attempts_ = 1;
 };
 
-// Whether it is a failure, of the network or the server, that may be gone on another attempt.
+// Whether the reply shows a failure of the network or the server that another attempt may not meet.
 bool may_pass(const HttpReply& reply);
 
 }  // namespace singerlake

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -11,14 +13,15 @@
 namespace singerlake {
 
 struct Credentials {
-  std::string key_id;  // Empty for none: requests then go unsigned, as public buckets allow.
+  std::string key_id;  // If it is empty, requests go unsigned, which public buckets allow.
   std::string secret;
   std::string token;
   std::optional<Instant> expires;
-  std::string source;  // "the environment". The only part that may be shown.
+  std::string source;  // Such as "the environment". No other field may be shown.
 };
 
-// Fetches credentials when first needed, and again before they expire. Safe to share.
+// Fetches credentials when they are first needed, and again before they expire. Any thread may call
+// it.
 class CredentialCache {
  public:
   // `log` must outlive the cache.
@@ -26,7 +29,7 @@ class CredentialCache {
       : fetch_(std::move(fetch)), log_(log) {}
 
   Credentials get(Instant now);
-  // For when the store calls them expired, whatever our clock says.
+  // Drops credentials that the store has called expired, whatever our own clock says.
   void distrust(const Credentials& refused);
 
  private:
@@ -34,12 +37,14 @@ class CredentialCache {
 
   std::function<Credentials()> fetch_;
   Log& log_;
+  std::atomic<unsigned> failure_count_ = 0;
   std::mutex mutex_;
+  std::exception_ptr last_failure_;
   std::optional<Credentials> held_;
   std::optional<Instant> refresh_at_;
 };
 
-// `text` with "[secret]" wherever it held `secret`, since servers may quote what they were sent.
+// Replaces each `secret` in `text` by "[secret]", because servers may quote what they were sent.
 std::string without_secret(std::string text, const std::string& secret);
 
 }  // namespace singerlake

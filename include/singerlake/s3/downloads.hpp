@@ -15,20 +15,21 @@
 
 namespace singerlake {
 
-// Fetches objects in parts, many at once and ahead of their readers, within a budget of memory.
-// A reader never waits for room: its next two parts are fetched whatever the budget. Safe to
-// share. It must outlive what it opens.
+// Fetches objects in parts, many at once and ahead of their readers, within a memory budget. A
+// reader never waits for room in the budget, because its next two parts are always fetched. Any
+// thread may call it. It must outlive the sources that it opens.
 class Downloads {
  public:
-  using Fetch = std::function<std::string(const S3Object&, std::uint64_t offset, std::size_t size)>;
+  using Fetch = std::function<ObjectPart(const S3Object&, std::uint64_t offset, std::size_t size)>;
 
   Downloads(Fetch fetch, std::size_t connections, std::size_t budget);
   Downloads(const Downloads&) = delete;
   Downloads& operator=(const Downloads&) = delete;
   ~Downloads();
 
-  // It will be opened once, after those that are expected already.
+  // Promises that the object will be opened once, after those that are already expected.
   void expect(S3Object object, Reading reading);
+  // Waits for the first part. The source gives the file as it was before any gzip on upload.
   std::unique_ptr<ByteSource> open(S3Object object);
 
  private:
@@ -36,7 +37,7 @@ class Downloads {
 
   struct Part {
     std::size_t size;
-    std::future<std::string> bytes;
+    std::future<ObjectPart> fetched;
   };
 
   struct Download {
@@ -48,9 +49,9 @@ class Downloads {
   };
   using Place = std::list<Download>::iterator;
 
-  std::string next_part(Download& download);
+  ObjectPart next_part(Download& download);
   void close(Place download);
-  // These three are called under the lock.
+  // The caller of these three must hold the lock.
   std::size_t size_of_next_part(const Download& download) const;
   void request_part(Download& download);
   void fetch_ahead();
@@ -60,11 +61,12 @@ class Downloads {
   std::size_t budget_;
 
   std::mutex mutex_;
-  std::list<Download> downloads_;  // The open ones first.
+  std::list<Download> downloads_;  // The open downloads come first.
   std::multimap<std::string_view, Place> unopened_;
   std::size_t held_ = 0;
   std::size_t in_flight_ = 0;
-  // What a header takes. It grows if need be: others' bzip2 files hold theirs in a whole block.
+  // How much to fetch for a chunk's header. It grows when a header needs more, as in bzip2 files
+  // from other writers, where the header is part of a full-sized block.
   std::size_t head_size_ = 16 * kibibyte;
   WorkerPool pool_;
 };

@@ -9,7 +9,7 @@
 
 namespace singerlake {
 
-// A running hash, by OpenSSL. All results here are raw bytes.
+// Computes a hash piece by piece, with OpenSSL. The hashes here are raw bytes, not hexadecimal.
 class Hash : public ByteSink {
  public:
   enum class Kind : std::uint8_t { md5, sha256 };

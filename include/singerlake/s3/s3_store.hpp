@@ -12,11 +12,11 @@
 
 namespace singerlake {
 
-// The objects under a prefix, or one object. An object's facts are those of the listing.
+// Reads the objects under a prefix, or a single object. Sizes and times come from the listing.
 class S3Store : public Store {
  public:
-  // Asks the store which of the two `url` is. `read_ahead` is memory for fetched bytes. `log` must
-  // outlive the store.
+  // Asks the store whether `url` is a prefix or an object. `read_ahead` is the memory for bytes
+  // that are fetched before they are read. `log` must outlive the store.
   S3Store(S3Url url, AwsConfig config, std::size_t read_ahead, Log& log,
           const std::stop_token& stop);
   ~S3Store() override { stop_.request_stop(); }
@@ -36,7 +36,8 @@ class S3Store : public Store {
 
  private:
   void look_for_single_file();
-  // Visits all files under `folder`, or with a delimiter only its own. Returns the folders in it.
+  // Visits every file under `folder`. If `query` has a delimiter, it visits only the files directly
+  // in the folder, and returns the names of the subfolders.
   std::vector<std::string> list_under(const std::string& folder, Query query,
                                       const Visit& visit) const;
   S3Object object_at(const std::string& key) const;
@@ -48,7 +49,8 @@ class S3Store : public Store {
   std::stop_callback<std::function<void()>> forward_stop_;
   mutable Bucket bucket_;
   mutable std::mutex mutex_;
-  mutable std::map<std::string, std::pair<FileFacts, std::string>> listed_;  // With the ETag.
+  // The facts and the ETag of each listed key.
+  mutable std::map<std::string, std::pair<FileFacts, std::string>> listed_;
   mutable Downloads downloads_;
 };
 

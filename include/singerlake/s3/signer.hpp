@@ -9,19 +9,19 @@
 
 namespace singerlake {
 
-// AWS Signature Version 4. libcurl has a signer too, but most of its releases get one query or
-// another wrong, among them those with the '+' that continuation tokens hold.
+// AWS Signature Version 4. libcurl has a signer too, but most of its releases sign some queries
+// wrongly, such as those with a '+' in a continuation token.
 
 using Query = std::map<std::string, std::string>;
 
 // Percent-encodes all but letters, digits, "-._~", and the characters of `also_plain`.
 std::string uri_encode(std::string_view text, std::string_view also_plain = {});
-// "a=1&b=x%2By". It is what is signed, and so also what is sent.
+// Returns text such as "a=1&b=x%2By". The same text must be both signed and sent.
 std::string to_query_string(const Query& query);
 
 struct Signable {
   std::string_view method;
-  std::string_view path;  // Encoded, as is the query.
+  std::string_view path;  // The path and the query are already percent-encoded.
   std::string_view query;
   std::string_view payload_sha256;  // In hexadecimal.
 };

@@ -13,7 +13,7 @@
 
 namespace singerlake {
 
-// One request as libcurl's handle, and its reply as that comes in.
+// Holds libcurl's handle for one request, and collects the reply as it arrives.
 class Transfer {
  public:
   // `request` must outlive the transfer.
@@ -23,14 +23,19 @@ class Transfer {
   ~Transfer() = default;
 
   CURL* handle() const { return handle_.get(); }
-  void note_headway() { last_headway_ = std::chrono::steady_clock::now(); }
-  bool has_stalled() const {
-    return std::chrono::steady_clock::now() - last_headway_ > request_.timeout;
-  }
+  // The time spent waiting for a free connection does not count against the timeout.
+  void start_clock() { started_ = last_headway_ = Clock::now(); }
+  bool has_stalled() const { return is_silent() || is_trickling(); }
 
   HttpReply finish(CURLcode outcome);
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  std::chrono::duration<double> timeout() const;
+  bool is_silent() const { return Clock::now() - last_headway_ > timeout(); }
+  bool is_trickling() const;
+
   template <typename Value>
   void set(CURLoption option, Value value) {
     curl_easy_setopt(handle(), option, value);
@@ -47,8 +52,9 @@ class Transfer {
   const HttpRequest& request_;
   HttpReply reply_;
   std::size_t uploaded_ = 0;
-  std::exception_ptr thrown_;  // In a callback, from where it must not cross C code.
-  std::chrono::steady_clock::time_point last_headway_;
+  std::exception_ptr thrown_;  // Kept from a callback, since it must not unwind through C code.
+  Clock::time_point started_;
+  Clock::time_point last_headway_;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
                                                                        curl_slist_free_all};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -30,6 +31,15 @@ class WritableStore {
   // Empty if there is no such folder.
   virtual std::vector<std::string> names_in(const std::string& folder) = 0;
   virtual bool contains_any(const std::string& folder, const std::vector<std::string>& names) = 0;
+  // Returns the number N, `least` or above, to try for a file named "<stem>-N.<extension>". Most
+  // stores return `least`, and leave it to publish_as() to refuse a name that is taken. A store
+  // that cannot refuse one must instead return a number that is above all those in use and that no
+  // other writer will pick. check_writable() must have been called, since it may be what finds that
+  // out.
+  virtual std::uint64_t sequence_to_try(const std::string& /*folder*/, const std::string& /*stem*/,
+                                        std::uint64_t least) {
+    return least;
+  }
   // The store must outlive the draft.
   virtual std::unique_ptr<Draft> draft_in(const std::string& folder) = 0;
 };
