@@ -16,7 +16,7 @@ add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::deflate i
 add_module(singer USES json LIBRARIES imported::re2 simdjson::simdjson)
 add_module(columns USES singer LIBRARIES date::date imported::re2)
 add_module(store USES base)
-add_module(s3 USES json store LIBRARIES CURL::libcurl OpenSSL::Crypto pugixml::pugixml)
+add_module(s3 USES codec json store LIBRARIES CURL::libcurl OpenSSL::Crypto pugixml::pugixml)
 add_module(lake USES codec singer store)
 add_module(replay USES lake)
 add_module(ingest USES lake)

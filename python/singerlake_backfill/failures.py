@@ -36,7 +36,6 @@ class Cause(Enum):
     TAP_SETTING = auto()
     TARGET_SETTING = auto()
     BATCH_REJECTED = auto()
-    BATCH_IGNORED = auto()
     LOCK = auto()
     PERHAPS_BATCH = auto()  # The target was sent BATCH, and failed before it confirmed anything.
     OTHER = auto()
@@ -46,7 +45,7 @@ class Cause(Enum):
 
     def is_permanent(self) -> bool:
         """Returns whether another attempt would fail in the same way."""
-        return self.is_a_setting() or self in (Cause.BATCH_REJECTED, Cause.BATCH_IGNORED)
+        return self.is_a_setting() or self is Cause.BATCH_REJECTED
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,6 @@ def remedy_for(cause: Cause, ran_alone: bool) -> str:
             return f"The target has a setting that BATCH would skip. {REMOVE_BATCH_CONFIG}"
         case Cause.BATCH_REJECTED:
             return f"The target does not accept the tap's BATCH messages. {REMOVE_BATCH_CONFIG}"
-        case Cause.BATCH_IGNORED:
-            return f"The target ignores BATCH messages, so it loaded no row. {REMOVE_BATCH_CONFIG}"
         case Cause.LOCK if ran_alone:
             return (
                 "The target could not get a lock, although it was the only target running. "

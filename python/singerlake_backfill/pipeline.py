@@ -13,12 +13,22 @@ from typing import IO
 from singerlake_backfill import exact_json, watchdog
 from singerlake_backfill.batch_watch import BatchWatch
 from singerlake_backfill.exact_json import JsonObject
-from singerlake_backfill.failures import Cause, Failure, tap_failure, target_failure
+from singerlake_backfill.failures import (
+    REMOVE_BATCH_CONFIG,
+    Failure,
+    tap_failure,
+    target_failure,
+)
 from singerlake_backfill.lease import LeaseLostError
 from singerlake_backfill.logs import EchoedStates, TapWarnings, last_lines
 from singerlake_backfill.programs import find
 
 SECONDS_TO_DIE = 10
+
+UNREAD_BATCHES = (
+    "WARNING the target read no batch file, so it probably ignores BATCH and loaded no row. "
+    f"Its state is not kept. {REMOVE_BATCH_CONFIG}"
+)
 
 
 class Pipeline:
@@ -173,7 +183,9 @@ class Pipeline:
         return None if self.has_unread_batches() else state
 
     def warnings(self) -> list[str]:
-        return self.own_warnings + self.tap_warnings.read()
+        # This is no failure, since a target may move the files, or have another machine read them.
+        unread = self.target.returncode == 0 and self.has_unread_batches()
+        return self.own_warnings + self.tap_warnings.read() + [UNREAD_BATCHES] * unread
 
     def failure(self) -> Failure | None:
         """Blames the target if both failed, since a target that fails closes the tap's stdout."""
@@ -183,6 +195,4 @@ class Pipeline:
             return target_failure(self.target.returncode, log, self.sends_batch, has_state)
         if self.tap.returncode != 0:
             return tap_failure(self.tap.returncode, last_lines(self.folder / "tap.log"))
-        if self.has_unread_batches():
-            return Failure(Cause.BATCH_IGNORED, "the target ended with 0, but read no batch file")
         return None

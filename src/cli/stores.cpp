@@ -49,11 +49,11 @@ std::unique_ptr<Store> open_lake(const Settings& settings, Log& log, const std::
 }
 
 std::unique_ptr<WritableStore> open_for_writing(const Settings& settings, const std::string& name,
-                                                Log& log) {
+                                                Log& log, const std::stop_token& stop) {
   const std::string place = settings.text(name);
   if (!is_s3_url(place)) return std::make_unique<LocalWriter>(local_path(settings, name));
   return std::make_unique<S3Writer>(S3Url::parse(place), aws_config(settings), temp_dir(settings),
-                                    log);
+                                    log, stop);
 }
 
 std::size_t memory_for_store(const Settings& settings) {

@@ -157,7 +157,7 @@ ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
   options.limit = settings.count("limit");
   options.state_interval = settings.count("state_interval").value_or(1);
   if (settings.has("dead_letter"))
-    options.dead_letter = open_for_writing(settings, "dead_letter", call.log);
+    options.dead_letter = open_for_writing(settings, "dead_letter", call.log, call.stop);
   options.extent = extent_of(call.command_line);
   return options;
 }

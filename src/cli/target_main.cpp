@@ -37,7 +37,7 @@ void run_target(const Invocation& call) {
   const Settings settings = load_settings(call);
   const IngestOptions options = ingest_options(settings);
   refuse_inner_folder(settings, options.tap_id, call);
-  const auto store = open_for_writing(settings, "lake", call.log);
+  const auto store = open_for_writing(settings, "lake", call.log, call.stop);
   if (::isatty(STDIN_FILENO) != 0)
     call.log.warn("reading messages from the terminal; pipe a tap into this program");
 

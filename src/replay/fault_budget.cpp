@@ -53,7 +53,12 @@ void FaultBudget::keep_copy_of(const SurveyedChunk& chunk, const Error& damage) 
   copy.add({store_.location(chunk.chunk->key)}, damage.what(), [&](ByteSink& sink) {
     const auto file = store_.open(chunk.chunk->key, chunk.facts);
     std::string piece(256 * kibibyte, '\0');
-    while (const std::size_t count = file->read(piece)) sink.write({piece.data(), count});
+    try {
+      while (const std::size_t count = file->read(piece)) sink.write({piece.data(), count});
+    } catch (const Error& error) {
+      // A store that undoes a Content-Encoding meets the damage itself. What it gave is kept.
+      if (error.kind() != ErrorKind::damaged) throw;
+    }
   });
   copy.publish(*options_.dead_letter, "");
 }

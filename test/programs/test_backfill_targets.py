@@ -151,13 +151,21 @@ def test_a_dotenv_file_in_the_current_folder_adds_a_conflict_but_hides_none(proj
     assert conflicts("target-db", "--config=ENV")
 
 
-@pytest.mark.parametrize(
-    ("error", "diagnosis"),
-    [("Unknown message type BATCH in message", "does not accept"), ("", "ignores BATCH")],
-)
-def test_a_target_without_batch_is_named_and_loads_once_it_is_removed(setup, error, diagnosis):
-    (setup.folder / "on-batch").write_text(error)
+def test_a_target_that_ignores_batch_is_warned_of_and_moves_no_bookmark(setup):
+    (setup.folder / "on-batch").write_text("")
     setup.configure(batch_config={"batch_size": 100})
+    result = setup.run()
+    assert "probably ignores BATCH" in result.stderr
+    assert json.loads(result.stdout) == {"bookmarks": {}}
+    remove_batch_config(setup)
+    setup.run()
+    assert setup.loaded() == list(range(2000))
+
+
+def test_a_target_without_batch_is_named_and_loads_once_it_is_removed(setup):
+    (setup.folder / "on-batch").write_text("Unknown message type BATCH in message")
+    setup.configure(batch_config={"batch_size": 100})
+    diagnosis = "does not accept"
     result = setup.run(expect=1)
     assert diagnosis in result.stderr
     assert "Remove batch_config" in result.stderr

@@ -9,7 +9,7 @@ from programs import ids, messages, report, tap
 
 @pytest.fixture
 def replay(lake, tmp_path):
-    """Replays with a discovered catalog that `edit` has changed, given the entry and its metadata."""
+    """Replays with a discovered catalog, after `edit` has changed its entry and metadata."""
     address = {"type": "object", "properties": {"zip": {"type": "string"}}}
     row = {"id": 1, "email": "a@example.com", "address": {"zip": "1"}}
     lake.add(schema("t", {"id": "integer", "email": "string", "address": address}), [(1, row)])

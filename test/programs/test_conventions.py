@@ -81,6 +81,13 @@ def test_a_frozen_bookmark_of_format_1_resumes():
     assert "WARNING" not in result.stderr
 
 
+def test_a_frozen_bookmark_with_dropped_properties_goes_on_declaring_them():
+    state = ROOT / "fixtures/changes/state-format-1.json"
+    flags = ["--stream", "added_and_dropped", "--start-date", "2024-03-02", "--state", state]
+    [sent] = messages(tap("--lake", ROOT / "fixtures/changes/lake", *flags).stdout, "SCHEMA")
+    assert sent["schema"]["properties"]["fax"] == {"type": ["string", "null"]}
+
+
 def test_a_frozen_lake_of_format_1_opens_whole():
     fixture = ROOT / "fixtures/format-1"
     result = tap("--lake", fixture / "lake", "--schema-mode", "as_written")

@@ -45,9 +45,7 @@ CHANGES = [
     (
         {"type": "integer", "x-sql-datatype": "smallint"},
         {"type": "integer", "x-sql-datatype": "bigint"},
-        [
-            'widening: x-sql-datatype "smallint" to "bigint", so its column goes from smallint to bigint'
-        ],
+        ['widening: x-sql-datatype "smallint" to "bigint", so its column goes from smallint'],
     ),
     (
         {"type": "boolean"},

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pytest
 from dask_cluster import running, wait_until
@@ -32,9 +33,9 @@ def full_pipe():
 def watches_signals(process):
     def is_signalfd(path):
         with contextlib.suppress(OSError):
-            return "signalfd" in os.readlink(path)
+            return "signalfd" in str(path.readlink())
 
-    return any(is_signalfd(entry.path) for entry in os.scandir(f"/proc/{process.pid}/fd"))
+    return any(map(is_signalfd, Path(f"/proc/{process.pid}/fd").iterdir()))
 
 
 def terminate(process, times=1):

@@ -15,7 +15,7 @@ namespace singerlake {
 
 std::unique_ptr<Store> open_lake(const Settings& settings, Log& log, const std::stop_token& stop);
 std::unique_ptr<WritableStore> open_for_writing(const Settings& settings, const std::string& name,
-                                                Log& log);
+                                                Log& log, const std::stop_token& stop);
 
 // The part of memory_limit that open_lake's store keeps for itself.
 std::size_t memory_for_store(const Settings& settings);
