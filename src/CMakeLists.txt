@@ -13,8 +13,10 @@ add_module(base LIBRARIES date::date date::date-tz imported::xxhash Threads::Thr
 add_module(json USES base LIBRARIES simdjson::simdjson)
 add_module(codec USES base LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::deflate imported::zstd
            EXCEPT codec/isal_decoder.cpp)
-add_module(singer USES json LIBRARIES imported::re2 simdjson::simdjson)
-add_module(columns USES singer LIBRARIES date::date imported::re2)
+add_module(schema USES json LIBRARIES imported::re2)
+add_module(catalog USES schema)
+add_module(singer USES catalog LIBRARIES simdjson::simdjson)
+add_module(columns USES schema LIBRARIES date::date imported::re2)
 add_module(store USES base)
 add_module(s3 USES codec json store LIBRARIES CURL::libcurl OpenSSL::Crypto pugixml::pugixml)
 add_module(lake USES codec singer store)

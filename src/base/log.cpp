@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/instant.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/unicode.hpp"
 
 namespace singerlake {

@@ -9,7 +9,7 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 
 namespace singerlake {
 

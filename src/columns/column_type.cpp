@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "singerlake/json/number.hpp"
-#include "singerlake/singer/schema_types.hpp"
+#include "singerlake/schema/types.hpp"
 
 namespace singerlake {
 namespace {

@@ -10,10 +10,10 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
+#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/refs.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/message_parser.hpp"
-#include "singerlake/singer/schema_merge.hpp"
-#include "singerlake/singer/schema_refs.hpp"
 
 namespace singerlake {
 namespace {

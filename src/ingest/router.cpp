@@ -5,7 +5,7 @@
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/singer/added_properties.hpp"
+#include "singerlake/schema/added_properties.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/record_parts.hpp"
 

@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "singerlake/replay/bookmark.hpp"
-#include "singerlake/replay/plan.hpp"
-#include "singerlake/replay/resumption.hpp"
+#include "singerlake/replay/plan/plan.hpp"
+#include "singerlake/replay/plan/resumption.hpp"
+#include "singerlake/replay/state/bookmark.hpp"
 
 namespace singerlake {
 namespace {

@@ -7,9 +7,9 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
 #include "singerlake/json/scan.hpp"
+#include "singerlake/schema/refs.hpp"
+#include "singerlake/schema/repair.hpp"
 #include "singerlake/singer/record_parts.hpp"
-#include "singerlake/singer/schema_refs.hpp"
-#include "singerlake/singer/schema_repair.hpp"
 
 namespace singerlake {
 namespace {

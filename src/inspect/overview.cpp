@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "singerlake/replay/plan.hpp"
-#include "singerlake/replay/resumption.hpp"
+#include "singerlake/replay/plan/plan.hpp"
+#include "singerlake/replay/plan/resumption.hpp"
 
 namespace singerlake {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "singerlake/base/instant.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/unicode.hpp"
 
 namespace singerlake {

@@ -1,6 +1,6 @@
 #include "singerlake/inspect/planned_loads.hpp"
 
-#include "singerlake/replay/stream_schema.hpp"
+#include "singerlake/replay/emit/stream_schema.hpp"
 
 namespace singerlake {
 

@@ -7,7 +7,7 @@
 
 #include "singerlake/columns/column_type.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/singer/schema_merge.hpp"
+#include "singerlake/schema/merge.hpp"
 
 namespace singerlake {
 namespace {

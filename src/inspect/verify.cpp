@@ -9,8 +9,8 @@
 #include "singerlake/inspect/chunk_checker.hpp"
 #include "singerlake/inspect/schemas.hpp"
 #include "singerlake/inspect/sql_names.hpp"
-#include "singerlake/singer/schema_merge.hpp"
-#include "singerlake/singer/schema_types.hpp"
+#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/types.hpp"
 
 namespace singerlake {
 namespace {

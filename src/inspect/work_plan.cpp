@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "singerlake/replay/discovery.hpp"
-#include "singerlake/replay/plan.hpp"
-#include "singerlake/replay/resumption.hpp"
+#include "singerlake/replay/plan/plan.hpp"
+#include "singerlake/replay/plan/resumption.hpp"
 
 namespace singerlake {
 namespace {

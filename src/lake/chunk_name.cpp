@@ -9,7 +9,7 @@
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/codec/compressor.hpp"
 #include "singerlake/store/store.hpp"
 

@@ -1,7 +1,7 @@
 #include "singerlake/lake/rejects.hpp"
 
 #include "singerlake/base/digest.hpp"
-#include "singerlake/base/instant.hpp"
+#include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/json/write.hpp"
 

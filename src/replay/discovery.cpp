@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 
 #include "singerlake/base/text.hpp"
-#include "singerlake/replay/lake_session.hpp"
-#include "singerlake/replay/source_metadata.hpp"
-#include "singerlake/replay/stream_schema.hpp"
-#include "singerlake/singer/catalog_entry.hpp"
+#include "singerlake/catalog/discovered_entry.hpp"
+#include "singerlake/replay/emit/stream_schema.hpp"
+#include "singerlake/replay/load/source_metadata.hpp"
+#include "singerlake/replay/plan/snapshot.hpp"
 
 namespace singerlake {
 namespace {

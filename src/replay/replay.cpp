@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "singerlake/replay/merge.hpp"
-#include "singerlake/replay/superseded.hpp"
+#include "singerlake/replay/merge/merge.hpp"
+#include "singerlake/replay/plan/superseded.hpp"
 
 namespace singerlake {
 

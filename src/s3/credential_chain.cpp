@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/subprocess.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/s3/credential_services.hpp"
+#include "singerlake/s3/subprocess.hpp"
 
 namespace singerlake {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/value.hpp"
 #include "singerlake/s3/backoff.hpp"

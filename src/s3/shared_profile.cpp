@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "singerlake/base/file.hpp"
-#include "singerlake/base/subprocess.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/s3/subprocess.hpp"
 
 namespace singerlake {
 namespace {

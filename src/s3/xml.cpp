@@ -6,7 +6,7 @@
 
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 
 namespace singerlake {
 

@@ -11,7 +11,7 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
-#include "singerlake/singer/record_stencil.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 

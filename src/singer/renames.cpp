@@ -9,9 +9,9 @@
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
+#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/refs.hpp"
 #include "singerlake/singer/line_editor.hpp"
-#include "singerlake/singer/schema_merge.hpp"
-#include "singerlake/singer/schema_refs.hpp"
 
 namespace singerlake {
 namespace {

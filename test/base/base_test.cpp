@@ -8,11 +8,11 @@
 #include "singerlake/base/log.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/subprocess.hpp"
 #include "singerlake/base/temp_file.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/base/worker_pool.hpp"
+#include "singerlake/s3/subprocess.hpp"
 
 #include "support/memory_store.hpp"
 #include "support/temp_folder.hpp"

@@ -1,6 +1,6 @@
 #include <ctime>
 
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 
 #include "support/testing.hpp"
 

@@ -1,7 +1,7 @@
 // A state is refused with an Error, or is usable and is written back as it was understood.
 #include "singerlake/base/error.hpp"
-#include "singerlake/replay/ledger_audit.hpp"
-#include "singerlake/replay/state.hpp"
+#include "singerlake/replay/state/ledger_audit.hpp"
+#include "singerlake/replay/state/state.hpp"
 
 #include "fuzz/fuzzing.hpp"
 

@@ -1,5 +1,5 @@
 // A time that is read must be written so that it reads back the same.
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 
 #include "fuzz/fuzzing.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/ingest/outlet.hpp"
+#include "singerlake/ingest/context.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/lake/chunk_name.hpp"
 #include "singerlake/store/local_writer.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "singerlake/base/text.hpp"
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/codec/decompressor.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/lake/chunk_name.hpp"

@@ -3,13 +3,13 @@
 
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/codec/compressor.hpp"
 #include "singerlake/codec/decompressor.hpp"
 #include "singerlake/inspect/combine.hpp"
 #include "singerlake/inspect/work_plan.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/replay/latest_finder.hpp"
+#include "singerlake/replay/load/latest_finder.hpp"
 
 #include "support/temp_folder.hpp"
 #include "support/test_lake.hpp"

@@ -1,5 +1,5 @@
 #include "singerlake/json/write.hpp"
-#include "singerlake/replay/chunk_ledger.hpp"
+#include "singerlake/replay/state/chunk_digests.hpp"
 
 #include "support/test_lake.hpp"
 #include "support/testing.hpp"

@@ -2,13 +2,13 @@
 #include <latch>
 #include <thread>
 
-#include "singerlake/base/subprocess.hpp"
-#include "singerlake/base/time_parser.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/s3/address.hpp"
 #include "singerlake/s3/credential_endpoints.hpp"
 #include "singerlake/s3/hash.hpp"
 #include "singerlake/s3/signer.hpp"
+#include "singerlake/s3/subprocess.hpp"
 #include "singerlake/s3/xml.hpp"
 
 #include "support/memory_store.hpp"

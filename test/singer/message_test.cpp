@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "singerlake/singer/interner.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/message_parser.hpp"
-#include "singerlake/singer/registry.hpp"
 
 #include "support/testing.hpp"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/base/instant.hpp"
-#include "singerlake/base/time_zone.hpp"
+#include "singerlake/base/time/instant.hpp"
+#include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/cli/setting.hpp"
 
 namespace singerlake {

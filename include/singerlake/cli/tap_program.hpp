@@ -4,7 +4,7 @@
 #include "singerlake/cli/command_line.hpp"
 #include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/settings.hpp"
-#include "singerlake/replay/options.hpp"
+#include "singerlake/replay/options/options.hpp"
 
 namespace singerlake {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/codec/bzip2/block_scout.hpp"
+#include "singerlake/codec/bzip2/speculative_decoder.hpp"
 #include "singerlake/codec/input_buffer.hpp"
 
 namespace singerlake {

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <stop_token>
 
-#include "singerlake/base/input.hpp"
 #include "singerlake/base/log.hpp"
 #include "singerlake/base/progress.hpp"
+#include "singerlake/ingest/input.hpp"
 #include "singerlake/ingest/options.hpp"
 #include "singerlake/singer/metrics.hpp"
 #include "singerlake/store/writable_store.hpp"

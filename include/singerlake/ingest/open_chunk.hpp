@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "singerlake/base/instant.hpp"
-#include "singerlake/ingest/packer.hpp"
+#include "singerlake/base/time/instant.hpp"
+#include "singerlake/ingest/compressor_pool.hpp"
 
 namespace singerlake {
 

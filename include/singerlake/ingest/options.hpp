@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "singerlake/base/time_zone.hpp"
+#include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/codec/codec.hpp"
 
 namespace singerlake {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "singerlake/base/log.hpp"
-#include "singerlake/ingest/outlet.hpp"
+#include "singerlake/ingest/context.hpp"
 
 namespace singerlake {
 

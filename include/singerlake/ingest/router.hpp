@@ -5,10 +5,10 @@
 
 #include "singerlake/base/log.hpp"
 #include "singerlake/ingest/stream_writer.hpp"
+#include "singerlake/schema/validator.hpp"
+#include "singerlake/singer/interner.hpp"
 #include "singerlake/singer/metrics.hpp"
-#include "singerlake/singer/record_shaper.hpp"
-#include "singerlake/singer/record_validator.hpp"
-#include "singerlake/singer/registry.hpp"
+#include "singerlake/singer/projector.hpp"
 
 namespace singerlake {
 

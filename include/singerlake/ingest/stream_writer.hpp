@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/ingest/outlet.hpp"
+#include "singerlake/ingest/context.hpp"
 #include "singerlake/singer/stated_time.hpp"
 
 namespace singerlake {

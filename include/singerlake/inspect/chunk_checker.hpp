@@ -7,9 +7,9 @@
 #include "singerlake/inspect/findings.hpp"
 #include "singerlake/inspect/planned_loads.hpp"
 #include "singerlake/inspect/schema_history.hpp"
-#include "singerlake/replay/lake_session.hpp"
-#include "singerlake/replay/record_finisher.hpp"
-#include "singerlake/singer/record_validator.hpp"
+#include "singerlake/replay/load/record_transform.hpp"
+#include "singerlake/replay/plan/snapshot.hpp"
+#include "singerlake/schema/validator.hpp"
 
 namespace singerlake {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "singerlake/inspect/taps.hpp"
-#include "singerlake/replay/state.hpp"
+#include "singerlake/replay/state/state.hpp"
 
 namespace singerlake {
 

@@ -9,8 +9,8 @@
 
 #include "singerlake/columns/column_fit.hpp"
 #include "singerlake/inspect/findings.hpp"
-#include "singerlake/singer/record_stencil.hpp"
-#include "singerlake/singer/record_validator.hpp"
+#include "singerlake/schema/validator.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "singerlake/inspect/load_check.hpp"
-#include "singerlake/replay/options.hpp"
-#include "singerlake/singer/registry.hpp"
+#include "singerlake/replay/options/options.hpp"
+#include "singerlake/singer/interner.hpp"
 
 namespace singerlake {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "singerlake/lake/chunk_reader.hpp"
-#include "singerlake/replay/chunk_loader.hpp"
-#include "singerlake/replay/stream_filter.hpp"
-#include "singerlake/singer/schema_diff.hpp"
+#include "singerlake/replay/load/chunk_loader.hpp"
+#include "singerlake/replay/options/stream_filter.hpp"
+#include "singerlake/schema/diff.hpp"
 
 namespace singerlake {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/replay/lake_session.hpp"
-#include "singerlake/replay/shelf_choice.hpp"
+#include "singerlake/replay/plan/folder_choice.hpp"
+#include "singerlake/replay/plan/snapshot.hpp"
 
 namespace singerlake {
 

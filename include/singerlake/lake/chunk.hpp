@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "singerlake/base/instant.hpp"
+#include "singerlake/base/time/instant.hpp"
 
 namespace singerlake {
 

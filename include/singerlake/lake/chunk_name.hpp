@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "singerlake/base/instant.hpp"
-#include "singerlake/base/time_zone.hpp"
+#include "singerlake/base/time/instant.hpp"
+#include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/codec/codec.hpp"
 
 namespace singerlake {

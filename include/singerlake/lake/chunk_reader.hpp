@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/base/time_zone.hpp"
+#include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/lake/message_reader.hpp"
 #include "singerlake/lake/notices.hpp"
+#include "singerlake/singer/interner.hpp"
 #include "singerlake/singer/line_editor.hpp"
-#include "singerlake/singer/record_stencil.hpp"
-#include "singerlake/singer/registry.hpp"
+#include "singerlake/singer/record_template.hpp"
 #include "singerlake/store/store.hpp"
 
 namespace singerlake {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "singerlake/base/instant.hpp"
+#include "singerlake/base/time/instant.hpp"
 #include "singerlake/codec/codec.hpp"
 #include "singerlake/store/writable_store.hpp"
 

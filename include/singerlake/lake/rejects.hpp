@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/stash.hpp"
+#include "singerlake/base/spill_buffer.hpp"
 #include "singerlake/store/writable_store.hpp"
 
 namespace singerlake {

@@ -9,7 +9,7 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/log.hpp"
 #include "singerlake/base/progress.hpp"
-#include "singerlake/replay/options.hpp"
+#include "singerlake/replay/options/options.hpp"
 #include "singerlake/store/store.hpp"
 
 namespace singerlake {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "singerlake/base/instant.hpp"
 #include "singerlake/base/log.hpp"
+#include "singerlake/base/time/instant.hpp"
 
 namespace singerlake {
 

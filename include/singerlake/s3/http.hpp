@@ -8,7 +8,7 @@
 #include <string>
 
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/stash.hpp"
+#include "singerlake/base/spill_buffer.hpp"
 #include "singerlake/s3/proxy.hpp"
 
 namespace singerlake {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "singerlake/base/stash.hpp"
+#include "singerlake/base/spill_buffer.hpp"
 #include "singerlake/s3/bucket.hpp"
 #include "singerlake/store/writable_store.hpp"
 

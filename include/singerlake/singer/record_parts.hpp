@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "singerlake/singer/record_stencil.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "singerlake/base/time_zone.hpp"
+#include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/singer/envelope.hpp"
 #include "singerlake/singer/line_editor.hpp"
 

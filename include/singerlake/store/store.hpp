@@ -9,7 +9,7 @@
 
 #include "singerlake/base/bytes.hpp"
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/instant.hpp"
+#include "singerlake/base/time/instant.hpp"
 
 namespace singerlake {
 

@@ -2,10 +2,10 @@
 #include <bit>
 
 #include "singerlake/codec/bzip2/block_decoder.hpp"
-#include "singerlake/codec/bzip2/block_scout.hpp"
 #include "singerlake/codec/bzip2/checksum.hpp"
 #include "singerlake/codec/bzip2/randomised_block.hpp"
 #include "singerlake/codec/bzip2/run_expander.hpp"
+#include "singerlake/codec/bzip2/speculative_decoder.hpp"
 #include "singerlake/codec/decoder.hpp"
 
 namespace singerlake {

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "singerlake/catalog/selection.hpp"
+#include "singerlake/json/value.hpp"
+
+namespace singerlake {
+
+// The names that lead from a record to one of its properties. Empty for the record itself.
+using PropertyPath = std::vector<std::string>;
+
+struct CatalogStream {
+  std::string name;
+  std::string wanted_name;  // What the catalog would have the stream sent as.
+  bool selected = false;
+  bool is_full_table = false;
+  Selection selection;
+
+  Json schema;  // With references inlined. Null if the catalog gives none.
+  std::set<PropertyPath> edited;
+  std::optional<std::vector<std::string>> edited_keys;
+};
+
+// A Singer catalog, in any of the spellings that runners and people use.
+class Catalog {
+ public:
+  // Throws ErrorKind::usage.
+  explicit Catalog(const Json& document);
+
+  const std::vector<CatalogStream>& streams() const { return streams_; }
+  // Says which parts of the catalog have no effect, whatever the lake holds, and what to do
+  // instead.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  const CatalogStream* find(std::string_view stream) const;
+
+ private:
+  std::vector<CatalogStream> streams_;
+  std::vector<std::string> warnings_;
+  std::map<std::string, std::size_t, std::less<>> index_of_;
+};
+
+}  // namespace singerlake

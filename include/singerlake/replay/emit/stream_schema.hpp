@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "singerlake/base/log.hpp"
+#include "singerlake/replay/options/options.hpp"
+#include "singerlake/replay/state/dropped_properties.hpp"
+#include "singerlake/schema/merge.hpp"
+#include "singerlake/singer/interner.hpp"
+
+namespace singerlake {
+
+// Decides which SCHEMA messages one stream gets, and when.
+class StreamSchema {
+ public:
+  // The arguments must outlive this.
+  StreamSchema(const Stream& stream, const ReplayOptions& options, Log& log)
+      : stream_(stream), options_(options), log_(log) {}
+
+  // Takes in the properties that earlier runs declared, and that later versions lack.
+  void keep_declaring(DroppedProperties dropped) { dropped_earlier_ = std::move(dropped); }
+  // Returns the properties that this run declares and `version` lacks. The mode must be merged.
+  DroppedProperties dropped_by(const SchemaMessage& version) const;
+
+  // Takes in a version that is known before the run. Call it in chunk order.
+  void expect(const SchemaMessage& version);
+
+  // The SCHEMA line, if one is due, to send before a message that was stored under `version`.
+  std::optional<std::string> line_before(const SchemaMessage& version);
+
+  bool has_sent() const { return sent_for_ != nullptr; }
+  // Null if no version is known.
+  const SchemaMessage* newest() const { return newest_; }
+  // What would be sent now. A version must be known.
+  Json planned() { return message_for(*newest_)["schema"]; }
+  // Of all versions so far, before any catalog. Null unless the mode is merged.
+  const Json& merged() const { return merged_; }
+
+ private:
+  bool widen_by(const SchemaMessage& version);
+  Json message_for(const SchemaMessage& version);
+  Json reconciled_with(const CatalogStream& listed, const Json& schema);
+  void warn_of_ignored_edits(const CatalogStream& listed, const SchemaMessage& version,
+                             const Json& schema);
+  void warn_of_references(std::initializer_list<const SchemaMessage*> versions);
+  void warn_of_vain_renames();
+  void warn_of(const std::vector<Widening>& widenings);
+  void warn_once(const std::string& message);
+
+  const Stream& stream_;
+  const ReplayOptions& options_;
+  Log& log_;
+  const SchemaMessage* oldest_ = nullptr;
+  const SchemaMessage* newest_ = nullptr;
+  const SchemaMessage* sent_for_ = nullptr;  // The version of the last message.
+  std::set<std::size_t> merged_identities_;
+  Json merged_;
+  DroppedProperties dropped_earlier_;
+  Json sent_;
+  std::set<std::string> warnings_;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/emit/batch_row.hpp"
+#include "singerlake/replay/load/key_filter.hpp"
+#include "singerlake/replay/load/loaded_chunk.hpp"
+#include "singerlake/replay/load/record_transform.hpp"
+#include "singerlake/replay/options/stream_filter.hpp"
+#include "singerlake/replay/run/run_builder.hpp"
+
+namespace singerlake {
+
+// Turns the messages of one chunk into runs, and notes what it sees on the way.
+class ChunkIndexer : public ChunkVisitor {
+ public:
+  struct Tools {
+    RunBuilder& runs;
+    Registry& registry;
+    StashSpace& fault_space;
+    const Foresight* foresight;  // Null until it is known, or if none is needed.
+    Stash* keys;                 // Null but in the first pass of latest_only.
+  };
+
+  // The arguments must outlive the indexer.
+  ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, const Tools& tools);
+
+  void start_over() override;
+  void on_schema(const SchemaMessage& schema) override;
+  void on_message(const TimedMessage& message) override;
+  bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;
+
+  // Where the reader adds its own.
+  Notices& notices() { return contents_.notices; }
+  // `fallback_time` stands for the range if no message had a time.
+  ChunkContents finish(const std::function<Instant()>& fallback_time) &&;
+
+ private:
+  struct Tracked {
+    std::size_t index = 0;  // In contents_.streams.
+    const Label* last_label = nullptr;
+    const Label* place_holder = nullptr;
+    std::uint64_t faults_seen = 0;
+  };
+
+  Tracked& track(const Stream& stream);
+  void add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked);
+  void note_neighbours_of_faults(Tracked& tracked, const Label* next);
+  std::uint64_t fault_count() const { return bad_lines_ ? bad_lines_->count() : 0; }
+
+  std::string location_;
+  std::optional<SecondRange> trusted_range_;
+  const ReplayOptions& options_;
+  Tools tools_;
+  RecordFinisher finisher_;
+  RecordSieve sieve_;
+  std::optional<BatchRowMaker> rows_;
+
+  ChunkContents contents_;
+  std::optional<SecondRange> real_range_;
+  std::shared_ptr<Rejects> bad_lines_;
+  std::unordered_map<const Stream*, Tracked> tracked_;
+  Tracked* current_ = nullptr;
+};
+
+}  // namespace singerlake

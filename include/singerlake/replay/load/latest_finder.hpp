@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <memory_resource>
+#include <optional>
+#include <stop_token>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "singerlake/base/spill_buffer.hpp"
+#include "singerlake/base/time/instant.hpp"
+
+namespace singerlake {
+
+// Finds the records that a later one of their key supersedes, in bounded memory. For one thread.
+//
+// A table holds the latest record of as many keys as fit. Records of other keys are dealt by hash
+// into stashes, and each of those is then worked through in the same way.
+class LatestFinder {
+ public:
+  // Where a record stands in its stream's order.
+  struct Spot {
+    std::int64_t seconds;
+    std::int32_t nanoseconds;
+    std::uint32_t chunk_rank;
+    std::uint64_t line_number;
+
+    friend auto operator<=>(const Spot&, const Spot&) = default;
+  };
+  using Supersede = std::function<void(const Spot&)>;
+
+  // `space` must outlive the finder.
+  LatestFinder(StashSpace& space, std::size_t table_budget, Supersede supersede)
+      : space_(space), table_budget_(table_budget), supersede_(std::move(supersede)) {}
+
+  // Notes a record in a stash, for add().
+  static void write(Stash& records, std::string_view key, Spot spot);
+  // The records' own chunk_rank is ignored if one is given.
+  void add(const Stash& records, std::optional<std::uint32_t> chunk_rank);
+  // By its end, `supersede` has been called once for every record but the last of each key.
+  void finish(const std::stop_token& stop);
+
+ private:
+  struct Table {
+    std::pmr::monotonic_buffer_resource memory;
+    std::pmr::unordered_map<std::string_view, Spot> latest{&memory};
+    std::size_t size = 0;
+  };
+
+  void add(std::string_view key, Spot spot);
+
+  StashSpace& space_;
+  std::size_t table_budget_;
+  Supersede supersede_;
+  std::uint64_t depth_ = 0;
+  std::unique_ptr<Table> table_ = std::make_unique<Table>();
+  std::vector<std::unique_ptr<Stash>> overflow_;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/load/source_metadata.hpp"
+#include "singerlake/replay/options/options.hpp"
+#include "singerlake/singer/projector.hpp"
+
+namespace singerlake {
+
+// Makes the stored lines of one chunk into output lines: renames, selection, metadata, and the
+// mends that every target needs. A line that needs none of these is not even copied.
+class RecordFinisher {
+ public:
+  // `options` must outlive this.
+  RecordFinisher(const ReplayOptions& options, const Chunk& chunk, const FileFacts& facts);
+
+  // Valid until the next call. Throws ErrorKind::bad_line if renames would lose a value.
+  std::string_view finish(const TimedMessage& message);
+  // A property of the last line that the catalog lacks and that was dropped, or nothing.
+  std::string_view held_back() const { return held_back_; }
+  bool has_sanitized() const { return has_sanitized_; }
+
+ private:
+  const ReplayOptions& options_;
+  std::optional<SourceMetadata> metadata_;
+  const AddedMembers nothing_added_;
+  const Selection everything_;
+  RecordShaper shaper_;
+  LineEditor editor_;
+  std::string renamed_;
+  std::string sanitized_;
+  std::string_view held_back_;
+  bool has_sanitized_ = false;
+
+  const SchemaMessage* version_ = nullptr;  // The two below are looked up for this.
+  const Selection* selection_ = &everything_;
+  const std::vector<std::string>* keys_ = nullptr;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <map>
+#include <optional>
+
+#include "singerlake/base/worker_pool.hpp"
+#include "singerlake/replay/load/chunk_loader.hpp"
+#include "singerlake/replay/plan/plan.hpp"
+
+namespace singerlake {
+
+// The chunks that the merge has yet to open, each under the earliest position that it can hold.
+// Workers load the first few ahead of time. Only the merging thread calls it.
+//
+// A sync under one timestamp leaves many chunks that are all due at once. When memory is short,
+// such a chunk is read only for its true first position, and waits again under that. So the
+// temporary file grows with real overlap alone.
+class ChunkQueue {
+ public:
+  struct Opened {
+    std::size_t rank = 0;
+    std::optional<ChunkContents> contents;  // Given once for each chunk, the first time.
+    Runs runs;
+  };
+
+  // The arguments must outlive the queue. If it `reads_all`, the store is told what is to come.
+  ChunkQueue(const Plan& plan, ChunkLoader& loader, WorkerPool& pool, std::size_t read_ahead,
+             bool reads_all);
+
+  // Null if no chunk is left.
+  const Position* next_position() const {
+    return waiting_.empty() ? nullptr : &waiting_.begin()->first;
+  }
+  bool next_is_ready() const;
+  // Waits for the next chunk, and throws what reading it threw.
+  Opened take();
+  void drop_if(const std::function<bool(const SurveyedChunk&)>& is_unwanted);
+
+ private:
+  struct Waiting {
+    WhenFull when_full = WhenFull::spill;
+    bool contents_given = false;
+    std::optional<LoadedChunk> loaded;
+    std::future<LoadedChunk> loading;
+
+    bool needs_loading() const { return !loaded && !loading.valid(); }
+  };
+
+  void enqueue(std::size_t rank);
+  void read_ahead();
+  void start_loading(std::size_t rank, Waiting& waiting);
+
+  const Plan& plan_;
+  ChunkLoader& loader_;
+  WorkerPool& pool_;
+  std::size_t read_ahead_;
+  bool reads_all_;
+  std::map<Position, Waiting> waiting_;
+  double expansion_ = 8;  // Bytes to send for each stored byte, as lately seen.
+};
+
+}  // namespace singerlake

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "singerlake/base/progress.hpp"
+#include "singerlake/replay/plan/plan.hpp"
+
+namespace singerlake {
+
+// Keeps Progress up to date. A chunk counts by its stored size, the only one known in advance,
+// and as its lines go out rather than as it is read: the target usually sets the pace.
+class MergeMeter {
+ public:
+  MergeMeter(const Plan& plan, Progress& progress) : progress_(progress) {
+    double total = 0;
+    for (const SurveyedChunk* chunk : plan.chunks) {
+      total += weights_.emplace_back(static_cast<double>(chunk->facts.size + 1));
+    }
+    for (double& weight : weights_) weight /= total;
+    progress_.has_begun = true;
+  }
+
+  void on_chunk_opened(std::size_t rank, std::uint64_t bytes_to_send) {
+    if (bytes_to_send == 0) {
+      done_ += weights_[rank];
+    } else {
+      weights_[rank] /= static_cast<double>(bytes_to_send);
+    }
+  }
+
+  void on_passed(std::size_t rank, std::size_t bytes) {
+    done_ += weights_[rank] * static_cast<double>(bytes);
+    progress_.fraction_done.store(done_, std::memory_order_relaxed);
+  }
+
+  void on_records(std::uint64_t so_far) {
+    progress_.records.store(so_far, std::memory_order_relaxed);
+  }
+
+ private:
+  Progress& progress_;
+  std::vector<double> weights_;  // Of a whole chunk until it is opened; then of each byte.
+  double done_ = 0;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "singerlake/replay/emit/line_sink.hpp"
+#include "singerlake/replay/run/position.hpp"
+
+namespace singerlake {
+
+// Lines that are checked, final and sorted, and that are taken from the front.
+// They wait in memory or in the temporary file; the merge does not know which.
+class Run {
+ public:
+  Run() = default;
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  virtual ~Run() = default;
+
+  // Some of the next entries. Empty only at the end.
+  std::span<const Entry> upcoming() const { return upcoming_; }
+
+  // What their offsets count from. Null unless the whole run is in memory.
+  const char* resident_lines() const { return resident_lines_; }
+  // How many of them, up to `most`, have the label of the first.
+  std::size_t count_with_one_label(std::size_t most) const {
+    const auto entries = upcoming_.first(std::min(most, upcoming_.size()));
+    const auto differs = [&](const Entry& entry) { return entry.label != entries.front().label; };
+    return std::ranges::find_if(entries, differs) - entries.begin();
+  }
+  // The lines of the first `count` upcoming entries, valid until pop().
+  virtual Lines lines(std::size_t count) = 0;
+
+  void pop(std::size_t count) {
+    upcoming_ = upcoming_.subspan(count);
+    if (upcoming_.empty()) {
+      upcoming_ = more_entries();
+    } else if (resident_lines_ != nullptr) {
+      prefetch();
+    }
+  }
+
+  std::size_t size_of_first(std::size_t count) const {
+    return upcoming_[count - 1].offset + upcoming_[count - 1].size - upcoming_.front().offset;
+  }
+
+ protected:
+  void begin_with(std::span<const Entry> entries, const char* resident_lines = nullptr) {
+    upcoming_ = entries;
+    resident_lines_ = resident_lines;
+  }
+
+ private:
+  virtual std::span<const Entry> more_entries() = 0;
+
+  // Where many runs take turns, the processor cannot follow them all by itself. Unless this is
+  // inlined, g++ sees a function with no effect, and drops the call.
+  [[gnu::always_inline]] void prefetch() const {
+    constexpr std::size_t cache_line = 64;
+    const Entry& next = upcoming_.front();
+    for (std::size_t at = 0; at < std::min<std::size_t>(next.size + cache_line - 1, 1024);
+         at += cache_line) {
+      __builtin_prefetch(resident_lines_ + next.offset + at);
+    }
+    __builtin_prefetch(&upcoming_[std::min<std::size_t>(4, upcoming_.size() - 1)]);
+  }
+
+  std::span<const Entry> upcoming_;
+  const char* resident_lines_ = nullptr;
+};
+
+using Runs = std::vector<std::unique_ptr<Run>>;
+
+// A finished run's bytes: its lines in order, then their entries. Never empty.
+struct RunImage {
+  std::size_t lines_size = 0;
+  std::size_t entry_count = 0;
+
+  std::size_t entries_offset() const {
+    return (lines_size + alignof(Entry) - 1) / alignof(Entry) * alignof(Entry);
+  }
+  std::size_t size() const { return entries_offset() + (entry_count * sizeof(Entry)); }
+};
+
+}  // namespace singerlake

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "singerlake/base/temp_file.hpp"
+#include "singerlake/replay/run/run.hpp"
+
+namespace singerlake {
+
+// Runs that wait in the temporary file. Each is read back through a window, and the more there
+// are, the smaller the windows. It must outlive its runs. Safe to share between threads.
+class Spill {
+ public:
+  Spill(std::string folder, std::size_t window_budget)
+      : file_(std::move(folder)), window_budget_(window_budget) {}
+
+  std::unique_ptr<Run> store(const char* bytes, RunImage image);
+  std::uint64_t peak_size() const { return file_.peak_size(); }
+
+ private:
+  class SpilledRun;
+
+  std::size_t window_size() const;
+
+  TempFile file_;
+  std::size_t window_budget_;
+  std::atomic<std::size_t> run_count_ = 0;
+  std::atomic<std::size_t> in_windows_ = 0;
+};
+
+}  // namespace singerlake

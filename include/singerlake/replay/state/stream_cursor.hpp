@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "singerlake/replay/run/position.hpp"
+#include "singerlake/replay/state/bookmark.hpp"
+#include "singerlake/replay/state/chunk_digests.hpp"
+
+namespace singerlake {
+
+// How far one stream has come in this run.
+class StreamCursor {
+ public:
+  // `settings` is a bookmark with all but its place filled in. What is at or before
+  // `resume_after` went out in an earlier run.
+  StreamCursor(Bookmark settings, ChunkLedger ledger, std::optional<Mark> resume_after)
+      : bookmark_(std::move(settings)),
+        ledger_(std::move(ledger)),
+        resumed_at_(resume_after),
+        resume_after_(std::move(resume_after)) {}
+
+  void note_start(const Chunk& chunk, Mark start) { ledger_.note_start(chunk, std::move(start)); }
+
+  // Whether an earlier run got as far as this.
+  bool has_passed(const Mark& mark) const { return resumed_at_ && mark <= *resumed_at_; }
+
+  // How many of the leading `entries`, all of one chunk, went out in an earlier run.
+  std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
+
+  // `chunk` must outlive the cursor.
+  void advance_to(const Entry& entry, const ChunkOrder& chunk) {
+    time_ = entry.time;
+    line_number_ = entry.line_number;
+    chunk_ = &chunk;
+  }
+
+  bool has_advanced() const { return chunk_ != nullptr; }
+  void set_dropped(DroppedProperties dropped) { bookmark_.dropped = std::move(dropped); }
+
+  // Null unless the stream has advanced since the last call.
+  const Bookmark* take_bookmark(const VersionHistory& versions);
+
+ private:
+  Bookmark bookmark_;
+  ChunkLedger ledger_;
+  std::optional<Mark> resumed_at_;
+  std::optional<Mark> resume_after_;  // The same, until this run is past it.
+  Instant time_;
+  std::uint64_t line_number_ = 0;
+  const ChunkOrder* chunk_ = nullptr;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "singerlake/json/template.hpp"
+#include "singerlake/singer/envelope.hpp"
+#include "singerlake/singer/lenient_parser.hpp"
+
+namespace singerlake {
+
+// Reads RECORD lines that differ from a sample only in their time and in the values of the
+// record's properties, as the rows of a table do. For one thread.
+class RecordStencil {
+ public:
+  RecordStencil() = default;
+  RecordStencil(const RecordStencil&) = delete;
+  RecordStencil& operator=(const RecordStencil&) = delete;
+  ~RecordStencil() = default;
+
+  // Takes a checked RECORD with no NaN or Infinity as the sample, unless a stencil would not pay
+  // for it.
+  void cut_from(std::string_view line);
+  // Null if the line does not fit. It must be followed by json::Stencil::padding readable bytes.
+  const Envelope* read(std::string_view line);
+
+  // Tells one sample from another, for those who keep what they have worked out from names().
+  std::uint64_t edition() const { return edition_; }
+  std::span<const std::string> names() const { return names_; }
+
+  // These are parts of the line that has just fitted. An index is one into names().
+  std::string_view value(std::size_t index) const { return holes_.values()[first_value_ + index]; }
+  std::string_view member(std::size_t index) const {
+    const std::string_view text = value(index);
+    return {text.data() - key_sizes_[index], key_sizes_[index] + text.size()};
+  }
+  std::string_view record() const;
+
+ private:
+  void cut_holes();
+
+  std::string sample_;
+  LenientParser parser_;
+  Envelope envelope_;  // It points into the two above.
+  json::Stencil holes_;
+  std::uint64_t edition_ = 0;
+
+  std::vector<std::string> names_;
+  std::vector<std::size_t> key_sizes_;  // From a member's first byte to its value.
+  std::size_t record_head_size_ = 0;    // From the opening brace to the first value.
+  std::size_t record_tail_size_ = 0;
+  std::size_t first_value_ = 0;  // These two are indexes of holes.
+  std::optional<std::size_t> time_;
+};
+
+// A checked RECORD line, and the stencil that it has just fitted, if any. With one, the parts of
+// the line need no search.
+struct RecordLine {
+  std::string_view text;
+  const RecordStencil* stencil = nullptr;
+};
+
+}  // namespace singerlake

@@ -1,0 +1,112 @@
+#include "singerlake/catalog/reconcile.hpp"
+
+#include <algorithm>
+
+#include "singerlake/catalog/fingerprint.hpp"
+#include "singerlake/schema/refs.hpp"
+#include "singerlake/schema/types.hpp"
+
+namespace singerlake {
+namespace {
+
+std::string dotted(const PropertyPath& path) {
+  std::string text;
+  for (const std::string& name : path) text.append(text.empty() ? "" : ".").append(name);
+  return text;
+}
+
+// Whether `edited` has nothing to give up in order to accept what `stored` does.
+bool fits(const Json& written, const Json& stored) {
+  const Json edited = flatten_schema(written);
+  std::vector<Widening> ignored;
+  const Json merged = merge_schemas(edited, flatten_schema(stored), ignored);
+  return std::ranges::all_of(edited.members(), [&](const Json::Member& member) {
+    if (is_annotation(member.key) || member.key.starts_with("x-")) return true;
+    if (member.key != "type") return merged[member.key] == member.value;
+    const TypeSet before(edited);
+    const TypeSet after(merged);
+    return before.same_apart_from_null(after) && before.admits("null") == after.admits("null");
+  });
+}
+
+// The items of an array have no fingerprints of their own, so an edit within them counts for the
+// whole array. Properties that the lake has added there since must still be declared.
+void adopt_new_properties(Json& edited, const Json& merged) {
+  if (Json* items = edited.find("items")) adopt_new_properties(*items, merged["items"]);
+  Json* properties = edited.find("properties");
+  if (properties == nullptr || !properties->is_object()) return;
+  for (const auto& [name, property] : merged["properties"].members()) {
+    adopt_new_properties(
+        properties->contains(name) ? *properties->find(name) : properties->set(name, property),
+        property);
+  }
+}
+
+class Overlay {
+ public:
+  Overlay(const CatalogStream& stream, ReconciledSchema& result)
+      : stream_(stream), result_(result) {}
+
+  // `stored` is null where the lake lacks the property.
+  void apply(Json& merged, const Json& listed, const Json& stored) {
+    if (stream_.edited.contains(path_)) impose(merged, listed, stored);
+    for (const auto& [name, property] : listed["properties"].members()) {
+      if (!merged["properties"].is_object()) merged.set("properties", Json::object());
+      Json& properties = *merged.find("properties");
+      path_.push_back(name);
+      apply(properties.contains(name) ? *properties.find(name) : properties.set(name, property),
+            property, stored["properties"][name]);
+      path_.pop_back();
+    }
+  }
+
+ private:
+  void impose(Json& merged, const Json& listed, const Json& stored) {
+    Json own = own_keywords(listed);
+    adopt_new_properties(own, merged);
+    const std::string name = dotted(path_);
+    if (!stored.is_null() && !fits(own, own_keywords(stored))) {
+      result_.misfits.push_back(path_.empty() ? "the record" : name);
+    }
+    std::erase_if(result_.widenings, [&](const Widening& widening) {
+      return widening.property == name || widening.property.starts_with(name + "[]");
+    });
+    if (listed.contains("properties") && merged.contains("properties")) {
+      own.set("properties", merged["properties"]);
+    }
+    merged = std::move(own);
+  }
+
+  const CatalogStream& stream_;
+  ReconciledSchema& result_;
+  PropertyPath path_;
+};
+
+// Where the catalog only respells the lake's property, the lake's exact numbers are kept.
+Json respelled_as(const Json& stored, Json listed) {
+  for (auto& [name, property] : listed.find("properties")->members()) {
+    const Json* original = stored["properties"].find(name);
+    if (original != nullptr && fingerprint_of(*original) == fingerprint_of(property)) {
+      property = *original;
+    }
+  }
+  return listed;
+}
+
+}  // namespace
+
+ReconciledSchema reconcile(const Json& lake_schema, const CatalogStream& stream) {
+  if (stream.schema.is_null()) return {lake_schema};
+  Json stored = inline_references(lake_schema);
+  strip_selection_marks(stored);
+  const Json listed = respelled_as(stored, stream.schema);
+  if (listed == stored) return {lake_schema};
+
+  ReconciledSchema result;
+  result.schema = merge_schemas(listed, stored, result.widenings);
+  std::erase_if(result.widenings, [](const Widening& widening) { return !widening.older_changed; });
+  Overlay(stream, result).apply(result.schema, listed, stored);
+  return result;
+}
+
+}  // namespace singerlake

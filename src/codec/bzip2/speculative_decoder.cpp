@@ -1,0 +1,147 @@
+#include "singerlake/codec/bzip2/speculative_decoder.hpp"
+
+#include <array>
+#include <atomic>
+#include <bit>
+
+#include "singerlake/base/size.hpp"
+#include "singerlake/codec/bzip2/block_decoder.hpp"
+#include "singerlake/codec/bzip2/randomised_block.hpp"
+
+namespace singerlake::bzip2 {
+namespace {
+
+// For each value of a window's byte, the shifts at which the magic would put it there.
+constexpr std::array<std::uint8_t, 256> shifts_by_byte(unsigned index) {
+  std::array<std::uint8_t, 256> shifts{};
+  for (unsigned shift = 0; shift < 8; ++shift) {
+    shifts.at((block_magic >> (40 - (8 * index) + shift)) & 0xFFU) |= 1U << shift;
+  }
+  return shifts;
+}
+
+// The first bit of `bytes` at which the magic starts, of those with seven more bytes after them.
+std::optional<std::size_t> find_magic(std::string_view bytes) {
+  static constexpr auto second = shifts_by_byte(1);
+  static constexpr auto third = shifts_by_byte(2);
+  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(bytes[at]); };
+  for (std::size_t at = 0; at + 8 <= bytes.size(); ++at) {
+    for (unsigned shifts = second[byte(at + 1)] & third[byte(at + 2)]; shifts != 0;
+         shifts &= shifts - 1) {
+      const unsigned shift = std::countr_zero(shifts);
+      std::uint64_t window = 0;
+      for (std::size_t i = 0; i < 8; ++i) window = (window << 8U) | byte(at + i);
+      if ((window << shift) >> 16U == block_magic) return (8 * at) + shift;
+    }
+  }
+  return std::nullopt;
+}
+
+// The first bit of the next magic in a later byte, or else the end of the file. Nothing if neither
+// comes within the size of any sound block.
+std::optional<std::uint64_t> next_boundary(InputBuffer& input, std::uint64_t after_bit) {
+  constexpr std::size_t step = 64 * kibibyte;
+  const std::size_t start = std::max((after_bit / 8) + 1, input.consumed()) - input.consumed();
+  for (std::size_t from = start; from < start + (2 * mebibyte); from += step) {
+    const bool has_more = input.ensure(from + step + 7);
+    const std::string_view bytes = input.available();
+    if (const auto bit = find_magic(bytes.substr(std::min(from, bytes.size()), step + 7))) {
+      return (8 * (input.consumed() + from)) + *bit;
+    }
+    if (!has_more) return 8 * (input.consumed() + bytes.size());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+struct BlockScout::Job : ByteSource {
+  Job(std::uint64_t bit, std::string_view from_its_byte) : first_bit(bit), bytes(from_its_byte) {}
+
+  bool claim() { return !is_claimed.exchange(true); }
+
+  void run(BlockDecoder& decoder) {
+    try {
+      InputBuffer input;
+      input.start(*this);
+      input.ensure(bytes.size());
+      BitReader bits(input);
+      constexpr unsigned magic_and_checksum = 48 + 32;
+      bits.skip_to((first_bit % 8) + magic_and_checksum);
+      if (bits.take(1) == 0) {
+        decoder.read(bits, largest_block);
+        block = {std::string(decoder.invert()), (first_bit / 8 * 8) + bits.position()};
+      }
+    } catch (const std::exception&) {
+      block.reset();
+    }
+    is_done = true;
+    is_done.notify_one();
+  }
+
+  std::size_t read(std::span<char> into) override {
+    const std::size_t count = bytes.copy(into.data(), into.size(), given);
+    given += count;
+    return count;
+  }
+
+  std::uint64_t first_bit;
+  std::string bytes;
+  std::size_t given = 0;
+  std::optional<Block> block;
+  std::atomic<bool> is_claimed = false;
+  std::atomic<bool> is_done = false;
+};
+
+void BlockScout::start(SpareWorkers* workers) {
+  while (!jobs_.empty()) drop_front();
+  workers_ = workers;
+  is_first_block_ = true;
+  next_bit_.reset();
+}
+
+std::optional<BlockScout::Block> BlockScout::take(InputBuffer& input, std::uint64_t first_bit,
+                                                  BlockDecoder& own) {
+  // Many files are opened for their first line alone.
+  if (workers_ == nullptr || std::exchange(is_first_block_, false)) return std::nullopt;
+  while (!jobs_.empty() && jobs_.front()->first_bit < first_bit) drop_front();
+  std::shared_ptr<Job> wanted;
+  if (!jobs_.empty() && jobs_.front()->first_bit == first_bit) {
+    if (!jobs_.front()->claim()) wanted = jobs_.front();
+    jobs_.pop_front();
+  }
+  look_ahead(input, first_bit);
+  if (!wanted) return std::nullopt;
+
+  // From the back, so that the spare workers are not kept from what is needed next.
+  for (auto later = jobs_.rbegin(); later != jobs_.rend() && !wanted->is_done; ++later) {
+    if ((*later)->claim()) (*later)->run(own);
+  }
+  wanted->is_done.wait(false);
+  return std::move(wanted->block);
+}
+
+void BlockScout::look_ahead(InputBuffer& input, std::uint64_t after_bit) {
+  const std::size_t spare = workers_->count();
+  if (spare == 0) return;
+  if (next_bit_ <= after_bit || next_bit_ < 8 * input.consumed())
+    next_bit_ = next_boundary(input, after_bit);
+  while (next_bit_ && jobs_.size() < (2 * spare) + 2) {
+    const std::uint64_t first_bit = *next_bit_;
+    next_bit_ = next_boundary(input, first_bit);
+    if (!next_bit_ || *next_bit_ <= first_bit) return;
+    const auto& job = jobs_.emplace_back(std::make_shared<Job>(
+        first_bit, input.available().substr((first_bit / 8) - input.consumed(),
+                                            (*next_bit_ / 8) - (first_bit / 8) + 1)));
+    workers_->post([posted = std::weak_ptr(job)](BlockDecoder& decoder) {
+      if (const auto alive = posted.lock(); alive && alive->claim()) alive->run(decoder);
+    });
+  }
+}
+
+void BlockScout::drop_front() {
+  jobs_.front()->claim();
+  jobs_.pop_front();
+}
+
+}  // namespace singerlake::bzip2

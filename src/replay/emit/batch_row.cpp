@@ -1,0 +1,93 @@
+#include "singerlake/replay/emit/batch_row.hpp"
+
+#include <algorithm>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/base/time/time_parser.hpp"
+#include "singerlake/base/unicode.hpp"
+#include "singerlake/json/scan.hpp"
+#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/types.hpp"
+#include "singerlake/singer/record_parts.hpp"
+
+namespace singerlake {
+namespace {
+
+// Targets pick a column's type by the first branch that is more than null.
+bool makes_time_column(const Json& property) {
+  for (const char* keyword : {"anyOf", "oneOf"}) {
+    for (const Json& branch : property[keyword].items()) {
+      if (!property.contains("format") && !TypeSet(branch).is_only_null())
+        return makes_time_column(branch);
+    }
+  }
+  return is_one_of(flatten_schema(property)["format"].text(), {"date-time", "time"});
+}
+
+// Targets cut a RECORD's times so. A database would round them, at times into the next day.
+std::string cut_to_microseconds(std::string time) {
+  const std::size_t point = time.find('.');
+  if (point == std::string::npos) return time;
+  const std::size_t end = std::min(time.find_first_not_of("0123456789", point + 1), time.size());
+  if (const std::size_t kept = point + 7; end > kept) time.erase(kept, end - kept);
+  return time;
+}
+
+// An offset would be dropped, and two spellings of one key would count as two rows until the
+// database refuses them.
+std::string respelled_time(std::string_view stored, bool is_key) {
+  constexpr std::size_t date_size = 10;
+  std::string text = cut_to_microseconds(std::string(stored));
+  const bool has_offset = text.find_first_of("+-", date_size) != std::string::npos;
+  const bool has_zone = has_offset || text.ends_with('Z') || text.ends_with('z');
+  const auto time = is_key || has_offset ? parse_time(text, TimeZone()) : std::nullopt;
+  if (!time || (time->is_canonical && !is_key)) return text;
+  text = to_string(time->instant);
+  if (!has_zone) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_view line) {
+  const Label& label = *message.label;
+  if (std::exchange(version_, label.schema) != label.schema) {
+    const auto merged = foresight_.date_times.find(label.stream);
+    date_times_ = merged != foresight_.date_times.end() ? merged->second
+                                                        : date_time_properties(version_->schema());
+    date_times_.emplace_back("_sdc_deleted_at");  // Targets declare it themselves.
+    keys_ = options_.keys_of(*version_);
+  }
+
+  row_ = '{';
+  for (json::Parts parts(record_in(message.with_stencil(line))); const auto part = parts.next();) {
+    const std::string_view name = json::unquote(part->quoted_key, name_scratch_);
+    if (name == "_sdc_extracted_at" || name == "_sdc_table_version") continue;
+    row_.append(part->quoted_key).append(1, ':');
+    append_value(name, part->value);
+    row_ += ',';
+  }
+  return row_.append(R"("_sdc_extracted_at":")")
+      .append(cut_to_microseconds(to_string(message.time)))
+      .append(R"(","_sdc_table_version":)")
+      .append(label.table_version.empty() ? "null" : label.table_version)
+      .append(1, '}');
+}
+
+void BatchRowMaker::append_value(std::string_view name, std::string_view value) {
+  if (value.starts_with('"') && std::ranges::find(date_times_, name) != date_times_.end()) {
+    const bool is_key = std::ranges::find(keys_, name) != keys_.end();
+    const std::string_view stored = json::unquote(value, value_scratch_);
+    if (const std::string time = respelled_time(stored, is_key); time != stored) {
+      append_json_string(row_, time);
+      return;
+    }
+  }
+  row_ += value;
+}
+
+std::vector<std::string> date_time_properties(const Json& schema) {
+  return properties_where(schema, makes_time_column);
+}
+
+}  // namespace singerlake

@@ -1,0 +1,66 @@
+#include "singerlake/replay/emit/fault_budget.hpp"
+
+#include <fmt/format.h>
+
+#include "singerlake/base/size.hpp"
+#include "singerlake/base/text.hpp"
+
+namespace singerlake {
+
+FaultBudget::FaultBudget(const Store& store, const ReplayOptions& options, StashSpace& space,
+                         Log& log)
+    : store_(store), options_(options), space_(space), log_(log) {
+  if (options.dead_letter) options.dead_letter->check_writable("");
+}
+
+void FaultBudget::spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults) {
+  const std::uint64_t count = faults.lines ? faults.lines->count() : 1;
+  if (options_.max_errors && line_count_ + chunk_count_ + count > *options_.max_errors) {
+    throw faults.first.with_remedy(remedy_for_faults(options_));
+  }
+  if (!faults.lines) {
+    ++chunk_count_;
+    log_.warn(fmt::format("skipped all of {}", faults.first.what()));
+    if (options_.dead_letter) keep_copy_of(chunk, faults.first);
+    return;
+  }
+  line_count_ += count;
+  if (log_.shows(LogLevel::warning)) {
+    faults.lines->for_each([&](const Place& place, const std::string& reason) {
+      log_.warn(fmt::format("skipped {}: {}", to_string(place), reason));
+    });
+  }
+  if (!options_.dead_letter) return;
+  (unwritten_lines_ ? *unwritten_lines_ : unwritten_lines_.emplace(space_)).add(*faults.lines);
+}
+
+void FaultBudget::write_dead_letters() {
+  if (unwritten_lines_) unwritten_lines_->publish(*options_.dead_letter, "");
+  unwritten_lines_.reset();
+}
+
+void FaultBudget::log_summary() const {
+  if (line_count_ + chunk_count_ == 0) return;
+  log_.warn(fmt::format(
+      "skipped {} and {}{}; a mend that keeps a file's size is replayed only without the state",
+      counted(line_count_, "bad line"), counted(chunk_count_, "damaged chunk"),
+      options_.dead_letter ? ", kept in " + options_.dead_letter->location("") : ""));
+}
+
+// In a file of its own, so that tools for mending archives can read it.
+void FaultBudget::keep_copy_of(const SurveyedChunk& chunk, const Error& damage) {
+  Rejects copy(space_);
+  copy.add({store_.location(chunk.chunk->key)}, damage.what(), [&](ByteSink& sink) {
+    const auto file = store_.open(chunk.chunk->key, chunk.facts);
+    std::string piece(256 * kibibyte, '\0');
+    try {
+      while (const std::size_t count = file->read(piece)) sink.write({piece.data(), count});
+    } catch (const Error& error) {
+      // A store that undoes a Content-Encoding meets the damage itself. What it gave is kept.
+      if (error.kind() != ErrorKind::damaged) throw;
+    }
+  });
+  copy.publish(*options_.dead_letter, "");
+}
+
+}  // namespace singerlake

@@ -1,0 +1,178 @@
+#include "singerlake/replay/emit/stream_schema.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/catalog/ignored_edits.hpp"
+#include "singerlake/catalog/reconcile.hpp"
+#include "singerlake/json/write.hpp"
+#include "singerlake/replay/load/source_metadata.hpp"
+#include "singerlake/schema/refs.hpp"
+#include "singerlake/schema/repair.hpp"
+
+namespace singerlake {
+
+void StreamSchema::expect(const SchemaMessage& version) {
+  newest_ = &version;
+  if (options_.schema_mode == SchemaMode::merged) widen_by(version);
+}
+
+std::optional<std::string> StreamSchema::line_before(const SchemaMessage& version) {
+  const SchemaMessage* previous = std::exchange(sent_for_, &version);
+  if (previous != nullptr && previous->identity == version.identity) return std::nullopt;
+  const bool merging = options_.schema_mode == SchemaMode::merged;
+  const bool widened = merging && widen_by(version);
+  if (merging && previous != nullptr && !widened && previous->keys == version.keys) {
+    return std::nullopt;
+  }
+
+  // A catalog may hide the difference, or fix the key.
+  Json message = message_for(version);
+  if (merging && previous == nullptr) warn_of_vain_renames();
+  if (merging && previous != nullptr &&
+      std::ranges::is_permutation(options_.keys_of(*previous), options_.keys_of(version))) {
+    message.set("key_properties", sent_["key_properties"]);  // Their order is no change.
+  }
+  if (message == sent_) return std::nullopt;
+  if (merging && previous != nullptr && message["key_properties"] != sent_["key_properties"]) {
+    warn_once(fmt::format(
+        "changes its key from [{}] to [{}], which cannot be merged: a new SCHEMA follows, and the "
+        "target's table keeps the first key. To send one key for all versions, write it in the "
+        "catalog's table-key-properties and delete the singerlake.key-fingerprint beside it",
+        list_for_people(previous->keys), list_for_people(version.keys)));
+  } else if (merging && previous != nullptr) {
+    warn_once(
+        "changes its schema within a chunk, so a wider SCHEMA follows; set trust_file_names: "
+        "false to have one SCHEMA up front");
+  }
+  sent_ = std::move(message);
+  const SchemaMessage& stored = merging ? *oldest_ : version;
+  return sent_ == stored.message ? stored.line : to_string(sent_);
+}
+
+DroppedProperties StreamSchema::dropped_by(const SchemaMessage& version) const {
+  if (merged_identities_.size() <= 1 && dropped_earlier_.empty()) return {};
+  Json declared = merged_;
+  dropped_earlier_.add_to(declared);
+  return {declared, version.schema()};
+}
+
+// Returns whether the merged schema changed.
+bool StreamSchema::widen_by(const SchemaMessage& version) {
+  if (!merged_identities_.insert(version.identity).second) return false;
+  if (oldest_ == nullptr) {
+    oldest_ = &version;
+    merged_ = version.schema();
+    return true;
+  }
+  std::vector<Widening> widenings;
+  Json wider = merge_schemas(merged_, version.schema(), widenings);
+  warn_of(widenings);
+  if (version.schema() != merged_) warn_of_references({oldest_, &version});
+  if (wider == merged_) return false;
+  merged_ = std::move(wider);
+  return true;
+}
+
+Json StreamSchema::message_for(const SchemaMessage& version) {
+  const bool merging = options_.schema_mode == SchemaMode::merged;
+  const std::vector<std::string>& keys = options_.keys_of(version);
+  Json schema = merging ? merged_ : version.schema();
+  dropped_earlier_.add_to(schema);
+
+  if (const CatalogStream* listed = options_.catalog_entry(stream_.name)) {
+    warn_of_ignored_edits(*listed, version, schema);
+    if (merging) schema = reconciled_with(*listed, schema);
+    std::vector<std::string> held_back;
+    schema = cut_schema(schema, listed->selection, keys, held_back);
+    if (!held_back.empty()) {
+      warn_once(fmt::format(
+          "has properties that the catalog lacks, held back because others are deselected: {}; "
+          "run discovery again to select them",
+          list_for_people(held_back)));
+    }
+  }
+  if (options_.sanitize) sanitize_schema(schema);
+  if (options_.add_record_metadata) SourceMetadata::add_to_schema(schema);
+
+  Json message = merging ? oldest_->message : version.message;
+  message.set("schema", std::move(schema));
+  message.set("key_properties", Json::strings(keys));
+  return message;
+}
+
+Json StreamSchema::reconciled_with(const CatalogStream& listed, const Json& schema) {
+  ReconciledSchema reconciled = reconcile(schema, listed);
+  warn_of(reconciled.widenings);
+  for (const std::string& key : listed.edited_keys.value_or(std::vector<std::string>())) {
+    if (!merged_["properties"].contains(key)) reconciled.misfits.push_back("the key " + key);
+  }
+  if (!reconciled.misfits.empty()) {
+    warn_once("is sent as the catalog was edited, though the lake's records may not fit that: " +
+              list_for_people(reconciled.misfits));
+  }
+  return std::move(reconciled.schema);
+}
+
+void StreamSchema::warn_of_ignored_edits(const CatalogStream& listed, const SchemaMessage& version,
+                                         const Json& schema) {
+  const std::string& wanted = listed.wanted_name;
+  if (!wanted.empty() && wanted != stream_.name &&
+      wanted != options_.renames.output_name(stream_.name)) {
+    const Json renames =
+        Json::object({{stream_.name, Json::object({{"stream", Json::string(wanted)}})}});
+    warn_once(fmt::format(
+        "is not sent as '{}', which the catalog calls it; to rename it, set renames: {}", wanted,
+        to_string(renames)));
+  }
+  for (const std::string& edit : ignored_deselections(listed, schema, options_.keys_of(version)))
+    warn_once(edit);
+
+  if (options_.schema_mode == SchemaMode::merged) return;
+  if ((listed.edited_keys && *listed.edited_keys != version.keys) ||
+      (!listed.edited.empty() && reconcile(schema, listed).schema != schema)) {
+    warn_once(
+        "is sent with the schema and key that were stored, not the catalog's; to have the "
+        "catalog's edits count, set schema_mode: merged");
+  }
+}
+
+// Targets do not follow them, and so make such a property text where it goes out as stored.
+void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*> versions) {
+  for (const SchemaMessage* version : versions) {
+    if (inline_references(version->schema())["properties"] == version->schema()["properties"])
+      continue;
+    warn_once(
+        "has its $ref resolved in the merge, so a target may pick other columns than in a run "
+        "that meets one version; to keep these, give every run a catalog from --discover");
+  }
+}
+
+// Schemas come renamed, so one that lacks the new name had neither.
+void StreamSchema::warn_of_vain_renames() {
+  const StreamRenames* renames = options_.renames.find(stream_.name);
+  if (renames == nullptr) return;
+  const Json stored = flatten_schema(merged_);
+  for (const auto& [from, to] : renames->properties) {
+    if (stored["properties"].members().empty() || stored["properties"].contains(to)) continue;
+    warn_once(fmt::format("declares no top-level property '{}' to rename in this run", from));
+  }
+}
+
+void StreamSchema::warn_of(const std::vector<Widening>& widenings) {
+  for (const Widening& widening : widenings) {
+    warn_once(
+        fmt::format("widens '{}' from {} to {}; a table made by an earlier run may need altering",
+                    widening.property, widening.from, widening.to));
+  }
+}
+
+void StreamSchema::warn_once(const std::string& message) {
+  if (warnings_.insert(message).second)
+    log_.warn(fmt::format("stream '{}' {}", stream_.name, message));
+}
+
+}  // namespace singerlake

@@ -1,0 +1,127 @@
+#include "singerlake/replay/load/chunk_indexer.hpp"
+
+#include <algorithm>
+
+namespace singerlake {
+namespace {
+
+void keep_earlier(std::optional<Position>& first, const Position& position) {
+  if (!first || position < *first) first = position;
+}
+
+}  // namespace
+
+ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, const Tools& tools)
+    : location_(file.store.location(file.chunk.key)),
+      trusted_range_(options.trusted_range(file.chunk)),
+      options_(options),
+      tools_(tools),
+      finisher_(options, file.chunk, file.facts),
+      sieve_(options, file.chunk, tools.foresight, tools.keys) {
+  if (options.batch && tools.foresight != nullptr) rows_.emplace(options, *tools.foresight);
+}
+
+void ChunkIndexer::start_over() {
+  tools_.runs.clear();
+  if (tools_.keys != nullptr) tools_.keys->clear();
+  contents_ = {};
+  real_range_.reset();
+  bad_lines_.reset();
+  tracked_.clear();
+  current_ = nullptr;
+}
+
+void ChunkIndexer::on_schema(const SchemaMessage& schema) {
+  if (contents_.header == nullptr) contents_.header = &schema;
+  const std::size_t index = track(*schema.stream).index;
+  auto& known = contents_.streams[index].schemas;
+  if (std::ranges::find(known, &schema) == known.end()) known.push_back(&schema);
+}
+
+void ChunkIndexer::on_message(const TimedMessage& message) {
+  extend(real_range_, {message.time.seconds, message.time.seconds});
+
+  Tracked& tracked = track(*message.label->stream);
+  StreamContents& stream = contents_.streams[tracked.index];
+  if (!stream.selected) return;
+  if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, message.label);
+  tracked.last_label = message.label;
+
+  const Instant time = trusted_range_ ? trusted_range_->clamp(message.time) : message.time;
+  if (time != message.time)
+    contents_.notices.add(Notice::outside_named_range, location_, message.line_number);
+  const Position position{time, stream.stream, 0, message.line_number};
+  keep_earlier(stream.first, position);
+  stream.has_data_before_window |= options_.window.starts_after(message.time);
+  if (!options_.window.contains(message.time)) return;
+
+  stream.has_activation |= message.label->type == MessageType::activate_version;
+  add_to_runs(message, time, tracked);
+  keep_earlier(contents_.first_to_send, position);
+}
+
+void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked) {
+  const Label* label = message.label;
+  std::string_view line = finisher_.finish(message);
+  if (label->type == MessageType::record && !sieve_.keeps(message, line, time)) {
+    // An empty line holds its place, so that bookmarks and table versions move as in a plain run.
+    if (tracked.place_holder == nullptr || tracked.place_holder->stands_for != label) {
+      tracked.place_holder = &tools_.registry.label({.stream = label->stream, .stands_for = label});
+    }
+    label = tracked.place_holder;
+    line = "";
+  } else if (label->type == MessageType::record) {
+    const auto note = [&](Notice notice, std::string_view detail = {}) {
+      contents_.notices.add(notice, location_, message.line_number, detail);
+    };
+    if (finisher_.has_sanitized()) note(Notice::sanitized);
+    if (message.has_non_finite_number && !options_.sanitize) note(Notice::non_finite_number);
+    if (!finisher_.held_back().empty()) note(Notice::property_held_back, finisher_.held_back());
+    if (rows_) line = rows_->row_of(message, line);
+  }
+  contents_.bytes_to_send += line.size() + 1;
+  tools_.runs.add(time, *label, message.line_number, line);
+}
+
+// Only the merge knows how many faults other chunks have had, so it has the last word.
+bool ChunkIndexer::on_bad_line(const Place& place, const Error& cause, MessageReader& reader) {
+  if (fault_count() == options_.max_errors) return false;
+  if (!bad_lines_) {
+    bad_lines_ = std::make_shared<Rejects>(tools_.fault_space);
+    contents_.faults = {cause.at(place), bad_lines_};
+  }
+  bad_lines_->add(place, cause.what(), [&](ByteSink& sink) {
+    if (options_.dead_letter) reader.copy_whole_line_to(sink);
+  });
+  return true;
+}
+
+ChunkContents ChunkIndexer::finish(const std::function<Instant()>& fallback_time) && {
+  for (auto& [stream, tracked] : tracked_) {
+    if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, nullptr);
+  }
+  const std::int64_t second = real_range_ ? 0 : fallback_time().seconds;
+  contents_.range = real_range_.value_or(SecondRange{second, second});
+  return std::move(contents_);
+}
+
+ChunkIndexer::Tracked& ChunkIndexer::track(const Stream& stream) {
+  if (current_ == nullptr || contents_.streams[current_->index].stream != &stream) {
+    const auto [known, is_new] = tracked_.try_emplace(&stream, Tracked{contents_.streams.size()});
+    if (is_new) contents_.streams.push_back({&stream, StreamFilter(options_).selects(stream.name)});
+    current_ = &known->second;
+  }
+  return *current_;
+}
+
+// A bad line may have been a record of the table version on either side of it.
+void ChunkIndexer::note_neighbours_of_faults(Tracked& tracked, const Label* next) {
+  tracked.faults_seen = fault_count();
+  for (const Label* neighbour : {tracked.last_label, next}) {
+    if (neighbour != nullptr && !neighbour->table_version.empty()) {
+      contents_.streams[tracked.index].versions_beside_faults.insert(neighbour->table_version);
+    }
+  }
+}
+
+}  // namespace singerlake

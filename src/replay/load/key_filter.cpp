@@ -1,0 +1,57 @@
+#include "singerlake/replay/load/key_filter.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "singerlake/json/scan.hpp"
+#include "singerlake/json/write.hpp"
+#include "singerlake/replay/load/latest_finder.hpp"
+#include "singerlake/singer/record_parts.hpp"
+
+namespace singerlake {
+
+RecordSieve::RecordSieve(const ReplayOptions& options, const Chunk& chunk,
+                         const Foresight* foresight, Stash* keys)
+    : options_(options),
+      keys_(keys),
+      holds_keyless_(!options.shard || options.shard->holds_keyless_chunk(chunk.file_name())) {
+  if (foresight == nullptr || !foresight->superseded.contains(&chunk)) return;
+  CallingSink marker([this](std::string_view bytes) {
+    for (std::uint64_t line_number = 0; !bytes.empty(); bytes.remove_prefix(sizeof line_number)) {
+      std::memcpy(&line_number, bytes.data(), sizeof line_number);
+      if (line_number >= superseded_.size()) superseded_.resize(2 * line_number);
+      superseded_[line_number] = true;
+    }
+  });
+  foresight->superseded.at(&chunk).copy_to(marker);
+}
+
+bool RecordSieve::keeps_by_key(const TimedMessage& message, std::string_view line, Instant time) {
+  if (std::exchange(version_, message.label->schema) != message.label->schema) {
+    key_names_ = options_.keys_of(*version_);
+    std::ranges::sort(key_names_);
+  }
+  if (key_names_.empty()) return holds_keyless_;
+  find_properties(message.with_stencil(line), key_names_, key_values_);
+  if (options_.shard && !options_.shard->holds_key(key_values_)) return false;
+  if (keys_ != nullptr) note_key(message, time);
+  return true;
+}
+
+void RecordSieve::note_key(const TimedMessage& message, Instant time) {
+  constexpr char separator = '\xFF';  // UTF-8 never holds it.
+  exact_key_ = std::to_string(message.label->stream->index);
+  for (const std::string_view value : key_values_) {
+    // A record without its key is no version of any other.
+    if (value.empty() || value == "null") return;
+    exact_key_ += separator;
+    if (value.starts_with('"')) {
+      exact_key_.append(1, '"').append(json::unquote(value, scratch_));
+    } else {
+      exact_key_ += to_string(Json::from_checked(value), JsonStyle::by_value);
+    }
+  }
+  LatestFinder::write(*keys_, exact_key_, {time.seconds, time.nanoseconds, 0, message.line_number});
+}
+
+}  // namespace singerlake

@@ -1,0 +1,103 @@
+#include "singerlake/replay/merge/parallel_merge.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "singerlake/base/size.hpp"
+
+namespace singerlake {
+namespace {
+
+// The first entries of a run in memory, which it keeps alive.
+class RunFront : public Run {
+ public:
+  RunFront(std::shared_ptr<Run> whole, std::size_t count) : whole_(std::move(whole)) {
+    begin_with(whole_->upcoming().first(count), whole_->resident_lines());
+  }
+  Lines lines(std::size_t count) override {
+    return {{resident_lines() + upcoming().front().offset, size_of_first(count)}};
+  }
+
+ private:
+  std::span<const Entry> more_entries() override { return {}; }
+
+  std::shared_ptr<Run> whole_;
+};
+
+}  // namespace
+
+// Unless they are routine, lines with different labels go out one by one even from a weave.
+void Weaver::note_stretch(const Label& label, std::size_t size, bool is_routine) {
+  const bool would_join = std::exchange(last_label_, &label) == &label || is_routine;
+  short_stretches_ = would_join && size < 16 * kibibyte ? short_stretches_ + 1 : 0;
+}
+
+void Weaver::work_ahead(const Position* barrier) {
+  // A cut looks at every run, so a failed one must not be tried again at once.
+  if (short_stretches_ <= memory_.plan().turns_before_weaving * heap_.size()) return;
+  constexpr std::size_t most_weaves = 6;  // These outrun any pipe.
+  while (weaves_.size() < std::min(pool_.size() + 1, most_weaves)) {
+    if (!memory_.has_room_for_blocks(weaves_.size() + 1)) break;
+    std::vector<Slice> slices = cut_slices(barrier);
+    if (slices.empty()) break;
+    weaves_.push_back(pool_.submit(
+        [slices = std::move(slices), &memory = memory_](std::size_t /*worker*/) mutable {
+          return weave(std::move(slices), memory);
+        }));
+  }
+  if (weaves_.empty()) short_stretches_ = 0;
+}
+
+Weave Weaver::take() {
+  std::future<Weave> next = std::move(weaves_.front());
+  weaves_.pop_front();
+  return next.get();
+}
+
+// Nothing if the lines that come next are few, or all of one run.
+std::vector<Weaver::Slice> Weaver::cut_slices(const Position* barrier) {
+  const std::size_t room = memory_.block_size() - alignof(Entry);
+  const auto rescale_quota = [&](std::size_t size) { return quota_ * (room - (room / 16)) / size; };
+  if (quota_ == 0) quota_ = room;
+  MergeHeap::Front front = heap_.front_within(quota_, barrier);
+  for (; front.size > room; front = heap_.front_within(quota_, barrier)) {
+    quota_ = rescale_quota(front.size);
+  }
+  quota_ = std::min(room, rescale_quota(front.size + 1));
+  if (front.runs < 2 || front.size < room / 8) return {};
+
+  std::vector<Slice> slices;
+  while (const std::size_t count = heap_.count_on_top_before(front.end)) {
+    const std::size_t rank = heap_.top_position().chunk_rank;
+    meter_.on_passed(rank, heap_.top()->size_of_first(count));
+    slices.push_back({std::make_shared<RunFront>(heap_.top(), count), rank});
+    heap_.pop_from_top(count);
+  }
+  return slices;
+}
+
+Weave Weaver::weave(std::vector<Slice> slices, RunMemory& memory) {
+  MergeHeap heap;
+  RunImage image;
+  for (Slice& slice : slices) {
+    image.entry_count += slice.run->upcoming().size();
+    image.lines_size += slice.run->size_of_first(slice.run->upcoming().size());
+    heap.push(std::move(slice.run), slice.chunk_rank);
+  }
+
+  Weave woven;
+  woven.chunk_ranks.reserve(image.entry_count);
+  Buffer<char> block = memory.take_block();
+  char* entries = block.data() + image.entries_offset();
+  for (std::uint32_t offset = 0; !heap.empty(); heap.pop_from_top(1)) {
+    Entry entry = heap.top()->upcoming().front();
+    std::memcpy(block.data() + offset, heap.top()->resident_lines() + entry.offset, entry.size);
+    entry.offset = std::exchange(offset, offset + entry.size);
+    std::memcpy(std::exchange(entries, entries + sizeof entry), &entry, sizeof entry);
+    woven.chunk_ranks.push_back(static_cast<std::uint32_t>(heap.top_position().chunk_rank));
+  }
+  woven.run = memory.keep(std::move(block), image);
+  return woven;
+}
+
+}  // namespace singerlake

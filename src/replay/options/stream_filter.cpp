@@ -1,0 +1,86 @@
+#include "singerlake/replay/options/stream_filter.hpp"
+
+#include <algorithm>
+
+#include <fnmatch.h>
+
+#include "singerlake/base/text.hpp"
+
+namespace singerlake {
+
+namespace {
+
+// As writers spell it that allow only lower-case letters, digits and underscores in a path.
+std::string flattened(std::string_view name) {
+  std::string flat = to_lower(name);
+  std::ranges::replace_if(
+      flat, [](char c) { return !is_letter_or_digit(c) && c != '*' && c != '?'; }, '_');
+  return flat;
+}
+
+}  // namespace
+
+bool matches(const std::string& pattern, const std::string& stream) {
+  return pattern == stream || ::fnmatch(pattern.c_str(), stream.c_str(), 0) == 0;
+}
+
+bool StreamFilter::selects(const std::string& stream) const {
+  const CatalogStream* listed = options_.catalog_entry(stream);
+  return (!options_.catalog || (listed != nullptr && listed->selected)) &&
+         matches_a_pattern(stream);
+}
+
+bool StreamFilter::matches_a_pattern(const std::string& stream) const {
+  return options_.streams.empty() ||
+         std::ranges::any_of(options_.streams,
+                             [&](const auto& pattern) { return matches(pattern, stream); });
+}
+
+bool StreamFilter::may_select(const Shelf& shelf) const {
+  return shelf.name().empty() || selects(shelf.name()) ||
+         (!shelf.folder.empty() && selects(shelf.folder));
+}
+
+bool StreamFilter::finds_every_request_in(const std::set<std::string>& names) const {
+  const auto pattern_is_located = [&](const std::string& pattern) {
+    return std::ranges::any_of(names, [&](const auto& name) { return matches(pattern, name); });
+  };
+  const auto entry_is_located = [&](const CatalogStream& listed) {
+    return !selects(listed.name) || names.contains(listed.name);
+  };
+  return std::ranges::all_of(options_.streams, pattern_is_located) &&
+         (!options_.catalog || std::ranges::all_of(options_.catalog->streams(), entry_is_located));
+}
+
+std::set<std::string> StreamFilter::respellings_among(std::set<std::string> names) const {
+  std::set<std::string> listed;
+  if (options_.catalog) {
+    for (const CatalogStream& stream : options_.catalog->streams()) {
+      if (selects(stream.name)) listed.insert(flattened(stream.name));
+    }
+  }
+  const auto is_respelling = [&](const std::string& name) {
+    const std::string flat = flattened(name);
+    if (options_.catalog) return options_.catalog_entry(name) == nullptr && listed.contains(flat);
+    return !selects(name) && std::ranges::any_of(options_.streams, [&](const auto& pattern) {
+      return matches(flattened(pattern), flat);
+    });
+  };
+  std::erase_if(names, std::not_fn(is_respelling));
+  return names;
+}
+
+StreamNarrowing StreamFilter::narrowing() const {
+  if (options_.streams.empty() && !options_.catalog) return {};
+  return [this](std::set<std::string> names) {
+    const auto is_selected = [this](const std::string& name) { return selects(name); };
+    if (finds_every_request_in(names) && std::ranges::any_of(names, is_selected)) {
+      std::set<std::string> respellings = respellings_among(names);
+      std::erase_if(names, std::not_fn(is_selected));
+      names.merge(respellings);
+    }
+    return names;
+  };
+}
+
+}  // namespace singerlake

@@ -1,0 +1,97 @@
+#include "singerlake/replay/plan/digest_index.hpp"
+
+#include <algorithm>
+
+namespace singerlake {
+namespace {
+
+std::optional<Mark> start_of(const std::string& stream, const SurveyedChunk* surveyed) {
+  if (surveyed == nullptr || !surveyed->loaded) return std::nullopt;
+  for (const StreamContents& found : surveyed->loaded->contents.streams) {
+    if (found.stream->name == stream && found.first) {
+      return Mark{found.first->time, surveyed->order, found.first->line_number};
+    }
+  }
+  return std::nullopt;
+}
+
+SecondRange range_of(const Chunk& chunk, const SurveyedChunk* surveyed) {
+  return surveyed != nullptr ? surveyed->order.range : chunk.named_range.value_or(SecondRange());
+}
+
+}  // namespace
+
+LedgerIndex::LedgerIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey)
+    : listing_(listing), survey_(survey) {
+  std::vector<std::vector<std::size_t>*> list_of_shelf;
+  list_of_shelf.reserve(listing.shelves.size());
+  for (const Shelf& shelf : listing.shelves) list_of_shelf.push_back(&by_shelf_[shelf.name()]);
+  for (std::size_t index = 0; index < listing.chunks.size(); ++index) {
+    const Chunk& chunk = listing.chunks[index];
+    if (loader.trusted_range(chunk)) list_of_shelf[chunk.shelf]->push_back(index);
+    if (const SurveyedChunk* surveyed = survey.find(index)) add_surveyed(index, *surveyed);
+  }
+  by_shelf_.erase("");
+}
+
+void LedgerIndex::add_surveyed(std::size_t index, const SurveyedChunk& surveyed) {
+  if (surveyed.is_ranged) {
+    const Stream* stream = surveyed.schemas.empty() ? nullptr : surveyed.schemas.front()->stream;
+    if (stream != nullptr) by_content_[stream->name].push_back(index);
+    const auto known =
+        sole_stream_of_shelf_.try_emplace(listing_.shelves[surveyed.chunk->shelf].name(), stream)
+            .first;
+    if (known->second != stream) known->second = nullptr;
+  } else if (surveyed.loaded) {
+    for (const StreamContents& found : surveyed.loaded->contents.streams) {
+      if (found.first) by_content_[found.stream->name].push_back(index);
+    }
+  }
+}
+
+std::vector<std::size_t> LedgerIndex::chunks_of(const std::string& stream,
+                                                const std::string& filed_as,
+                                                const Window& window) const {
+  std::vector<std::size_t> indexes;
+  const auto add = [&](const ChunksByName& chunks, const std::string& name) {
+    const auto known = chunks.find(name);
+    if (known == chunks.end()) return;
+    for (const std::size_t index : known->second) {
+      const SecondRange range = range_of(listing_.chunks[index], survey_.find(index));
+      if (window.overlaps(range.earliest(), range.latest())) indexes.push_back(index);
+    }
+  };
+  add(by_shelf_, stream);
+  add(by_shelf_, filed_as);
+  add(by_content_, stream);
+  std::ranges::sort(indexes);
+  indexes.erase(std::ranges::unique(indexes).begin(), indexes.end());
+  return indexes;
+}
+
+ChunkLedger LedgerIndex::ledger_of(const std::string& stream,
+                                   const std::vector<std::size_t>& chunks) const {
+  survey_.describe(chunks);
+  std::vector<ChunkLedger::Item> items;
+  items.reserve(chunks.size());
+  for (const std::size_t index : chunks) {
+    const Chunk& chunk = listing_.chunks[index];
+    const SurveyedChunk* surveyed = survey_.find(index);
+    ChunkLedger::Item item{&chunk, range_of(chunk, surveyed),
+                           ChunkLedger::digest_of(chunk, survey_.facts_of(index).size),
+                           start_of(stream, surveyed)};
+    // In a file of several streams, each starts at its own time.
+    if (item.start && !surveyed->is_ranged) item.range.first = item.start->time.seconds;
+    items.push_back(std::move(item));
+  }
+  return ChunkLedger(std::move(items));
+}
+
+std::string LedgerIndex::other_shelf_of(const std::string& stream) const {
+  for (const auto& [shelf, sole] : sole_stream_of_shelf_) {
+    if (sole != nullptr && sole->name == stream && shelf != stream && !shelf.empty()) return shelf;
+  }
+  return {};
+}
+
+}  // namespace singerlake

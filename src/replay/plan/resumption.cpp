@@ -1,0 +1,268 @@
+#include "singerlake/replay/plan/resumption.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/text.hpp"
+#include "singerlake/schema/merge.hpp"
+
+namespace singerlake {
+namespace {
+
+void check_settings_match(const Bookmark& stored, const Bookmark& current) {
+  const auto check = [](std::string_view setting, const auto& then, const auto& now) {
+    if (then == now) return;
+    throw Error(ErrorKind::usage,
+                fmt::format("was written with {} {}, but this run has {}", setting, then, now));
+  };
+  // A lake copied out of its raw/<tap_id>/ folder no longer says whose it is.
+  if (!stored.tap_id.empty() && !current.tap_id.empty())
+    check("tap_id", stored.tap_id, current.tap_id);
+  check("shard", to_string(stored.shard), to_string(current.shard));
+  check("timezone", stored.time_zone, current.time_zone);
+  check("trust_file_names", stored.trust_file_names, current.trust_file_names);
+}
+
+// A path starts lower down when the lake is given as a stream's folder that is no longer under
+// raw/<tap_id>/, so the same chunk may be spelled longer or shorter than in the bookmark.
+std::string present_spelling(const std::string& path, const Listing& listing,
+                             const std::vector<std::size_t>& chunks) {
+  const auto is_tail = [](std::string_view whole, std::string_view tail) {
+    return whole.size() > tail.size() && whole.ends_with(tail) &&
+           whole[whole.size() - tail.size() - 1] == '/';
+  };
+  const std::string* spelling = &path;
+  for (const std::size_t index : chunks) {
+    const std::string& listed = listing.chunks[index].path;
+    if (listed == path) return path;
+    if (is_tail(listed, path) || is_tail(path, listed)) spelling = &listed;
+  }
+  return *spelling;
+}
+
+Mark just_before(std::int64_t second) {
+  return {.time = {second}, .chunk = {.range = {Instant::first_second, Instant::first_second}}};
+}
+
+std::string span_text(SecondRange span) {
+  if (span.first == span.last) return "at " + to_string(span.earliest());
+  return fmt::format("between {} and {}", to_string(span.earliest()),
+                     to_string(Instant{span.last}));
+}
+
+}  // namespace
+
+Resumption::Resumption(LakeSession& lake, const ReplayOptions& options, Log& log)
+    : lake_(lake), options_(options), log_(log), state_(options.state) {
+  for (const auto& [stream, text] : state_.bookmarks()) {
+    const CatalogStream* listed = options.catalog_entry(stream);
+    if (!lake.filter.selects(stream) || (listed != nullptr && listed->is_full_table) ||
+        is_one_of(text, {"{}", "null"})) {
+      continue;
+    }
+    try {
+      Bookmark bookmark = bookmark_from(Json::from_checked(text));
+      check_settings_match(bookmark, settings_for(stream));
+      adopt(stream, std::move(bookmark));
+    } catch (const Error& error) {
+      throw Error(error.kind(), fmt::format("the bookmark of stream '{}' {}", stream, error.what()))
+          .with_remedy(
+              "To replay it from the start, leave out --state (in Meltano, use --full-refresh)");
+    }
+  }
+}
+
+void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
+  const Window& window = options_.window;
+  if (bookmark.start && (!window.start || *window.start < *bookmark.start)) {
+    log_.warn(
+        fmt::format("start_date is earlier than when stream '{}' was last replayed, so the "
+                    "stream is replayed again from there",
+                    stream));
+    return;
+  }
+  // What lies before a start_date that has moved on may well have been sent.
+  if (bookmark.start != window.start) bookmark.versions.start_is_whole = false;
+  const Mark after = bookmark.last_sent;
+  const ActivationGuard guard(bookmark.versions, !window.starts_after(after.time));
+  const Resume& resume =
+      resumes_.emplace(stream, Resume{std::move(bookmark), after, guard}).first->second;
+  by_shelf_name_.emplace(stream, &resume);
+  by_shelf_name_.emplace(resume.bookmark.filed_as, &resume);
+}
+
+std::optional<Instant> Resumption::done_before(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  return known == resumes_.end() ? std::nullopt : std::optional(known->second.after.time);
+}
+
+std::optional<Instant> Resumption::done_before(const Shelf& shelf) const {
+  if (shelf.name().empty()) return std::nullopt;
+  std::optional<Instant> earliest;
+  for (auto [each, end] = by_shelf_name_.equal_range(shelf.name()); each != end; ++each) {
+    earliest = std::min(earliest.value_or(each->second->after.time), each->second->after.time);
+  }
+  return earliest;
+}
+
+bool Resumption::is_rewound(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  return known != resumes_.end() && known->second.rewound_for.has_value();
+}
+
+bool Resumption::audit() {
+  if (resumes_.empty()) return false;
+  const LedgerIndex index(lake_.listing, lake_.loader, lake_.survey);
+  for (auto& [stream, resume] : resumes_) audit_stream(stream, resume, index);
+  return std::ranges::any_of(resumes_,
+                             [](const auto& each) { return each.second.rewound_for.has_value(); });
+}
+
+void Resumption::audit_stream(const std::string& stream, Resume& resume, const LedgerIndex& index) {
+  Bookmark& bookmark = resume.bookmark;
+  const std::int64_t second = bookmark.last_sent.time.seconds;
+  const auto chunks =
+      index.chunks_of(stream, bookmark.filed_as, {bookmark.start, Instant{second + 1}});
+  bookmark.last_sent.chunk.path =
+      present_spelling(bookmark.last_sent.chunk.path, lake_.listing, chunks);
+  resume.after = bookmark.last_sent;
+  lake_.survey.read_those_starting_at(second, chunks);
+  const ChunkLedger ledger = index.ledger_of(stream, chunks);
+
+  Audit found = singerlake::audit(ledger, bookmark, options_.window);
+  if (found.partly_expired) {
+    log_.warn(
+        fmt::format("some old chunks of stream '{}' have expired; a late chunk that starts {} "
+                    "could not be told from those that are left",
+                    stream, span_text(*found.partly_expired)));
+  }
+  if (!found.late) return;
+
+  if (options_.late_chunks == LateChunks::fail) {
+    throw Error(ErrorKind::late_chunk, describe(stream, found))
+        .with_remedy("Set late_chunks to rewind to replay from there, or to skip to go on");
+  }
+  if (options_.late_chunks == LateChunks::skip) {
+    log_.warn(describe(stream, found) + "; its records before the bookmark are skipped");
+    resume.guard.note_gap();
+    return;
+  }
+  resume.after = just_before(found.late->first);
+  // From its first chunk on, a stream starts afresh, and start_date may cut a version again.
+  const bool continues = ledger.items().front().range.first < found.late->first &&
+                         !options_.window.starts_after(resume.after.time);
+  resume.guard = ActivationGuard(bookmark.versions, continues);
+  resume.rewound_for = std::move(found);
+}
+
+void Resumption::settle() {
+  index_ = std::make_unique<LedgerIndex>(lake_.listing, lake_.loader, lake_.survey);
+  for (const auto& [stream, resume] : resumes_) {
+    // Until a rewound stream moves, its old bookmark stands, and would cause the same rewind.
+    if (resume.rewound_for) warn_of_rewind(stream, *resume.rewound_for);
+    if (resume.rewound_for || !options_.window.contains(resume.after.time)) continue;
+
+    // What has expired or was skipped is reported once, even if no new record comes.
+    state_.set(stream, to_json(renewed(stream, resume)));
+  }
+}
+
+std::optional<Bookmark> Resumption::restart_point(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  return known == resumes_.end() ? std::nullopt : std::optional(renewed(stream, known->second));
+}
+
+Bookmark Resumption::renewed(const std::string& stream, const Resume& resume) const {
+  Bookmark bookmark = settings_for(stream);
+  bookmark.last_sent = resume.after;
+  bookmark.seen = ledger_for(stream, bookmark).tallies_behind(resume.after);
+  bookmark.versions = resume.guard.history();
+  return bookmark;
+}
+
+StreamCursor Resumption::cursor_for(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  const Bookmark settings = settings_for(stream);
+  return {settings, ledger_for(stream, settings),
+          known == resumes_.end() ? std::nullopt : std::optional(known->second.after)};
+}
+
+ActivationGuard Resumption::guard_for(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  return known == resumes_.end() ? ActivationGuard() : known->second.guard;
+}
+
+DroppedProperties Resumption::dropped_before(const std::string& stream) const {
+  const auto known = resumes_.find(stream);
+  if (known == resumes_.end()) return {};
+  const Bookmark& bookmark = known->second.bookmark;
+  if (!bookmark.dropped.is_unlisted()) return bookmark.dropped;
+
+  std::vector<std::size_t> chunks = index_->chunks_of(
+      stream, bookmark.filed_as, {bookmark.start, Instant{bookmark.last_sent.time.seconds + 1}});
+  std::ranges::sort(chunks, {},
+                    [&](std::size_t index) { return lake_.listing.chunks[index].named_range; });
+  std::vector<const SchemaMessage*> versions = lake_.survey.peek(chunks);
+  for (const std::size_t index : chunks) {
+    if (const SurveyedChunk* surveyed = lake_.survey.find(index))
+      versions.insert(versions.end(), surveyed->schemas.begin(), surveyed->schemas.end());
+  }
+  Json merged = Json::from_checked(R"({"type":"object","properties":{}})");
+  std::set<std::size_t> identities;
+  for (const SchemaMessage* version : versions) {
+    if (version == nullptr || version->stream->name != stream ||
+        !identities.insert(version->identity).second)
+      continue;
+    std::vector<Widening> ignored;
+    merged = merge_schemas(merged, version->schema(), ignored);
+  }
+  return {merged, Json()};
+}
+
+void Resumption::warn_of_rewind(const std::string& stream, const Audit& found) const {
+  bool is_keyless = false;
+  for (const std::size_t index : index_->chunks_of(stream, "", options_.window)) {
+    const SurveyedChunk* surveyed = lake_.survey.find(index);
+    if (surveyed == nullptr) continue;
+    is_keyless |= std::ranges::any_of(surveyed->schemas, [&](const SchemaMessage* version) {
+      return version->stream->name == stream && options_.keys_of(*version).empty();
+    });
+  }
+  log_.warn(describe(stream, found) + "; replaying the stream again from there" +
+            (is_keyless ? ". It has no key, so rows will repeat in the target" : ""));
+}
+
+std::string Resumption::describe(const std::string& stream, const Audit& found) const {
+  std::vector<std::string> paths;
+  paths.reserve(found.late_chunks.size());
+  for (const Chunk* chunk : found.late_chunks) paths.push_back(chunk->path);
+  std::ranges::sort(paths);
+  return fmt::format("stream '{}' has a late or changed chunk behind its bookmark, starting {}{}",
+                     stream, span_text(found.late.value_or(SecondRange())),
+                     paths.empty() ? "" : " (" + list_for_people(paths) + ")");
+}
+
+Bookmark Resumption::settings_for(const std::string& stream) const {
+  Bookmark settings{.tap_id = lake_.listing.tap_id,
+                    .shard = options_.shard,
+                    .time_zone = options_.time_zone.name(),
+                    .trust_file_names = options_.trust_file_names,
+                    .start = options_.window.start};
+  if (index_) settings.filed_as = index_->other_shelf_of(stream);
+  if (const auto known = resumes_.find(stream); known != resumes_.end()) {
+    settings.dropped = known->second.bookmark.dropped;
+    // This run may have opened nothing that would show these.
+    if (settings.tap_id.empty()) settings.tap_id = known->second.bookmark.tap_id;
+    if (!known->second.bookmark.filed_as.empty())
+      settings.filed_as = known->second.bookmark.filed_as;
+  }
+  return settings;
+}
+
+ChunkLedger Resumption::ledger_for(const std::string& stream, const Bookmark& settings) const {
+  return index_->ledger_of(stream, index_->chunks_of(stream, settings.filed_as, options_.window));
+}
+
+}  // namespace singerlake

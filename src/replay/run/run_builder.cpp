@@ -1,0 +1,88 @@
+#include "singerlake/replay/run/run_builder.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "singerlake/base/assert.hpp"
+
+namespace singerlake {
+
+void RunBuilder::add(Instant time, const Label& label, std::uint64_t line_number,
+                     std::string_view line) {
+  const std::size_t size = line.size() + 1;
+  if (RunImage{lines_size_ + size, entries_.size() + 1}.size() > block_.size()) make_room(size);
+  if (discarded_) return;
+  ASSERT(lines_size_ + size <= block_.size());
+  std::memcpy(block_.data() + lines_size_, line.data(), line.size());
+  block_.data()[lines_size_ + line.size()] = '\n';
+  entries_.push_back({time, &label, line_number, static_cast<std::uint32_t>(lines_size_),
+                      static_cast<std::uint32_t>(size)});
+  lines_size_ += size;
+}
+
+void RunBuilder::clear() {
+  runs_.clear();
+  entries_.clear();
+  lines_size_ = 0;
+  memory_.give_back(std::move(block_));  // It may have been made for one long line.
+}
+
+void RunBuilder::discard() {
+  clear();
+  discarded_ = true;
+}
+
+std::optional<Runs> RunBuilder::finish() {
+  seal();
+  if (discarded_) return std::nullopt;
+  return std::move(runs_);
+}
+
+// A line too long for a block gets a run of its own.
+void RunBuilder::make_room(std::size_t line_size) {
+  seal();
+  if (discarded_) return;
+  const std::size_t needed = RunImage{line_size, 1}.size();
+  if (needed > memory_.block_size()) {
+    memory_.give_back(std::exchange(block_, Buffer<char>(needed)));
+  } else if (block_.size() != memory_.block_size()) {
+    block_ = memory_.take_block();
+  }
+}
+
+void RunBuilder::seal() {
+  if (entries_.empty()) return;
+  sort();
+  const RunImage image{lines_size_, entries_.size()};
+  std::memcpy(block_.data() + image.entries_offset(), entries_.data(),
+              entries_.size() * sizeof(Entry));
+  entries_.clear();
+  lines_size_ = 0;
+
+  if (auto run = memory_.try_to_keep(block_, image, when_full_ == WhenFull::discard)) {
+    runs_.push_back(std::move(run));
+  } else if (when_full_ == WhenFull::spill) {
+    runs_.push_back(spill_.store(block_.data(), image));
+  } else {
+    discard();
+  }
+}
+
+// Lines are moved too, so that any stretch of a run is one piece of memory.
+void RunBuilder::sort() {
+  const auto earlier = [](const Entry& a, const Entry& b) { return a.position(0) < b.position(0); };
+  if (std::ranges::is_sorted(entries_, earlier)) return;
+  std::ranges::sort(entries_, earlier);
+
+  Buffer<char> sorted = memory_.take_block();
+  ASSERT(block_.size() == sorted.size());  // A larger block holds one line, which is in order.
+  std::uint32_t offset = 0;
+  for (Entry& entry : entries_) {
+    std::memcpy(sorted.data() + offset, block_.data() + entry.offset, entry.size);
+    entry.offset = offset;
+    offset += entry.size;
+  }
+  memory_.give_back(std::exchange(block_, std::move(sorted)));
+}
+
+}  // namespace singerlake

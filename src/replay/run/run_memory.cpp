@@ -1,0 +1,73 @@
+#include "singerlake/replay/run/run_memory.hpp"
+
+#include <cstring>
+
+namespace singerlake {
+namespace {
+
+// What a run costs beyond its bytes: its object, its place in the heap, and malloc's headers.
+constexpr std::size_t run_overhead = 256;
+
+}  // namespace
+
+class RunMemory::ResidentRun : public Run {
+ public:
+  ResidentRun(RunMemory& memory, Buffer<char> bytes, RunImage image)
+      : memory_(memory), bytes_(std::move(bytes)) {
+    begin_with(
+        {reinterpret_cast<const Entry*>(bytes_.data() + image.entries_offset()), image.entry_count},
+        bytes_.data());
+  }
+  ~ResidentRun() override {
+    memory_.used_ -= bytes_.size() + run_overhead;
+    if (!is_given_) memory_.give_back(std::move(bytes_));
+  }
+
+  Lines lines(std::size_t count) override {
+    return {{bytes_.data() + upcoming().front().offset, size_of_first(count)},
+            bytes_.is_mapped() ? &is_given_ : nullptr};
+  }
+
+ private:
+  std::span<const Entry> more_entries() override { return {}; }
+
+  RunMemory& memory_;
+  Buffer<char> bytes_;
+  bool is_given_ = false;
+};
+
+Buffer<char> RunMemory::take_block() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) return Buffer<char>::on_huge_pages(block_size());
+  Buffer<char> block = std::move(idle_.back());
+  idle_.pop_back();
+  return block;
+}
+
+void RunMemory::give_back(Buffer<char> block) {
+  if (block.size() != block_size()) return;
+  const std::scoped_lock lock(mutex_);
+  if (idle_.size() < plan_.workers + (plan_.idle_blocks / block_size())) {
+    idle_.push_back(std::move(block));
+  }
+}
+
+std::unique_ptr<Run> RunMemory::try_to_keep(Buffer<char>& block, RunImage image, bool speculative) {
+  const bool fills_block = image.size() > block.size() / 4 * 3;
+  const std::size_t cost = (fills_block ? block.size() : image.size()) + run_overhead;
+  if (used_.fetch_add(cost) + cost > plan_.resident_runs / (speculative ? 2 : 1)) {
+    used_ -= cost;
+    return nullptr;
+  }
+  if (fills_block) return std::make_unique<ResidentRun>(*this, std::move(block), image);
+  Buffer<char> exact(image.size());
+  std::memcpy(exact.data(), block.data(), image.size());
+  return std::make_unique<ResidentRun>(*this, std::move(exact), image);
+}
+
+std::unique_ptr<Run> RunMemory::keep(Buffer<char> block, RunImage image) {
+  used_ += block.size() + run_overhead;
+  return std::make_unique<ResidentRun>(*this, std::move(block), image);
+}
+
+}  // namespace singerlake

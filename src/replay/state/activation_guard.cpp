@@ -1,0 +1,61 @@
+#include "singerlake/replay/state/activation_guard.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace singerlake {
+
+ActivationGuard::ActivationGuard(VersionHistory history, bool continues)
+    : history_(std::move(history)), start_is_behind_(continues) {
+  if (!continues) history_.first.clear();
+}
+
+void ActivationGuard::note_cut_start() {
+  const bool is_news = std::exchange(history_.start_is_whole, false);
+  if (!std::exchange(start_is_behind_, true) || (is_news && history_.first.empty())) {
+    history_.next_is_cut = true;
+  } else if (is_news) {
+    mark_cut(history_.first);  // That data has arrived since an earlier run began the stream.
+  }
+}
+
+// A late chunk may hold the start of a version that was not yet in force.
+void ActivationGuard::pass_over(const std::string& version) {
+  if (has_gap_ && !version.empty()) mark_cut(version);
+}
+
+void ActivationGuard::note_gap() {
+  has_gap_ = true;
+  if (history_.in_force.empty()) {
+    history_.next_is_cut = true;
+  } else {
+    mark_cut(history_.in_force);
+  }
+}
+
+void ActivationGuard::note_lost_chunk() {
+  if (!history_.in_force.empty()) mark_cut(history_.in_force);
+  history_.next_is_cut = true;
+}
+
+void ActivationGuard::meet(const std::string& version) {
+  if (version.empty()) return;
+  history_.in_force = version;
+  if (history_.first.empty()) history_.first = version;
+  if (std::exchange(history_.next_is_cut, false) || distrusts_all_) mark_cut(version);
+}
+
+bool ActivationGuard::may_be_cut(const std::string& version) const {
+  // To a target, 7 and "7" are one version.
+  const auto bare = [](std::string text) {
+    std::erase(text, '"');
+    return text;
+  };
+  return std::ranges::find(history_.cut, bare(version), bare) != history_.cut.end();
+}
+
+void ActivationGuard::mark_cut(const std::string& version) {
+  if (!may_be_cut(version)) history_.cut.push_back(version);
+}
+
+}  // namespace singerlake

@@ -1,0 +1,182 @@
+#include "singerlake/replay/state/bookmark.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/digest.hpp"
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/percent.hpp"
+#include "singerlake/base/time/time_parser.hpp"
+#include "singerlake/json/write.hpp"
+#include "singerlake/replay/state/chunk_digests.hpp"
+
+namespace singerlake {
+namespace {
+
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json::string(text);
+}
+
+Json time_json(Instant time) {
+  return Json::string(to_string(time));
+}
+
+// Reads the members of a bookmark, and names the first that is not as it was written.
+class Reader {
+ public:
+  explicit Reader(const Json& bookmark) : bookmark_(bookmark) {}
+
+  std::string text(std::string_view key) const {
+    require(bookmark_[key].is_string() || bookmark_[key].is_null(), key);
+    return bookmark_[key].text();
+  }
+
+  bool boolean(std::string_view key) const {
+    require(bookmark_[key].is_boolean(), key);
+    return bookmark_[key].is_true();
+  }
+
+  Instant time(std::string_view key) const {
+    const auto parsed = parse_time(text(key), TimeZone());
+    if (!parsed) throw damaged(key);
+    return parsed->instant;
+  }
+
+  std::optional<Shard> shard(std::string_view key) const {
+    const auto parsed = Shard::parse(text(key));
+    require(parsed || bookmark_[key].is_null(), key);
+    return parsed;
+  }
+
+  std::uint64_t count(std::string_view key) const { return number(bookmark_[key], 10, key); }
+
+  std::vector<std::string> texts(std::string_view key) const {
+    auto list = bookmark_[key].as_strings();
+    if (!list) throw damaged(key);
+    return std::move(*list);
+  }
+
+  DroppedProperties dropped(std::string_view key) const {
+    auto parsed = DroppedProperties::from_text(text(key));
+    if (!parsed) throw damaged(key);
+    return std::move(*parsed);
+  }
+
+  Tallies tallies(std::string_view key) const {
+    require(bookmark_[key].is_array(), key);
+    Tallies result;
+    for (const Json& item : bookmark_[key].items()) {
+      const auto& parts = item.items();
+      require(parts.size() == 3 && number(parts[0], 10, key) <= ChunkLedger::oldest_band, key);
+      result[static_cast<int>(number(parts[0], 10, key))] = {number(parts[1], 10, key),
+                                                             number(parts[2], 16, key)};
+    }
+    return result;
+  }
+
+ private:
+  static std::uint64_t number(const Json& value, int base, std::string_view key) {
+    if (const auto whole = value.as_integer(); base == 10 && whole >= 0) return whole.value_or(0);
+    std::uint64_t result = 0;
+    const char* const end = value.text().data() + value.text().size();
+    const auto parsed = std::from_chars(value.text().data(), end, result, base);
+    require(parsed.ec == std::errc() && parsed.ptr == end, key);
+    return result;
+  }
+
+  static Error damaged(std::string_view key) {
+    return {ErrorKind::usage, fmt::format("is damaged: its \"{}\" is missing or wrong", key)};
+  }
+
+  static void require(bool holds, std::string_view key) {
+    if (!holds) throw damaged(key);
+  }
+
+  const Json& bookmark_;
+};
+
+void check_format(const Json& value) {
+  // Other taps keep a table version, a time in milliseconds, under the same key.
+  constexpr std::int64_t highest_format = 1000;
+  const std::int64_t version = value["version"].as_integer().value_or(0);
+  if (version > Bookmark::format_version && version < highest_format) {
+    throw Error(
+        ErrorKind::usage,
+        fmt::format("has format {}, which needs a later release of tap-singerlake", version));
+  }
+  if (version != Bookmark::format_version || !value.contains("chunk")) {
+    throw Error(ErrorKind::usage, "was not written by tap-singerlake");
+  }
+}
+
+}  // namespace
+
+// Runners deep-merge states, so no value is an object, and every key but the last is always there.
+Json to_json(const Bookmark& bookmark) {
+  Json seen = Json::array();
+  for (const auto& [band, tally] : bookmark.seen) {
+    seen.items().push_back(Json::array(
+        {Json::integer(band), Json::count(tally.count), Json::string(to_hex(tally.digest))}));
+  }
+  // A bookmark must stay small, and only a rewind meets an old version again.
+  const auto& cut = bookmark.versions.cut;
+  const std::vector latest_cut(cut.end() - std::min<std::ptrdiff_t>(std::ssize(cut), 16),
+                               cut.end());
+  const Mark& mark = bookmark.last_sent;
+  Json json = Json::object({
+      {"version", Json::integer(Bookmark::format_version)},
+      {"time", time_json(mark.time)},
+      {"chunk", Json::string(percent_encode_bytes(mark.chunk.path))},
+      {"chunk_first", time_json({mark.chunk.range.first})},
+      {"chunk_last", time_json({mark.chunk.range.last})},
+      {"chunk_sequence", Json::count(mark.chunk.sequence)},
+      {"line", Json::count(mark.line_number)},
+      {"seen", std::move(seen)},
+      {"filed_as", text_or_null(bookmark.filed_as)},
+      {"table_version", text_or_null(bookmark.versions.in_force)},
+      {"cut_versions", Json::strings(latest_cut)},
+      {"next_version_is_cut", Json::boolean(bookmark.versions.next_is_cut)},
+      {"first_version", text_or_null(bookmark.versions.first)},
+      {"start_is_whole", Json::boolean(bookmark.versions.start_is_whole)},
+      {"tap_id", text_or_null(bookmark.tap_id)},
+      {"shard", bookmark.shard ? Json::string(to_string(bookmark.shard)) : Json()},
+      {"timezone", Json::string(bookmark.time_zone)},
+      {"trust_file_names", Json::boolean(bookmark.trust_file_names)},
+      {"start_date", bookmark.start ? time_json(*bookmark.start) : Json()},
+  });
+  // If this one stays behind in a deep merge, it only declares columns that the table has.
+  if (bookmark.dropped.empty()) return json;
+  json.set("dropped_properties", Json::string(bookmark.dropped.to_text()));
+  constexpr std::size_t longest_bookmark = 3800;  // With room for a runner's white space.
+  if (to_string(json).size() > longest_bookmark)
+    json.set("dropped_properties", Json::string(DroppedProperties::unlisted().to_text()));
+  return json;
+}
+
+Bookmark bookmark_from(const Json& value) {
+  check_format(value);
+  const Reader read(value);
+  return {
+      .tap_id = read.text("tap_id"),
+      .shard = read.shard("shard"),
+      .time_zone = read.text("timezone"),
+      .trust_file_names = read.boolean("trust_file_names"),
+      .start =
+          value["start_date"].is_null() ? std::nullopt : std::optional(read.time("start_date")),
+      .last_sent = {read.time("time"),
+                    {{read.time("chunk_first").seconds, read.time("chunk_last").seconds},
+                     read.count("chunk_sequence"),
+                     percent_decode(read.text("chunk"))},
+                    read.count("line")},
+      .filed_as = read.text("filed_as"),
+      .seen = read.tallies("seen"),
+      .versions = {read.text("table_version"), read.texts("cut_versions"),
+                   read.boolean("next_version_is_cut"), read.text("first_version"),
+                   value["start_is_whole"].is_true()},
+      .dropped = read.dropped("dropped_properties"),
+  };
+}
+
+}  // namespace singerlake

@@ -1,0 +1,68 @@
+#include "singerlake/replay/state/chunk_digests.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "singerlake/base/digest.hpp"
+
+namespace singerlake {
+namespace {
+
+std::int64_t first_second_of(const ChunkLedger::Item& item) {
+  return item.range.first;
+}
+
+std::pair<std::int64_t, const Chunk*> place_of(const ChunkLedger::Item& item) {
+  return {item.range.first, item.chunk};
+}
+
+std::int64_t seconds_reached_by(int band) {
+  return band == 0 ? 0 : std::int64_t{30} << band;
+}
+
+}  // namespace
+
+ChunkLedger::ChunkLedger(std::vector<Item> items) : items_(std::move(items)) {
+  std::ranges::sort(items_, {}, place_of);
+  for (const Item& item : items_) digest_sums_.push_back(digest_sums_.back() + item.digest);
+}
+
+// Neither the folder nor the modification time counts, since both change when a lake is copied.
+std::uint64_t ChunkLedger::digest_of(const Chunk& chunk, std::uint64_t size) {
+  return singerlake::digest_of(chunk.file_name(), size);
+}
+
+SecondRange ChunkLedger::seconds_of(int band, const Mark& mark) {
+  const std::int64_t now = mark.time.seconds;
+  return {now - seconds_reached_by(band), band == 0 ? now : now - seconds_reached_by(band - 1) - 1};
+}
+
+std::span<const ChunkLedger::Item> ChunkLedger::items_in(int band, const Mark& mark) const {
+  const SecondRange seconds = seconds_of(band, mark);
+  return {std::ranges::lower_bound(items_, seconds.first, {}, first_second_of),
+          std::ranges::upper_bound(items_, seconds.last, {}, first_second_of)};
+}
+
+void ChunkLedger::note_start(const Chunk& chunk, Mark start) {
+  const auto item =
+      std::ranges::lower_bound(items_, std::pair(start.chunk.range.first, &chunk), {}, place_of);
+  if (item != items_.end() && item->chunk == &chunk) item->start = std::move(start);
+}
+
+Tallies ChunkLedger::tallies_behind(const Mark& mark) const {
+  Tallies tallies;
+  for (const Item& item : items_in(0, mark)) {
+    if (!item.start || mark < *item.start) continue;
+    ++tallies[0].count;
+    tallies[0].digest += item.digest;
+  }
+  for (int band = 1; band <= oldest_band; ++band) {
+    const auto items = items_in(band, mark);
+    if (items.empty()) continue;
+    const std::size_t begin = items.data() - items_.data();
+    tallies[band] = {items.size(), digest_sums_[begin + items.size()] - digest_sums_[begin]};
+  }
+  return tallies;
+}
+
+}  // namespace singerlake

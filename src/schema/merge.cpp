@@ -1,0 +1,233 @@
+#include "singerlake/schema/merge.hpp"
+
+#include <algorithm>
+
+#include "singerlake/schema/choice.hpp"
+#include "singerlake/schema/constraints.hpp"
+#include "singerlake/schema/refs.hpp"
+#include "singerlake/schema/types.hpp"
+
+namespace singerlake {
+namespace {
+
+Json null_schema() {
+  return Json::object({{"type", Json::string("null")}});
+}
+
+std::string describe(const Json& schema) {
+  const Json& format = schema["format"];
+  const std::string size = column_size_of(schema);
+  return TypeSet(schema).describe() + (format.is_string() ? " (" + format.text() + ")" : "") +
+         (size.empty() ? "" : " of " + size);
+}
+
+// Adds what `part`, which every valid value also satisfies, says beyond `schema`.
+void absorb(Json& schema, const Json& part) {
+  for (const auto& [keyword, value] : part.members()) {
+    Json* existing = schema.find(keyword);
+    if (existing == nullptr) {
+      schema.set(keyword, value);
+    } else if (keyword == "properties" && existing->is_object()) {
+      for (const auto& [name, property] : value.members()) {
+        if (!existing->contains(name)) existing->set(name, property);
+      }
+    }
+  }
+}
+
+// Returns the part of a property's schema that targets pick its column by: the schema itself if it
+// has a type, or else the first branch of its anyOf that is more than null.
+const Json& column_schema_of(const Json& property) {
+  if (property.contains("type")) return property;
+  const auto& branches = property["anyOf"].items();
+  const auto first = std::ranges::find_if(branches, [](const Json& branch) {
+    return branch.contains("type") && !TypeSet(branch).is_only_null();
+  });
+  return first == branches.end() ? property : *first;
+}
+
+// A version that loads alone has values that fit its own column. The merged column may ask no more
+// of them than that one did.
+void keep_loadable(std::initializer_list<const Json*> versions, Json& merged) {
+  const TypeSet types(merged);
+  for (const Json* version : versions) {
+    if (TypeSet(*version).is_only_null()) continue;
+    const Json& column = column_schema_of(*version);
+    // With a format such as date-time, targets parse every value, and fail on one that is no
+    // string.
+    const bool keeps_format =
+        column.contains("format") && TypeSet(column).same_apart_from_null(types);
+    if (!keeps_format && types.admits("string")) merged.erase("format");
+    // Typed items make an array column, which cannot hold [1, 1.5]. Untyped ones stay JSON.
+    if (types.describe() == "array" && merged["items"].contains("type") &&
+        !column["items"].contains("type")) {
+      merged.set("items", Json::object({{"anyOf", Json::array({merged["items"]})}}));
+    }
+  }
+}
+
+class Merger {
+ public:
+  // For merging a record's versions.
+  explicit Merger(std::vector<Widening>& widenings) : widenings_(&widenings), depth_(0) {}
+  // For merging the branches within one version.
+  Merger() : widenings_(nullptr), depth_(2) {}
+
+  Json merge(const Json& older, const Json& newer, const std::string& path) {
+    if (older == newer || newer == Json::boolean(false)) return older;
+    if (older == Json::boolean(false)) return newer;
+    if (auto kept = unchanged_choice(older, newer)) return std::move(*kept);
+    const Json a = flatten_schema(older);
+    const Json b = flatten_schema(newer);
+
+    Json merged = Json::object();
+    const TypeSet types = TypeSet(a).joined_with(TypeSet(b));
+    if (!types.is_any()) merged.set("type", types.to_json());
+    absorb(merged, merge_constraints(a, b));
+    ++depth_;
+    merge_objects(a, b, path, merged);
+    merge_arrays(a, b, path, merged);
+    --depth_;
+    if (depth_ == 1) keep_loadable({&older, &newer}, merged);
+    note_widening(a, b, merged, path);
+    return merged;
+  }
+
+ private:
+  static void copy_keywords(const Json& from, std::initializer_list<const char*> keywords,
+                            Json& to) {
+    for (const char* keyword : keywords) {
+      if (const Json* value = from.find(keyword)) to.set(keyword, *value);
+    }
+  }
+
+  void merge_objects(const Json& a, const Json& b, const std::string& path, Json& merged) {
+    const bool a_admits = TypeSet(a).admits("object");
+    const bool b_admits = TypeSet(b).admits("object");
+    if (!a_admits || !b_admits) {
+      copy_keywords(a_admits ? a : b,
+                    {"properties", "patternProperties", "additionalProperties", "required"},
+                    merged);
+      return;
+    }
+    const auto takes_anything = [](const Json& schema) {
+      return TypeSet(schema).is_any() && !schema.contains("properties");
+    };
+    if (!path.empty() && (takes_anything(a) || takes_anything(b))) return;
+
+    if (a.contains("properties") || b.contains("properties")) {
+      merged.set("properties", merge_properties(a, b, path));
+    }
+    if (a["patternProperties"] == b["patternProperties"]) {
+      copy_keywords(a, {"patternProperties"}, merged);
+      merge_subschema("additionalProperties", a, b, path + ".*", merged);
+    }
+    Json required = Json::array(a["required"].items());
+    std::erase_if(required.items(), [&](const Json& name) {
+      return std::ranges::find(b["required"].items(), name) == b["required"].items().end();
+    });
+    if (!required.items().empty() || (a["required"].is_array() && a["required"] == b["required"])) {
+      merged.set("required", std::move(required));
+    }
+  }
+
+  Json merge_properties(const Json& a, const Json& b, const std::string& path) {
+    Json merged = Json::object();
+    const auto add = [&](const std::string& name, const Json& older, const Json& newer) {
+      merged.members().push_back(
+          {name, merge(older, newer, path.empty() ? name : path + "." + name)});
+    };
+    const Json lacking_in_a = undeclared_property(a);
+    const Json lacking_in_b = undeclared_property(b);
+    for (const auto& [name, older] : a["properties"].members()) {
+      const Json* newer = b["properties"].find(name);
+      add(name, older, newer != nullptr ? *newer : lacking_in_b);
+    }
+    for (const auto& [name, newer] : b["properties"].members()) {
+      if (!a["properties"].contains(name)) add(name, lacking_in_a, newer);
+    }
+    return merged;
+  }
+
+  // What a version says of a property that it does not list: null, or what its catch-alls allow.
+  static Json undeclared_property(const Json& object) {
+    Json allowed = null_schema();
+    const auto allow = [&](const Json& schema) { allowed = Merger().merge(allowed, schema, "*"); };
+    for (const auto& pattern : object["patternProperties"].members()) allow(pattern.value);
+    if (!object["additionalProperties"].members().empty()) allow(object["additionalProperties"]);
+    return allowed;
+  }
+
+  void merge_arrays(const Json& a, const Json& b, const std::string& path, Json& merged) {
+    const auto keywords = {"items", "prefixItems", "additionalItems"};
+    const bool a_admits = TypeSet(a).admits("array");
+    const bool agree = std::ranges::all_of(keywords, [&](auto key) { return a[key] == b[key]; });
+    const auto is_tuple = [](const Json& schema) {
+      return schema["items"].is_array() || schema.contains("prefixItems");
+    };
+    if (!a_admits || !TypeSet(b).admits("array") || agree) {
+      copy_keywords(a_admits ? a : b, keywords, merged);
+    } else if (!is_tuple(a) && !is_tuple(b)) {
+      merge_subschema("items", a, b, path + "[]", merged);
+    }
+  }
+
+  // Where either version lacks the keyword, anything goes, and so the result lacks it too.
+  void merge_subschema(const char* keyword, const Json& a, const Json& b, const std::string& path,
+                       Json& merged) {
+    if (a.contains(keyword) && b.contains(keyword)) {
+      merged.set(keyword, merge(a[keyword], b[keyword], path));
+    }
+  }
+
+  void note_widening(const Json& a, const Json& b, const Json& merged, const std::string& path) {
+    if (widenings_ == nullptr || path.empty()) return;
+    if (TypeSet(a).is_only_null() || TypeSet(b).is_only_null()) return;
+    for (const Json* version : {&a, &b}) {
+      if (TypeSet(*version).same_apart_from_null(TypeSet(merged)) &&
+          (*version)["format"] == merged["format"] &&
+          column_size_of(*version) == column_size_of(merged)) {
+        continue;
+      }
+      widenings_->push_back({path, describe(*version), describe(merged), version == &a});
+      return;
+    }
+  }
+
+  std::vector<Widening>* widenings_;
+  int depth_;  // 0 for a record, and 1 for its properties, which become columns.
+};
+
+}  // namespace
+
+Json flatten_schema(const Json& schema) {
+  if (!schema.is_object()) return Json::object();
+  Json flat = schema;
+  for (const char* keyword : {"allOf", "anyOf", "oneOf"}) flat.erase(keyword);
+  for (const Json& part : schema["allOf"].items()) absorb(flat, flatten_schema(part));
+  for (const char* keyword : {"anyOf", "oneOf"}) {
+    Json either = Json::boolean(false);
+    for (const Json& branch : schema[keyword].items()) {
+      either = Merger().merge(either, branch, "");
+    }
+    absorb(flat, flatten_schema(either));
+  }
+  return flat;
+}
+
+Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& widenings) {
+  if (older == newer) return older;
+  return Merger(widenings).merge(inline_references(older), inline_references(newer), "");
+}
+
+std::vector<std::string> properties_where(const Json& schema,
+                                          const std::function<bool(const Json&)>& test) {
+  std::vector<std::string> names;
+  const Json flat = flatten_schema(inline_references(schema));
+  for (const auto& [name, property] : flat["properties"].members()) {
+    if (test(property)) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,141 @@
+#include "singerlake/schema/refs.hpp"
+
+#include <algorithm>
+
+#include "singerlake/base/percent.hpp"
+#include "singerlake/base/text.hpp"
+
+namespace singerlake {
+namespace {
+
+bool holds_schemas_by_name(std::string_view keyword) {
+  return is_one_of(keyword,
+                   {"properties", "patternProperties", "dependencies", "dependentSchemas"});
+}
+
+bool holds_schemas(std::string_view keyword) {
+  return is_one_of(keyword, {"items", "prefixItems", "additionalItems", "additionalProperties",
+                             "unevaluatedItems", "unevaluatedProperties", "propertyNames",
+                             "contains", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"});
+}
+
+// One step of a JSON Pointer.
+const Json* child_of(const Json& parent, std::string step) {
+  for (std::size_t at = 0; (at = step.find('~', at)) != std::string::npos; ++at) {
+    step.replace(at, 2, step.compare(at, 2, "~1") == 0 ? "/" : "~");
+  }
+  if (!parent.is_array()) return parent.find(step);
+  if (!is_all_digits(step) || step.size() > 9) return nullptr;
+  const std::size_t index = std::stoul(step);
+  return index < parent.items().size() ? &parent.items()[index] : nullptr;
+}
+
+class Inliner {
+ public:
+  explicit Inliner(const Json& root) : root_(root), open_{&root} {}
+
+  Json copy(const Json& schema, std::size_t depth) {
+    ++copied_;
+    if (schema.is_array()) {
+      Json list = Json::array();
+      for (const Json& item : schema.items()) list.items().push_back(copy(item, depth + 1));
+      return list;
+    }
+    if (!schema.is_object()) return schema;
+    const Json& reference = schema["$ref"];
+    if (reference.is_string() && reference.text().starts_with('#')) return follow(schema, depth);
+
+    Json result = Json::object();
+    for (const auto& [keyword, value] : schema.members()) {
+      if (keyword != "definitions" && keyword != "$defs") add(result, keyword, value, depth + 1);
+    }
+    return result;
+  }
+
+ private:
+  static constexpr std::size_t most_copies = 50'000;
+  static constexpr std::size_t deepest_reference = 100;
+
+  void add(Json& result, const std::string& keyword, const Json& value, std::size_t depth) {
+    const std::size_t cuts_before = cuts_;
+    Json copied = holds_schemas(keyword) ? copy(value, depth) : value;
+    if (holds_schemas_by_name(keyword)) {
+      for (auto& member : copied.members()) member.value = copy(member.value, depth + 1);
+    }
+    // Under these keywords, a subschema that accepts more can make the whole accept less.
+    if (cuts_ == cuts_before || !is_one_of(keyword, {"oneOf", "not", "if", "contains"})) {
+      result.set(keyword, std::move(copied));
+    } else if (keyword == "oneOf") {
+      result.set("anyOf", std::move(copied));
+    }
+  }
+
+  Json follow(const Json& referrer, std::size_t depth) {
+    const Json* target = resolve_reference(root_, referrer["$ref"].text());
+    Json result = Json::object();
+    if (target == nullptr || std::ranges::find(open_, target) != open_.end() ||
+        copied_ > most_copies || depth > deepest_reference) {
+      ++cuts_;
+      if (target != nullptr && target->contains("type")) result.set("type", (*target)["type"]);
+    } else {
+      open_.push_back(target);
+      result = copy(*target, depth + 1);
+      open_.pop_back();
+    }
+    // Drafts disagree on whether constraints beside a $ref count, so they are left out.
+    for (const auto& [keyword, value] : referrer.members()) {
+      if (result.is_object() && is_annotation(keyword)) result.set(keyword, value);
+    }
+    return result;
+  }
+
+  const Json& root_;
+  std::vector<const Json*> open_;
+  std::size_t copied_ = 0;
+  std::size_t cuts_ = 0;
+};
+
+}  // namespace
+
+const Json* resolve_reference(const Json& root, std::string_view reference) {
+  if (!reference.starts_with('#')) return nullptr;
+  const std::string pointer = percent_decode(reference.substr(1));
+  if (pointer.empty()) return &root;
+  const Json* node = pointer.starts_with('/') ? &root : nullptr;
+  for (const std::string_view step : split(std::string_view(pointer).substr(1), '/')) {
+    if (node != nullptr) node = child_of(*node, std::string(step));
+  }
+  return node;
+}
+
+Json inline_references(const Json& root) {
+  return Inliner(root).copy(root, 0);
+}
+
+bool is_annotation(std::string_view keyword) {
+  return is_one_of(keyword,
+                   {"title", "description", "default", "examples", "deprecated", "readOnly",
+                    "writeOnly", "$comment", "$schema", "inclusion", "selected", "secret"});
+}
+
+Json without_annotations(Json schema) {
+  if (!schema.is_object()) return schema;
+  std::erase_if(schema.members(), [](const Json::Member& each) { return is_annotation(each.key); });
+  for_each_subschema(schema, [](std::string_view /*keyword*/, Json& part) {
+    part = without_annotations(std::move(part));
+  });
+  return schema;
+}
+
+void for_each_subschema(Json& schema, const std::function<void(std::string_view, Json&)>& visit) {
+  for (auto& [keyword, value] : schema.members()) {
+    if (holds_schemas_by_name(keyword) || keyword == "definitions" || keyword == "$defs") {
+      for (auto& member : value.members()) visit(keyword, member.value);
+    } else if (holds_schemas(keyword)) {
+      if (value.is_object()) visit(keyword, value);
+      for (Json& item : value.items()) visit(keyword, item);
+    }
+  }
+}
+
+}  // namespace singerlake

@@ -1,0 +1,200 @@
+#include "singerlake/singer/projector.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "singerlake/json/skip.hpp"
+
+namespace singerlake {
+namespace {
+
+// Within a checked container, something other than white space always follows.
+const char* after_space(const char* in) {
+  while (static_cast<unsigned char>(*in) <= ' ') ++in;
+  return in;
+}
+
+// `in` is before an opening bracket, a comma or a colon; the result is on what follows that.
+// Before a closing bracket, it is on the bracket.
+const char* after_mark(const char* in) {
+  in = after_space(in);
+  return *in == '}' || *in == ']' ? in : after_space(in + 1);
+}
+
+char* put(char* out, const char* begin, const char* end) {
+  std::memcpy(out, begin, end - begin);
+  return out + (end - begin);
+}
+
+// Both sides have json::Stencil::padding bytes to spare, so a short text needs no exact copy.
+char* put_padded(char* out, std::string_view text) {
+  if (text.size() > json::Stencil::padding) return put(out, text.data(), text.data() + text.size());
+  std::memcpy(out, text.data(), json::Stencil::padding);
+  return out + text.size();
+}
+
+}  // namespace
+
+std::string_view RecordShaper::shape(RecordLine line, const Selection& selection,
+                                     const std::vector<std::string>& keys,
+                                     const AddedMembers& added) {
+  keys_ = &keys;
+  added_ = &added;
+  held_back_ = {};
+  end_ = line.text.data() + line.text.size();
+  const Cursor copied = line.stencil != nullptr ? copy_by_stencil(line, selection)
+                                                : copy_by_scanning(line.text, selection);
+  return {shaped_.data(), put(copied.out, copied.in, end_)};
+}
+
+// These two copy up to the end of the record.
+RecordShaper::Cursor RecordShaper::copy_by_scanning(std::string_view line,
+                                                    const Selection& selection) {
+  Cursor copied{line.data(), shaped_.data()};
+  for (const char* in = after_mark(line.data()); *in != '}'; in = after_mark(in)) {
+    const std::string_view key(in, json::skip_string(in, end_));
+    in = after_mark(key.data() + key.size());
+    if (*in != '{' || json::unquote(key, scratch_) != "record") {
+      in = json::skip_value(in, end_);
+      continue;
+    }
+    // Each time, since a key may be repeated.
+    char* const out = reserve(copied.out, line.size() + added_->text.size() + 1);
+    copied = copy_object({in, put(out, copied.in, in)}, selection, true);
+    in = copied.in;
+  }
+  return copied;
+}
+
+RecordShaper::Cursor RecordShaper::copy_by_stencil(RecordLine line, const Selection& selection) {
+  const RecordStencil& stencil = *line.stencil;
+  if (const PlanKey key{stencil.edition(), &selection, keys_, added_}; key != planned_for_) {
+    make_plan(stencil, selection);
+    planned_for_ = key;
+  }
+
+  const std::string_view record = stencil.record();
+  char* out =
+      reserve(shaped_.data(), line.text.size() + added_->text.size() + json::Stencil::padding + 1);
+  out = put(out, line.text.data(), record.data() + 1);
+  for (const auto& [index, choice] : plan_) {
+    const std::string_view member = stencil.member(index);
+    if (choice.kept == nullptr) {
+      if (held_back_.empty()) held_back_ = json::first_value(member);
+      continue;
+    }
+    if (choice.kept->is_whole) {
+      out = put_padded(out, member);
+    } else {
+      const char* const value = stencil.value(index).data();
+      out = copy_value({value, put(out, member.data(), value)}, *choice.kept).out;
+    }
+    *out++ = ',';
+  }
+  return {record.data() + record.size(), close_object(out, true)};
+}
+
+void RecordShaper::make_plan(const RecordStencil& stencil, const Selection& selection) {
+  plan_.clear();
+  for (std::size_t index = 0; index < stencil.names().size(); ++index) {
+    const std::string& name = stencil.names()[index];
+    const Choice choice = choose(name, selection.find(name), selection, true);
+    if (choice.kept != nullptr || choice.is_held_back) plan_.emplace_back(index, choice);
+  }
+}
+
+RecordShaper::Cursor RecordShaper::copy_value(Cursor at, const Selection& selection) {
+  if (!selection.is_whole && *at.in == '{') return copy_object(at, selection, false);
+  if (!selection.is_whole && *at.in == '[' && !selection.items.empty()) {
+    return copy_array(at, selection.items.front());
+  }
+  const char* const value_end = json::skip_value(at.in, end_);
+  return {value_end, put(at.out, at.in, value_end)};
+}
+
+// `property` is what `parent` says of `name`, if anything.
+inline RecordShaper::Choice RecordShaper::choose(std::string_view name, const Selection* property,
+                                                 const Selection& parent, bool is_record) const {
+  const auto is_among = [&](const std::vector<std::string>& names) {
+    return is_record &&
+           std::ranges::any_of(names, [&](std::string_view other) { return other == name; });
+  };
+  if (is_among(added_->names)) return {};
+  if (property != nullptr && property->kept && property->is_whole) return {property};
+  if (is_among(*keys_)) return {&whole_};
+  if (property != nullptr) return {property->kept ? property : nullptr};
+  return parent.holds_back_unknown ? Choice{.is_held_back = true} : Choice{&whole_};
+}
+
+// Records mostly follow their schema's order, so the property at `expected` is tried first.
+inline RecordShaper::Choice RecordShaper::choose_for_key(std::string_view quoted,
+                                                         const Selection& parent, bool is_record,
+                                                         std::size_t& expected) {
+  const Selection* property =
+      expected < parent.properties.size() ? &parent.properties[expected] : nullptr;
+  const bool is_expected = property != nullptr && property->quoted_name == quoted;
+  const std::string_view name = is_expected ? property->name : json::unquote(quoted, scratch_);
+  if (!is_expected) property = parent.find(name);
+  if (property != nullptr) expected = property - parent.properties.data() + 1;
+  return choose(name, property, parent, is_record);
+}
+
+RecordShaper::Cursor RecordShaper::copy_object(Cursor at, const Selection& selection,
+                                               bool is_record) {
+  auto [in, out] = at;
+  *out++ = '{';
+  std::size_t expected = 0;
+  for (in = after_mark(in); *in != '}'; in = after_mark(in)) {
+    const std::string_view key(in, json::skip_string(in, end_));
+    const Choice choice = choose_for_key(key, selection, is_record, expected);
+    in = after_mark(key.data() + key.size());
+    if (choice.kept == nullptr) {
+      if (choice.is_held_back && held_back_.empty()) held_back_ = key;
+      in = json::skip_value(in, end_);
+      continue;
+    }
+    if (choice.kept->is_whole) {
+      in = json::skip_value(in, end_);
+      out = put(out, key.data(), in);
+    } else {
+      const Cursor after = copy_value({in, put(out, key.data(), in)}, *choice.kept);
+      in = after.in;
+      out = after.out;
+    }
+    *out++ = ',';
+  }
+  return {in + 1, close_object(out, is_record)};
+}
+
+// Each member was written with a comma after it, and the last comma becomes the closing brace.
+char* RecordShaper::close_object(char* out, bool is_record) const {
+  if (is_record && !added_->text.empty()) {
+    out = put(out, added_->text.data(), added_->text.data() + added_->text.size());
+  } else if (out[-1] == ',') {
+    --out;
+  }
+  *out++ = '}';
+  return out;
+}
+
+RecordShaper::Cursor RecordShaper::copy_array(Cursor at, const Selection& selection) {
+  *at.out++ = '[';
+  for (at.in = after_mark(at.in); *at.in != ']'; at.in = after_mark(at.in)) {
+    at = copy_value(at, selection);
+    *at.out++ = ',';
+  }
+  if (at.out[-1] == ',') --at.out;
+  *at.out++ = ']';
+  return {at.in + 1, at.out};
+}
+
+char* RecordShaper::reserve(char* out, std::size_t more) {
+  const std::string_view written(shaped_.data(), out);
+  if (written.size() + more <= shaped_.size()) return out;
+  Buffer<char> larger(2 * (written.size() + more));
+  out = std::ranges::copy(written, larger.data()).out;
+  shaped_ = std::move(larger);
+  return out;
+}
+
+}  // namespace singerlake

@@ -1,0 +1,87 @@
+#include "singerlake/singer/record_template.hpp"
+
+#include "singerlake/base/size.hpp"
+#include "singerlake/json/find.hpp"
+#include "singerlake/json/scan.hpp"
+#include "singerlake/singer/record_parts.hpp"
+
+namespace singerlake {
+namespace {
+
+const char* end_of(std::string_view text) {
+  return text.data() + text.size();
+}
+
+// A stencil saves nothing within a nested value, where simdjson is quicker than our checker.
+bool is_worth_a_stencil(std::string_view line) {
+  if (line.size() > 64 * kibibyte) return false;
+  std::size_t records = 0;
+  std::string scratch;
+  for (json::Parts parts(line); const auto part = parts.next();) {
+    if (json::unquote(part->quoted_key, scratch) == "record") ++records;
+  }
+  std::size_t properties = 0;
+  std::size_t nested_size = 0;
+  for (json::Parts parts(record_in({line})); const auto part = parts.next(); ++properties) {
+    if (part->value.front() == '{' || part->value.front() == '[') nested_size += part->value.size();
+  }
+  return records == 1 && properties > 0 && nested_size <= line.size() / 2;
+}
+
+}  // namespace
+
+void RecordStencil::cut_from(std::string_view line) {
+  if (!is_worth_a_stencil(line)) return;
+  ++edition_;
+  sample_ = line;
+  envelope_ = parser_.parse(sample_);
+  envelope_.stencil = this;
+  cut_holes();
+}
+
+void RecordStencil::cut_holes() {
+  names_.clear();
+  key_sizes_.clear();
+  time_.reset();
+  std::vector<std::string_view> holes;
+  std::string scratch;
+  const std::string_view record = record_in({sample_});
+  for (json::Parts parts(record); const auto part = parts.next();) {
+    const std::string& name = names_.emplace_back(json::unquote(part->quoted_key, scratch));
+    if (name == "_sdc_extracted_at") time_ = holes.size();
+    key_sizes_.push_back(part->value.data() - part->quoted_key.data());
+    holes.push_back(part->value);
+  }
+  record_head_size_ = holes.front().data() - record.data();
+  record_tail_size_ = end_of(record) - end_of(holes.back());
+
+  first_value_ = 0;
+  if (envelope_.time_extracted) {
+    const std::string_view time = json::find_member(sample_, "time_extracted");
+    first_value_ = time.data() < record.data() ? 1 : 0;
+    time_ = first_value_ == 1 ? 0 : holes.size();
+    holes.insert(holes.begin() + static_cast<std::ptrdiff_t>(*time_), time);
+  }
+  holes_ = json::Stencil(sample_, holes, 2);
+}
+
+const Envelope* RecordStencil::read(std::string_view line) {
+  if (!holes_.fits(line)) return nullptr;
+  envelope_.has_non_finite_number = holes_.has_non_finite_number();
+  if (time_) {
+    const std::string_view time = holes_.values()[*time_];
+    if (time.front() != '"' || json::find_any<'\\'>(time.data(), end_of(time)) != end_of(time)) {
+      return nullptr;
+    }
+    (envelope_.time_extracted ? envelope_.time_extracted : envelope_.extracted_at) =
+        time.substr(1, time.size() - 2);
+  }
+  return &envelope_;
+}
+
+std::string_view RecordStencil::record() const {
+  return {value(0).data() - record_head_size_,
+          end_of(value(names_.size() - 1)) + record_tail_size_};
+}
+
+}  // namespace singerlake

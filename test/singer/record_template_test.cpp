@@ -1,0 +1,138 @@
+#include "singerlake/singer/record_template.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "singerlake/catalog/catalog.hpp"
+#include "singerlake/singer/message_parser.hpp"
+#include "singerlake/singer/projector.hpp"
+#include "singerlake/singer/record_parts.hpp"
+
+#include "support/testing.hpp"
+
+namespace singerlake::testing {
+namespace {
+
+// A line, and behind it the readable bytes that a stencil needs.
+class PaddedLine {
+ public:
+  explicit PaddedLine(const std::string& line, const std::string& following = "\n")
+      : bytes_(line + following + std::string(MessageParser::padding, '"')), size_(line.size()) {}
+  std::string_view text() const { return {bytes_.data(), size_}; }
+
+ private:
+  std::string bytes_;
+  std::size_t size_;
+};
+
+std::string filled(std::string pattern, Chance& chance) {
+  for (std::size_t at = 0; (at = pattern.find('?', at)) != std::string::npos;) {
+    pattern.replace(
+        at, 1,
+        chance.pick({"0", "-12.5e+3", "12345678901234567890123", "null", "true", R"("")",
+                     R"("a text of more than thirty-two bytes, \"}")", "\"\xC3\xA9\\ud800\"", "[]",
+                     R"({ "x":1, "y":[2], "new":3 })", R"([{"x":1,"y":2}])"}));
+  }
+  return pattern;
+}
+
+std::string all_that_is_read(const Envelope& envelope, RecordLine line, RecordShaper& shaper) {
+  static const Catalog catalog(Json::parse(R"({"streams":[{"stream":"s","metadata":[
+      {"breadcrumb":["properties","id"],"metadata":{"selected":true}},
+      {"breadcrumb":["properties","a"],"metadata":{"selected":false}},
+      {"breadcrumb":["properties","b","properties","x"],"metadata":{"selected":false}},
+      {"breadcrumb":["properties","b","properties","y"],"metadata":{"selected":true}},
+      {"breadcrumb":["properties","b","items","properties","x"],"metadata":{"selected":false}}]}]})"));
+  static const Strings keys{"id", "k"};
+  static const AddedMembers added{{"n"}, R"("n":1)"};
+
+  std::vector<std::string_view> values;
+  find_properties(line, keys, values);
+  const std::string shaped(shaper.shape(line, catalog.streams().front().selection, keys, added));
+  return fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", envelope.stream, envelope.has_time_member,
+                     envelope.time_extracted.value_or("-"), envelope.extracted_at.value_or("-"),
+                     envelope.table_version, envelope.has_non_finite_number, record_in(line),
+                     fmt::join(values, ","), has_values_for(line, keys), shaped,
+                     shaper.held_back());
+}
+
+}  // namespace
+
+TEST_CASE("what fits a stencil is read and cut just as it is without one", "[singer]") {
+  const Strings patterns{
+      R"({"type":"RECORD","stream":"s","record":{"id":?,"a":?,"b":?,"k":?},"time_extracted":"T"})",
+      (R"({"time_extracted": "T", "version": 7, "record": { "b" : ?, "new": ?, "n": ? } , )"
+       R"("type": "RECORD", "stream": "s"})"),
+      R"({"type":"RECORD","stream":"\u0073","record":{"_sdc_extracted_at":"U","\u0061":?,"a":?}})",
+      (R"({"type":"RECORD","stream":"s","time_extracted":"V","time_extracted":"T",)"
+       R"("record":{"k":?,"id":?,"id":?,"_sdc_extracted_at":?}})"),
+      R"({"type":"RECORD","stream":"s","time_extracted":null,"record":{"id":?}})"};
+  const std::string_view bytes = "{}[]\",:\\ 019.eEtfnuN\t\r\x01\xC3\xA9";
+  Chance chance(1);
+  RecordStencil stencil;
+  LenientParser lenient;
+  RecordShaper with;
+  RecordShaper without;
+  int mangled_fits = 0;
+  for (int round = 0; round < 100; ++round) {
+    const std::string& pattern = patterns[chance.below(patterns.size())];
+    std::string sample = pattern;
+    std::ranges::replace(sample, '?', '1');
+    stencil.cut_from(sample);
+    for (int i = 0; i < 200; ++i) {
+      std::string line = filled(pattern, chance);
+      const int edits = chance.between(0, 2);
+      for (int edit = 0; edit < edits; ++edit) {
+        line.replace(chance.below(line.size()), chance.below(2), chance.below(2),
+                     bytes[chance.below(bytes.size())]);
+      }
+      CAPTURE(line);
+      const PaddedLine padded(line);
+      const Envelope* fitted = stencil.read(padded.text());
+      REQUIRE((fitted != nullptr || edits > 0));
+      if (fitted == nullptr) continue;
+      mangled_fits += edits > 0 ? 1 : 0;
+      REQUIRE(all_that_is_read(*fitted, {padded.text(), &stencil}, with) ==
+              all_that_is_read(lenient.parse(line), {line}, without));
+    }
+  }
+  CHECK(mangled_fits > 1000);
+}
+
+TEST_CASE("the bytes behind a line cannot complete it", "[singer]") {
+  const std::string whole = R"({"type":"RECORD","stream":"s","record":{"a":12,"b":"text"}})";
+  RecordStencil stencil;
+  stencil.cut_from(whole);
+  REQUIRE(stencil.read(PaddedLine(whole).text()) != nullptr);
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    CHECK(stencil.read(PaddedLine(whole.substr(0, size), whole.substr(size)).text()) == nullptr);
+  }
+  CHECK(stencil.read(PaddedLine(whole + '}').text()) == nullptr);
+}
+
+TEST_CASE("a parser follows the records' keys, and checks what fits as fully", "[singer]") {
+  MessageParser parser;
+  const auto parse = [&](const std::string& key, const std::string& value) {
+    return parser.parse(
+        PaddedLine(
+            fmt::format(R"({{"type":"RECORD","stream":"s","record":{{"{}":{}}}}})", key, value))
+            .text());
+  };
+  for (const char* key : {"a", "b"}) {
+    CHECK(parse(key, "1").stencil == nullptr);
+    for (int i = 0; i < 50; ++i) parse(key, "1");
+    CHECK(parse(key, "2").stencil != nullptr);
+  }
+  CHECK(parse("b", "NaN").has_non_finite_number);
+  CHECK_FALSE(parse("b", "1").has_non_finite_number);
+  const auto nested = [](std::size_t depth) {
+    return std::string(depth - 2, '[') + std::string(depth - 2, ']');
+  };
+  CHECK(parse("b", nested(1000)).stencil != nullptr);
+  CHECK_HOLDS(error_of([&] { parse("b", nested(1001)); }), "nested more than 1,000");
+  CHECK_HOLDS(error_of([&] { parse("b", "\"caf\xE9\""); }), "not UTF-8");
+}
+
+}  // namespace singerlake::testing
