@@ -11,7 +11,6 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/stop.hpp"
 
 namespace singerlake {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "singerlake/base/cores.hpp"
 #include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/base/worker_pool.hpp"
 #include "singerlake/cli/user_file.hpp"
 #include "singerlake/s3/options.hpp"
 

@@ -5,9 +5,9 @@
 #include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/worker_budget.hpp"
+#include "singerlake/base/worker_pool.hpp"
 #include "singerlake/cli/common_settings.hpp"
-#include "singerlake/codec/compressor.hpp"
+#include "singerlake/codec/codec.hpp"
 
 namespace singerlake {
 namespace {

@@ -1,9 +1,61 @@
 #include "singerlake/codec/codec.hpp"
 
+#include <algorithm>
 #include <array>
+#include <memory>
+#include <new>
 #include <utility>
 
+#include <bzlib.h>
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include "singerlake/base/buffer.hpp"
+#include "singerlake/base/size.hpp"
+
 namespace singerlake {
+namespace {
+
+// With valid arguments and room enough, these libraries fail only for lack of memory.
+void require_success(bool succeeded) {
+  if (!succeeded) throw std::bad_alloc();
+}
+
+std::size_t compress_bzip2(std::string_view plain, Buffer<char>& out) {
+  // A level only sets the block size, and a smaller block is quicker to set up.
+  const int level = static_cast<int>(std::min<std::size_t>((plain.size() / 80'000) + 1, 9));
+  // Records repeat so much that the default, 30, gives up on the quicker sort when nearly done.
+  constexpr int work_factor = 100;
+  auto size = static_cast<unsigned>(out.size());
+  require_success(BZ2_bzBuffToBuffCompress(out.data(), &size, const_cast<char*>(plain.data()),
+                                           static_cast<unsigned>(plain.size()), level, 0,
+                                           work_factor) == BZ_OK);
+  return size;
+}
+
+std::size_t compress_gzip(std::string_view plain, Buffer<char>& out) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(6), libdeflate_free_compressor);
+  require_success(compressor != nullptr);
+  const std::size_t size = libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(),
+                                                    out.data(), out.size());
+  require_success(size > 0);
+  return size;
+}
+
+std::size_t compress_zstd(std::string_view plain, Buffer<char>& out) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  require_success(context != nullptr);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 6);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  const std::size_t size =
+      ZSTD_compress2(context.get(), out.data(), out.size(), plain.data(), plain.size());
+  require_success(ZSTD_isError(size) == 0);
+  return size;
+}
+
+}  // namespace
 
 using namespace std::string_view_literals;
 
@@ -31,6 +83,24 @@ std::optional<std::string_view> foreign_format_of(std::string_view first_bytes) 
   }
   if (first_bytes.starts_with("{\0"sv) || first_bytes.starts_with("\0{"sv)) return "UTF-16 text";
   return std::nullopt;
+}
+
+std::string compress_member(Codec codec, std::string_view plain) {
+  if (codec == Codec::none) return std::string(plain);
+  Buffer<char> out(plain.size() + (plain.size() / 4) + kibibyte);
+  if (codec == Codec::bzip2) return {out.data(), compress_bzip2(plain, out)};
+  if (codec == Codec::gzip) return {out.data(), compress_gzip(plain, out)};
+  return {out.data(), compress_zstd(plain, out)};
+}
+
+std::size_t member_size_for(Codec codec) {
+  // One bzip2 block holds 900,000 bytes, after a first step that may expand them a little.
+  return codec == Codec::bzip2 ? 880'000 : mebibyte;
+}
+
+std::string_view extension_of(Codec codec) {
+  constexpr std::array<std::string_view, codec_count> extensions{"", ".bz2", ".gz", ".zst"};
+  return extensions[static_cast<std::size_t>(codec)];
 }
 
 }  // namespace singerlake

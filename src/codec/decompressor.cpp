@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/stop.hpp"
 #include "singerlake/codec/bzip2/block_decoder.hpp"
 
 namespace singerlake {

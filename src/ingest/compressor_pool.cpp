@@ -1,6 +1,6 @@
 #include "singerlake/ingest/compressor_pool.hpp"
 
-#include "singerlake/codec/compressor.hpp"
+#include "singerlake/codec/codec.hpp"
 
 namespace singerlake {
 

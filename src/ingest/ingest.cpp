@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/stop.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/codec/decompressor.hpp"
 #include "singerlake/ingest/batch.hpp"

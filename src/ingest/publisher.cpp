@@ -1,6 +1,6 @@
 #include "singerlake/ingest/publisher.hpp"
 
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 
 namespace singerlake {
 

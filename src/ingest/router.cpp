@@ -5,9 +5,9 @@
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/schema/added_properties.hpp"
+#include "singerlake/schema/merge.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
-#include "singerlake/singer/record_parts.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 

@@ -8,11 +8,11 @@
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
-#include "singerlake/json/skip.hpp"
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/json/scan.hpp"
+#include "singerlake/lake/chunk.hpp"
 #include "singerlake/singer/hazards.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
-#include "singerlake/singer/record_parts.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
-#include "singerlake/json/skip.hpp"
 
 namespace singerlake::json {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "singerlake/json/checker.hpp"
+#include "singerlake/json/check.hpp"
 
 namespace singerlake::json {
 

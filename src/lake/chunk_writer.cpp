@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 
 namespace singerlake {
 

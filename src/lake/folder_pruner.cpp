@@ -4,7 +4,7 @@
 
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 
 namespace singerlake {
 

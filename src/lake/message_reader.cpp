@@ -1,6 +1,6 @@
 #include "singerlake/lake/message_reader.hpp"
 
-#include "singerlake/base/stop.hpp"
+#include "singerlake/base/error.hpp"
 
 namespace singerlake {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 
 namespace singerlake {
 namespace {

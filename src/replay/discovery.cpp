@@ -10,7 +10,7 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/catalog/discovered_entry.hpp"
 #include "singerlake/replay/emit/stream_schema.hpp"
-#include "singerlake/replay/load/source_metadata.hpp"
+#include "singerlake/replay/load/record_transform.hpp"
 #include "singerlake/replay/plan/snapshot.hpp"
 
 namespace singerlake {

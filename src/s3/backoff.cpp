@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "singerlake/base/digest.hpp"
-#include "singerlake/base/stop.hpp"
+#include "singerlake/base/error.hpp"
 
 namespace singerlake {
 

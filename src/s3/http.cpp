@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "singerlake/base/stop.hpp"
+#include "singerlake/base/error.hpp"
 #include "singerlake/s3/transfer.hpp"
 
 namespace singerlake {

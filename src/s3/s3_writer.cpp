@@ -7,7 +7,6 @@
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/stop.hpp"
 
 namespace singerlake {
 

@@ -17,7 +17,6 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/stop.hpp"
 
 namespace singerlake {
 namespace {

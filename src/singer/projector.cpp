@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "singerlake/json/skip.hpp"
+#include "singerlake/json/scan.hpp"
 
 namespace singerlake {
 namespace {

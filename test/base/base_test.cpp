@@ -4,7 +4,6 @@
 
 #include <sched.h>
 
-#include "singerlake/base/cores.hpp"
 #include "singerlake/base/log.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/size.hpp"

@@ -1,6 +1,6 @@
 // A state is refused with an Error, or is usable and is written back as it was understood.
 #include "singerlake/base/error.hpp"
-#include "singerlake/replay/state/ledger_audit.hpp"
+#include "singerlake/replay/state/chunk_digests.hpp"
 #include "singerlake/replay/state/state.hpp"
 
 #include "fuzz/fuzzing.hpp"

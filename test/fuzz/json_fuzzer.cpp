@@ -9,7 +9,7 @@
 #include "singerlake/singer/line_editor.hpp"
 #include "singerlake/singer/message_parser.hpp"
 #include "singerlake/singer/projector.hpp"
-#include "singerlake/singer/record_parts.hpp"
+#include "singerlake/singer/record_template.hpp"
 #include "singerlake/singer/renames.hpp"
 
 #include "fuzz/fuzzing.hpp"

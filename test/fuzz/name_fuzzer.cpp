@@ -1,6 +1,6 @@
 // Any key can be listed, and any stream gets a safe name that parses back.
 #include "singerlake/base/percent.hpp"
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 #include "singerlake/lake/layout.hpp"
 
 #include "fuzz/fuzzing.hpp"

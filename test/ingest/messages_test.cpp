@@ -4,7 +4,7 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/ingest/context.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 #include "singerlake/store/local_writer.hpp"
 
 #include "support/reference_codecs.hpp"

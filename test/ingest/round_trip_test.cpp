@@ -4,7 +4,6 @@
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/codec/decompressor.hpp"
 #include "singerlake/lake/chunk.hpp"
-#include "singerlake/lake/chunk_name.hpp"
 
 #include "support/test_target.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 
 #include "support/memory_store.hpp"
 #include "support/testing.hpp"

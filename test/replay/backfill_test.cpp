@@ -4,7 +4,7 @@
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/time/time_parser.hpp"
-#include "singerlake/codec/compressor.hpp"
+#include "singerlake/codec/codec.hpp"
 #include "singerlake/codec/decompressor.hpp"
 #include "singerlake/inspect/combine.hpp"
 #include "singerlake/inspect/work_plan.hpp"

@@ -8,7 +8,6 @@
 #include "singerlake/catalog/catalog.hpp"
 #include "singerlake/singer/message_parser.hpp"
 #include "singerlake/singer/projector.hpp"
-#include "singerlake/singer/record_parts.hpp"
 
 #include "support/testing.hpp"
 

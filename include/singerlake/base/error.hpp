@@ -2,8 +2,11 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 #include <string_view>
+
+#include "singerlake/base/error.hpp"
 
 namespace singerlake {
 
@@ -52,5 +55,10 @@ class Error : public std::runtime_error {
 // An I/O error that gives the system's words for `error_number`. If that number means that the
 // process has hit a limit, the remedy says how to raise it. Otherwise the remedy is `remedy`.
 Error system_failure(std::string_view what_failed, int error_number, std::string_view remedy = {});
+
+// Long work calls this wherever giving up is safe.
+inline void throw_if_stopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw Error(ErrorKind::stopped, "stopped on request");
+}
 
 }  // namespace singerlake

@@ -6,8 +6,11 @@
 #include <deque>
 #include <functional>
 #include <future>
+#include <istream>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -51,5 +54,20 @@ class WorkerPool {
   std::deque<std::function<void(std::size_t)>> tasks_;
   std::vector<std::jthread> threads_;  // Last, so that they end before what they use.
 };
+
+// The cores that this process may use, by its affinity and its cgroup's quota.
+std::size_t usable_cores();
+
+// Returns the least CPU quota, in whole cores, of a process's cgroups and their parents.
+// `memberships` is the text of its /proc/self/cgroup, and `root` is where cgroups are mounted.
+std::optional<std::size_t> cgroup_core_quota(std::istream& memberships, const std::string& root);
+
+struct WorkerBudget {
+  std::size_t workers = 1;
+  std::size_t shared_memory = 0;  // What the workers' scratch memory leaves of the limit.
+};
+
+// As many workers, up to `threads`, as fit in half of `memory_limit`.
+WorkerBudget budget_workers(std::size_t memory_limit, std::size_t threads);
 
 }  // namespace singerlake

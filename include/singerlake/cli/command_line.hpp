@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/cli/setting.hpp"
+#include "singerlake/cli/settings.hpp"
 
 namespace singerlake {
 

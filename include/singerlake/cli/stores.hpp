@@ -7,7 +7,6 @@
 #include "singerlake/base/log.hpp"
 #include "singerlake/cli/settings.hpp"
 #include "singerlake/store/store.hpp"
-#include "singerlake/store/writable_store.hpp"
 
 namespace singerlake {
 

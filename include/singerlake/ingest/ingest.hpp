@@ -8,7 +8,7 @@
 #include "singerlake/ingest/input.hpp"
 #include "singerlake/ingest/options.hpp"
 #include "singerlake/singer/metrics.hpp"
-#include "singerlake/store/writable_store.hpp"
+#include "singerlake/store/store.hpp"
 
 namespace singerlake {
 

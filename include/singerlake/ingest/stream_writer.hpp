@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "singerlake/ingest/context.hpp"
-#include "singerlake/singer/stated_time.hpp"
+#include "singerlake/singer/line_editor.hpp"
 
 namespace singerlake {
 

@@ -4,6 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "singerlake/base/text.hpp"
+#include "singerlake/json/check.hpp"
+#include "singerlake/json/scan.hpp"
+
 namespace singerlake::json {
 
 constexpr std::size_t max_depth = 1000;
@@ -21,5 +25,63 @@ struct Verdict {
 // Checks that `text` is one JSON value in UTF-8. Unlike simdjson it accepts what real taps write
 // and Python reads: numbers of any size, half a surrogate pair, NaN and Infinity.
 Verdict check(std::string_view text);
+
+// The grammar of JSON. Each step starts on a part of the text and returns its end, or null after
+// noting a flaw. The steps for plain strings and numbers are inline, as most values are those.
+class Checker {
+ public:
+  explicit Checker(std::string_view text) : begin_(text.data()), end_(begin_ + text.size()) {}
+
+  // `depth` is how many containers are open at `at`.
+  [[gnu::always_inline]] const char* value(const char* at, std::size_t depth) {
+    const char first = byte_at(at);
+    if (first == '"') return string(at);
+    if (is_digit(first)) return number(at);
+    return other_value(at, depth);
+  }
+  const char* after_space(const char* at) const;
+  const char* fail(const char* at, std::string_view cause);
+
+  Verdict verdict;
+
+ private:
+  char byte_at(const char* at) const { return at < end_ ? *at : '\0'; }
+
+  [[gnu::always_inline]] const char* string(const char* at) {
+    at = after_plain_text(at + 1);
+    return byte_at(at) == '"' ? at + 1 : rest_of_string(at);
+  }
+
+  // `at` is after any sign.
+  [[gnu::always_inline]] const char* number(const char* at) {
+    const char* end = byte_at(at) == '0' ? at + 1 : after_digits(at);
+    if (end == at) return fail(at, "a value is missing or misspelled");
+    if (byte_at(end) == '.') {
+      at = end + 1;
+      end = after_digits(at);
+      if (end == at) return fail(at, "a number has no digit after its point");
+    }
+    return byte_at(end) == 'e' || byte_at(end) == 'E' ? exponent(end + 1) : end;
+  }
+
+  // Plain text is ASCII that stands for itself.
+  [[gnu::always_inline]] const char* after_plain_text(const char* at) const {
+    return find_first(at, end_, [](auto c) { return (c == '"') | (c == '\\') | (c < ' '); });
+  }
+  [[gnu::always_inline]] const char* after_digits(const char* at) const {
+    return find_first(at, end_, [](auto c) { return (c < '0') | (c > '9'); });
+  }
+
+  const char* other_value(const char* at, std::size_t depth);
+  const char* container(const char* at, char closer, std::size_t depth);
+  const char* key(const char* at);
+  const char* rest_of_string(const char* at);
+  const char* non_ascii_text(const char* at);
+  const char* escape(const char* at);
+  const char* exponent(const char* at);
+
+  const char* begin_;
+  const char* end_;
+};
 
 }  // namespace singerlake::json

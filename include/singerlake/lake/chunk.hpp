@@ -7,6 +7,9 @@
 #include <string_view>
 
 #include "singerlake/base/time/instant.hpp"
+// The one place that knows how a chunk's file is named.
+#include "singerlake/base/time/time_zone.hpp"
+#include "singerlake/codec/codec.hpp"
 
 namespace singerlake {
 
@@ -42,5 +45,39 @@ struct ChunkOrder {
 
   friend auto operator<=>(const ChunkOrder&, const ChunkOrder&) = default;
 };
+
+enum class FileRole : std::uint8_t {
+  chunk,
+  side_file,   // A manifest, a lock, a checksum or a half-written file.
+  stray_data,  // Looks like data, but is not named as a chunk.
+  unknown,     // Only its bytes can tell whether it holds messages.
+};
+
+FileRole role_of(std::string_view file_name);
+
+// For a name such as "a (1).singer", which file managers and sync tools give a copy: "a.singer".
+std::optional<std::string> original_of_copy(std::string_view file_name);
+
+struct ChunkName {
+  std::string_view stream;  // Still percent-encoded. Empty unless a time follows it.
+  std::optional<SecondRange> range;
+  std::uint64_t sequence = 0;
+  std::string_view bare;       // All of a name that holds no time, which may be a stream's too.
+  bool is_flush_time = false;  // Twenty digits and nothing else, as alto names its files.
+};
+
+// Reads from the right, since stream names hold hyphens and digits. Any name gives a result.
+ChunkName parse_chunk_name(std::string_view file_name);
+
+// The inverse. `sequence` 0 is not written.
+std::string chunk_name_for(std::string_view stream, SecondRange range, std::uint64_t sequence,
+                           Codec codec);
+
+// A stream's name or a tap id as it stands in a path. No two names share one, and it neither
+// leaves its folder, hides, nor is too long for a file system.
+std::string path_part_for(std::string_view name);
+
+// The first time in any file's name, ranged or not.
+std::optional<Instant> first_time_in_name(std::string_view file_name, const TimeZone& zone);
 
 }  // namespace singerlake

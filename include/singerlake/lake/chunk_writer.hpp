@@ -6,7 +6,7 @@
 
 #include "singerlake/base/time/instant.hpp"
 #include "singerlake/codec/codec.hpp"
-#include "singerlake/store/writable_store.hpp"
+#include "singerlake/store/store.hpp"
 
 namespace singerlake {
 

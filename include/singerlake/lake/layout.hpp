@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 
 namespace singerlake {
 

@@ -6,7 +6,7 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/spill_buffer.hpp"
-#include "singerlake/store/writable_store.hpp"
+#include "singerlake/store/store.hpp"
 
 namespace singerlake {
 

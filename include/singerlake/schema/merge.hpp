@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,5 +28,15 @@ Json flatten_schema(const Json& schema);
 // The names of the top-level properties whose schemas pass `test`.
 std::vector<std::string> properties_where(const Json& schema,
                                           const std::function<bool(const Json&)>& test);
+
+// The merge of two versions that are one anyOf, oneOf or allOf, annotations and null aside, or of
+// which one is only null. Nothing for any other two.
+//
+// It keeps its branches, because targets read the first or none. Made flat, it would give another
+// column in a run that merges than in one that meets a single version.
+std::optional<Json> unchanged_choice(const Json& older, const Json& newer);
+
+// Declares `properties`, an object of schemas by name, at the top of `schema`.
+void add_properties(Json& schema, const Json& properties);
 
 }  // namespace singerlake

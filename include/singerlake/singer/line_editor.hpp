@@ -1,10 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "singerlake/base/time/instant.hpp"
+#include "singerlake/base/time/time_zone.hpp"
+#include "singerlake/singer/envelope.hpp"
+#include "singerlake/singer/line_editor.hpp"
 
 namespace singerlake {
 
@@ -42,5 +46,13 @@ void splice_members(
 
 // Adds a member to the end of the JSON object that `object` holds.
 void append_member(std::string& object, std::string_view quoted_key, std::string_view value);
+
+struct StatedTime {
+  std::optional<Instant> time;
+  LineFaults faults;
+};
+
+// The time that a message gives for itself, if any. Throws ErrorKind::bad_line if it is no time.
+StatedTime stated_time(const Envelope& envelope, const TimeZone& default_zone);
 
 }  // namespace singerlake

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "singerlake/store/disk.hpp"
-#include "singerlake/store/writable_store.hpp"
+#include "singerlake/store/store.hpp"
 
 namespace singerlake {
 

@@ -8,7 +8,7 @@
 #include "singerlake/json/scan.hpp"
 #include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/types.hpp"
-#include "singerlake/singer/record_parts.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 namespace {

@@ -5,7 +5,7 @@
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/codec/compressor.hpp"
+#include "singerlake/codec/codec.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/store/local_writer.hpp"
 

@@ -9,7 +9,7 @@
 #include "singerlake/catalog/ignored_edits.hpp"
 #include "singerlake/catalog/reconcile.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/replay/load/source_metadata.hpp"
+#include "singerlake/replay/load/record_transform.hpp"
 #include "singerlake/schema/refs.hpp"
 #include "singerlake/schema/repair.hpp"
 

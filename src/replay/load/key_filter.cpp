@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
+#include <fmt/core.h>
+
+#include "singerlake/base/error.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/replay/load/latest_finder.hpp"
-#include "singerlake/singer/record_parts.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
@@ -52,6 +56,21 @@ void RecordSieve::note_key(const TimedMessage& message, Instant time) {
     }
   }
   LatestFinder::write(*keys_, exact_key_, {time.seconds, time.nanoseconds, 0, message.line_number});
+}
+
+void KeyGuard::check(const SchemaMessage& version) {
+  if (!options_.latest_only && !options_.shard) return;
+  const std::vector<std::string>& keys = options_.keys_of(version);
+  const std::vector<std::string>& first = *keys_.emplace(version.stream, &keys).first->second;
+  if (std::ranges::is_permutation(first, keys)) return;
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("stream '{}' changes its key, between [{}] and [{}], so {} cannot be used",
+                  version.stream->name, list_for_people(first), list_for_people(keys),
+                  options_.shard ? "shard" : "latest_only"))
+      .with_remedy(
+          "Replay it without that, or each side of the change by itself; `singerlake schemas` says "
+          "when it was");
 }
 
 }  // namespace singerlake

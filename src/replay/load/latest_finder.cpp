@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "singerlake/base/digest.hpp"
-#include "singerlake/base/stop.hpp"
+#include "singerlake/base/error.hpp"
 
 namespace singerlake {
 namespace {

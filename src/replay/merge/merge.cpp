@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "singerlake/base/stop.hpp"
+#include "singerlake/base/error.hpp"
 
 namespace singerlake {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "singerlake/base/size.hpp"
-#include "singerlake/replay/load/key_guard.hpp"
+#include "singerlake/replay/load/key_filter.hpp"
 #include "singerlake/replay/load/latest_finder.hpp"
 
 namespace singerlake {

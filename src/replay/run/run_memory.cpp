@@ -1,6 +1,10 @@
 #include "singerlake/replay/run/run_memory.hpp"
 
+#include <algorithm>
 #include <cstring>
+
+#include "singerlake/base/size.hpp"
+#include "singerlake/base/worker_pool.hpp"
 
 namespace singerlake {
 namespace {
@@ -9,6 +13,21 @@ namespace {
 constexpr std::size_t run_overhead = 256;
 
 }  // namespace
+
+MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs_stashes) {
+  const auto [workers, shared] = budget_workers(memory_limit, threads);
+  MemoryPlan plan{.workers = workers, .run_size = 2 * mebibyte};
+  plan.resident_runs = shared / 4 * 3;
+  if (needs_stashes) {
+    // Each of the two may take half as much again, and is copied as it grows.
+    plan.stashes = (plan.resident_runs / 12) + mebibyte;
+    plan.resident_runs = plan.resident_runs / 8 * 5;
+  }
+  plan.idle_blocks = shared / 8;
+  plan.spill_windows = (shared / 8) + (4 * mebibyte);
+  plan.read_ahead = std::min(plan.resident_runs / 2, workers * 8 * mebibyte);
+  return plan;
+}
 
 class RunMemory::ResidentRun : public Run {
  public:

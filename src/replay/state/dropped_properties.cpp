@@ -4,7 +4,6 @@
 
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/schema/added_properties.hpp"
 #include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/refs.hpp"
 

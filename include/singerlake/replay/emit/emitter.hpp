@@ -10,7 +10,7 @@
 #include "singerlake/replay/emit/fault_budget.hpp"
 #include "singerlake/replay/emit/line_sink.hpp"
 #include "singerlake/replay/emit/stream_schema.hpp"
-#include "singerlake/replay/load/key_guard.hpp"
+#include "singerlake/replay/load/key_filter.hpp"
 #include "singerlake/replay/plan/plan.hpp"
 #include "singerlake/singer/metrics.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,20 @@ class RecordSieve {
   std::vector<std::string_view> key_values_;
   std::string exact_key_;
   std::string scratch_;
+};
+
+// latest_only and shard go by a stream's key, and so are wrong if that changes.
+class KeyGuard {
+ public:
+  // `options` must outlive the guard.
+  explicit KeyGuard(const ReplayOptions& options) : options_(options) {}
+
+  // Throws ErrorKind::usage if either is set and an earlier version had another key.
+  void check(const SchemaMessage& version);
+
+ private:
+  const ReplayOptions& options_;
+  std::map<const Stream*, const std::vector<std::string>*> keys_;
 };
 
 }  // namespace singerlake

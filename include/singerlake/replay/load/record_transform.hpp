@@ -3,11 +3,31 @@
 #include <optional>
 
 #include "singerlake/lake/chunk_reader.hpp"
-#include "singerlake/replay/load/source_metadata.hpp"
 #include "singerlake/replay/options/options.hpp"
 #include "singerlake/singer/projector.hpp"
+// The three properties that add_record_metadata puts in each record.
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "singerlake/base/time/instant.hpp"
 
 namespace singerlake {
+
+class SourceMetadata {
+ public:
+  SourceMetadata(const std::string& path, Instant stored_at);
+
+  // Valid until the next call.
+  const AddedMembers& for_line(std::uint64_t line_number);
+
+  static std::vector<std::string> names();
+  static void add_to_schema(Json& schema);
+
+ private:
+  AddedMembers members_;
+  std::size_t shared_size_ = 0;  // All but the line number, which comes last.
+};
 
 // Makes the stored lines of one chunk into output lines: renames, selection, metadata, and the
 // mends that every target needs. A line that needs none of these is not even copied.

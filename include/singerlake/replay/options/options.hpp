@@ -11,11 +11,11 @@
 #include "singerlake/catalog/catalog.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/replay/options/batch_options.hpp"
-#include "singerlake/replay/run/memory_plan.hpp"
+#include "singerlake/replay/run/run_memory.hpp"
 #include "singerlake/replay/state/shard.hpp"
 #include "singerlake/replay/state/state.hpp"
 #include "singerlake/singer/interner.hpp"
-#include "singerlake/store/writable_store.hpp"
+#include "singerlake/store/store.hpp"
 
 namespace singerlake {
 

@@ -6,7 +6,7 @@
 
 #include "singerlake/replay/plan/digest_index.hpp"
 #include "singerlake/replay/plan/snapshot.hpp"
-#include "singerlake/replay/state/ledger_audit.hpp"
+#include "singerlake/replay/state/chunk_digests.hpp"
 #include "singerlake/replay/state/stream_cursor.hpp"
 
 namespace singerlake {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "singerlake/replay/run/position.hpp"
+#include "singerlake/replay/run/run.hpp"
 #include "singerlake/replay/state/bookmark.hpp"
 #include "singerlake/replay/state/chunk_digests.hpp"
 

@@ -1,4 +1,4 @@
-#include "singerlake/lake/chunk_name.hpp"
+#include "singerlake/lake/chunk.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/time_parser.hpp"
-#include "singerlake/codec/compressor.hpp"
+#include "singerlake/codec/codec.hpp"
 #include "singerlake/store/store.hpp"
 
 namespace singerlake {
