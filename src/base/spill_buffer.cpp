@@ -4,17 +4,18 @@
 
 namespace singerlake {
 
-Stash::~Stash() {
+SpillBuffer::~SpillBuffer() {
   release_spilled();
   space_.in_memory -= accounted_;
-  --space_.stash_count;
+  --space_.buffer_count;
 }
 
-void Stash::write(std::string_view bytes) {
+void SpillBuffer::write(std::string_view bytes) {
   const bool must_grow = tail_.size() + bytes.size() > tail_.capacity();
-  // Past the budget each stash may still gather a fair share, or it would spill line by line.
+  // Past the budget each spill buffer may still gather a fair share, or it would spill line by
+  // line.
   if (must_grow && space_.in_memory + tail_.size() + bytes.size() > space_.budget &&
-      tail_.size() + bytes.size() > space_.budget / (4 * space_.stash_count)) {
+      tail_.size() + bytes.size() > space_.budget / (4 * space_.buffer_count)) {
     const std::string gathered = tail_ + std::string(bytes);
     spilled_.push_back({space_.file.write(gathered), gathered.size()});
     std::string().swap(tail_);
@@ -25,13 +26,13 @@ void Stash::write(std::string_view bytes) {
   if (must_grow) account_for_tail();
 }
 
-void Stash::clear() {
+void SpillBuffer::clear() {
   release_spilled();
   tail_.clear();
   size_ = 0;
 }
 
-void Stash::copy_to(ByteSink& sink) const {
+void SpillBuffer::copy_to(ByteSink& sink) const {
   std::string bytes;
   for (const Spilled& part : spilled_) {
     bytes.resize(part.size);
@@ -41,7 +42,7 @@ void Stash::copy_to(ByteSink& sink) const {
   sink.write(tail_);
 }
 
-std::size_t Stash::read(std::size_t offset, std::span<char> into) const {
+std::size_t SpillBuffer::read(std::size_t offset, std::span<char> into) const {
   for (const Spilled& part : spilled_) {
     if (offset < part.size) {
       const std::size_t count = std::min(into.size(), part.size - offset);
@@ -53,7 +54,7 @@ std::size_t Stash::read(std::size_t offset, std::span<char> into) const {
   return tail_.copy(into.data(), into.size(), offset);
 }
 
-std::string_view Stash::in_one_piece() {
+std::string_view SpillBuffer::in_one_piece() {
   if (spilled_.empty()) return tail_;
   std::string whole(size_, '\0');
   char* next = whole.data();
@@ -68,12 +69,12 @@ std::string_view Stash::in_one_piece() {
   return tail_;
 }
 
-void Stash::account_for_tail() {
+void SpillBuffer::account_for_tail() {
   space_.in_memory += tail_.capacity();
   space_.in_memory -= std::exchange(accounted_, tail_.capacity());
 }
 
-void Stash::release_spilled() {
+void SpillBuffer::release_spilled() {
   for (const Spilled& part : spilled_) space_.file.release(part.extent);
   spilled_.clear();
 }

@@ -9,7 +9,7 @@
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/refs.hpp"
-#include "singerlake/singer/interner.hpp"
+#include "singerlake/schema/types.hpp"
 
 namespace singerlake {
 namespace {

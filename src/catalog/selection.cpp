@@ -7,32 +7,33 @@
 namespace singerlake {
 namespace {
 
-class SchemaCutter {
+class SchemaProjector {
  public:
-  SchemaCutter(const std::vector<std::string>& keys, std::vector<std::string>& held_back)
+  SchemaProjector(const std::vector<std::string>& keys, std::vector<std::string>& held_back)
       : keys_(keys), held_back_(held_back) {}
 
   // `path` is empty, or ends in a dot.
-  void cut(Json& schema, const Selection& selection, const std::string& path) {
+  void project(Json& schema, const Selection& selection, const std::string& path) {
     if (selection.is_whole || !schema.is_object()) return;
-    const std::size_t cuts_before = cuts;
-    if (Json* properties = schema.find("properties")) cut_properties(*properties, selection, path);
+    const std::size_t removed_before = removed;
+    if (Json* properties = schema.find("properties"))
+      project_properties(*properties, selection, path);
     if (Json* required = schema.find("required")) {
-      cuts += std::erase_if(required->items(),
-                            [&](const Json& name) { return goes(name.text(), selection, path); });
+      removed += std::erase_if(
+          required->items(), [&](const Json& name) { return goes(name.text(), selection, path); });
     }
     if (Json* items = schema.find("items"); items != nullptr && !selection.items.empty()) {
-      cut(*items, selection.items.front(), path);
+      project(*items, selection.items.front(), path);
     }
     for (const char* keyword : {"allOf", "anyOf", "oneOf"}) {
       if (Json* branches = schema.find(keyword)) {
-        for (Json& branch : branches->items()) cut(branch, selection, path);
+        for (Json& branch : branches->items()) project(branch, selection, path);
       }
     }
-    if (cuts > cuts_before) relax(schema);
+    if (removed > removed_before) relax(schema);
   }
 
-  std::size_t cuts = 0;
+  std::size_t removed = 0;
 
  private:
   bool is_key(const std::string& name, const std::string& path) const {
@@ -45,14 +46,14 @@ class SchemaCutter {
            (property != nullptr ? !property->kept : parent.holds_back_unknown);
   }
 
-  void cut_properties(Json& properties, const Selection& parent, const std::string& path) {
+  void project_properties(Json& properties, const Selection& parent, const std::string& path) {
     for (auto& [name, schema] : properties.members()) {
       const Selection* property = parent.find(name);
       if (property == nullptr && goes(name, parent, path)) held_back_.push_back(path + name);
-      if (property != nullptr && !is_key(name, path)) cut(schema, *property, path + name + '.');
+      if (property != nullptr && !is_key(name, path)) project(schema, *property, path + name + '.');
     }
-    cuts += std::erase_if(properties.members(),
-                          [&](const auto& member) { return goes(member.key, parent, path); });
+    removed += std::erase_if(properties.members(),
+                             [&](const auto& member) { return goes(member.key, parent, path); });
   }
 
   // These could refuse a record for lacking what was cut.
@@ -72,14 +73,14 @@ class SchemaCutter {
 
 }  // namespace
 
-Json cut_schema(const Json& schema, const Selection& selection,
-                const std::vector<std::string>& keys, std::vector<std::string>& held_back) {
+Json project_schema(const Json& schema, const Selection& selection,
+                    const std::vector<std::string>& keys, std::vector<std::string>& held_back) {
   if (selection.is_whole) return schema;
   // Two properties may share a definition, and be selected differently.
   Json result = inline_references(schema);
-  SchemaCutter cutter(keys, held_back);
-  cutter.cut(result, selection, "");
-  return cutter.cuts > 0 ? result : schema;
+  SchemaProjector projector(keys, held_back);
+  projector.project(result, selection, "");
+  return projector.removed > 0 ? result : schema;
 }
 
 }  // namespace singerlake

@@ -68,8 +68,8 @@ IngestOptions ingest_options(const Settings& settings) {
   const auto [workers, shared] =
       budget_workers(settings.size("memory_limit"), thread_count(settings));
   options.workers = workers;
-  // Stashes may take half as much again, and their growing leaves holes in the heap.
-  options.stash_budget = std::max(shared / 2, 4 * mebibyte);
+  // Spill buffers may take half as much again, and their growing leaves holes in the heap.
+  options.buffer_budget = std::max(shared / 2, 4 * mebibyte);
   options.member_size = member_size_for(options.codec);
   options.temp_dir = temp_dir(settings);
   options.max_line_size = max_line_size(settings);

@@ -14,7 +14,7 @@ Decompressor::Decompressor(CodePath path) : path_(path) {}
 Decompressor::~Decompressor() = default;
 
 void Decompressor::start(ByteSource& file, bzip2::SpareWorkers* spare) {
-  scout_.start(spare);
+  ahead_.start(spare);
   member_ = nullptr;
   compressed_ = false;
   input_.start(file);
@@ -50,7 +50,7 @@ bzip2::BlockDecoder& Decompressor::block_decoder() {
 }
 
 std::unique_ptr<Decoder> Decompressor::make_decoder(Codec codec) {
-  if (codec == Codec::bzip2) return make_bzip2_decoder(path_, block_decoder(), scout_);
+  if (codec == Codec::bzip2) return make_bzip2_decoder(path_, block_decoder(), ahead_);
   if (codec == Codec::zstd) return make_zstd_decoder();
 #ifdef SINGERLAKE_HAS_ISAL
   if (path_ == CodePath::fastest) return make_isal_decoder();

@@ -4,7 +4,7 @@
 
 namespace singerlake {
 
-PackedMember Packer::pack(std::unique_ptr<Stash> plain) {
+CompressedMember CompressorPool::compress(std::unique_ptr<SpillBuffer> plain) {
   {
     std::unique_lock lock(mutex_);
     job_started_.wait(lock, [this] { return waiting_jobs_ <= pool_.size(); });
@@ -20,7 +20,7 @@ PackedMember Packer::pack(std::unique_ptr<Stash> plain) {
 
     const std::string member = compress_member(codec_, plain->in_one_piece());
     plain.reset();
-    auto packed = std::make_unique<Stash>(space_);
+    auto packed = std::make_unique<SpillBuffer>(space_);
     packed->write(member);
     return packed;
   });

@@ -32,16 +32,16 @@ bool is_empty_state(std::string_view value) {
 // due, such as publishing an old chunk, while it waits for a silent tap.
 class Ingest : private ByteSource {
  public:
-  Ingest(Input& input, Outlet& outlet, Log& log, Progress& progress, std::stop_token stop)
+  Ingest(Input& input, IngestContext& context, Log& log, Progress& progress, std::stop_token stop)
       : input_(input),
-        outlet_(outlet),
+        context_(context),
         log_(log),
         progress_(progress),
         stop_(std::move(stop)),
-        router_(outlet, log),
-        rejects_(outlet, log),
+        router_(context, log),
+        rejects_(context, log),
         metrics_(log),
-        lines_(outlet.options.max_line_size) {}
+        lines_(context.options.max_line_size) {}
 
   IngestSummary run() {
     try {
@@ -53,8 +53,8 @@ class Ingest : private ByteSource {
       throw;
     }
     close(true);
-    return {router_.records_by_stream(), router_.record_count(), outlet_.publisher.chunks_written(),
-            outlet_.publisher.bytes_written()};
+    return {router_.records_by_stream(), router_.record_count(),
+            context_.publisher.chunks_written(), context_.publisher.bytes_written()};
   }
 
  private:
@@ -77,9 +77,9 @@ class Ingest : private ByteSource {
 
   void do_what_is_due() {
     throw_if_stopped(stop_);
-    outlet_.backlog.flush_those_older_than(outlet_.options.max_chunk_age);
-    outlet_.echo_safe_state();
-    outlet_.publisher.check();
+    context_.watermark.flush_those_older_than(context_.options.max_chunk_age);
+    context_.echo_safe_state();
+    context_.publisher.check();
     if (metrics_.is_due()) metrics_.report_records(router_.records_by_stream());
     progress_.records = router_.record_count();
     progress_.fraction_done = input_.fraction_read().value_or(0);
@@ -104,10 +104,10 @@ class Ingest : private ByteSource {
   }
 
   void reject_line(LineReader& lines, const std::string& file, const Error& cause) {
-    Stash original(outlet_.packer.space());
+    SpillBuffer original(context_.compressors.space());
     lines.copy_whole_line_to(original);
     const Place place{file, lines.line_number()};
-    if (&lines == &lines_ && lines.is_cut_short()) {
+    if (&lines == &lines_ && lines.is_truncated()) {
       rejects_.reject_fatally(
           place, cause.with_remedy("The input ends in mid-line, so the tap has probably failed"),
           original);
@@ -120,7 +120,8 @@ class Ingest : private ByteSource {
     if (envelope.type == MessageType::state) {
       if (envelope.state_value.empty())
         throw Error(ErrorKind::bad_line, R"(the STATE message has no "value")");
-      if (!is_empty_state(envelope.state_value)) outlet_.backlog.note_state(envelope.state_value);
+      if (!is_empty_state(envelope.state_value))
+        context_.watermark.note_state(envelope.state_value);
     } else if (envelope.type == MessageType::batch) {
       take_batch(line);
     } else if (envelope.type == MessageType::unknown) {
@@ -128,7 +129,7 @@ class Ingest : private ByteSource {
     } else {
       router_.route(line, envelope, lines_.line_number());
     }
-    outlet_.echo_safe_state();
+    context_.echo_safe_state();
   }
 
   // Files of records may be gone by the time anyone looks, so no max_errors passes one over.
@@ -139,7 +140,7 @@ class Ingest : private ByteSource {
       for (const std::string& each : batch.paths()) take_batch_file(batch, path = each);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::stopped || error.kind() == ErrorKind::rejected) throw;
-      Stash original(outlet_.packer.space());
+      SpillBuffer original(context_.compressors.space());
       lines_.copy_whole_line_to(original);
       rejects_.reject_fatally({source_, lines_.line_number()},
                               path.empty() ? error : error.at({path}), original);
@@ -158,7 +159,7 @@ class Ingest : private ByteSource {
 
     FileSource file(path);
     batch_bytes_.start(file);
-    LineReader rows(outlet_.options.max_line_size);
+    LineReader rows(context_.options.max_line_size);
     rows.start(batch_bytes_);
     for_each_line(rows, path, [&](std::string_view row) {
       const std::string_view message = batch.message_for(row, router_.schema_of(batch.stream()));
@@ -173,7 +174,7 @@ class Ingest : private ByteSource {
           ErrorKind::bad_line,
           fmt::format("no SCHEMA of '{}' came for its ACTIVATE_VERSION", excerpt(stream)));
       while (const auto orphan = writer.take_activation_without_schema()) {
-        Stash original(outlet_.packer.space());
+        SpillBuffer original(context_.compressors.space());
         original.write(orphan->line + '\n');
         if (may_throw) {
           rejects_.reject({source_, orphan->line_number}, cause, original);
@@ -190,21 +191,21 @@ class Ingest : private ByteSource {
       writer.keep_schema_if_unused();
     }
     rejects_.flush();
-    outlet_.echo_safe_state();
-    outlet_.publisher.wait_until_idle();
-    outlet_.publisher.check();
+    context_.echo_safe_state();
+    context_.publisher.wait_until_idle();
+    context_.publisher.check();
 
     notices_.report(log_);
     if (rejects_.count() > 0) {
       log_.warn(fmt::format("kept {} in {}", counted(rejects_.count(), "rejected line"),
-                            outlet_.publisher.rejects_location()));
+                            context_.publisher.rejects_location()));
     }
     metrics_.report_records(router_.records_by_stream());
     metrics_.report_duration(succeeded);
   }
 
   Input& input_;
-  Outlet& outlet_;
+  IngestContext& context_;
   Log& log_;
   Progress& progress_;
   std::stop_token stop_;
@@ -224,9 +225,9 @@ class Ingest : private ByteSource {
 IngestSummary ingest(Input& input, WritableStore& store, const IngestOptions& options,
                      ByteSink& state_output, Log& log, Progress& progress,
                      const std::stop_token& stop) {
-  Outlet outlet(store, options, state_output);
+  IngestContext context(store, options, state_output);
   progress.has_begun = true;
-  return Ingest(input, outlet, log, progress, stop).run();
+  return Ingest(input, context, log, progress, stop).run();
 }
 
 }  // namespace singerlake

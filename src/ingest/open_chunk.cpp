@@ -4,9 +4,9 @@
 
 namespace singerlake {
 
-OpenChunk::OpenChunk(Packer& packer, std::size_t member_size, std::string_view schema_line,
-                     Instant time)
-    : packer_(packer), member_size_(member_size), range_{time.seconds, time.seconds} {
+OpenChunk::OpenChunk(CompressorPool& compressors, std::size_t member_size,
+                     std::string_view schema_line, Instant time)
+    : compressors_(compressors), member_size_(member_size), range_{time.seconds, time.seconds} {
   append(schema_line);
   append("\n");
   end_member();
@@ -27,7 +27,7 @@ SealedChunk OpenChunk::seal(const std::string& stream) && {
 void OpenChunk::append(std::string_view bytes) {
   size_ += bytes.size();
   while (!bytes.empty()) {
-    if (!member_) member_ = std::make_unique<Stash>(packer_.space());
+    if (!member_) member_ = std::make_unique<SpillBuffer>(compressors_.space());
     const std::string_view fitting = bytes.substr(0, member_size_ - member_->size());
     member_->write(fitting);
     bytes.remove_prefix(fitting.size());
@@ -36,7 +36,7 @@ void OpenChunk::append(std::string_view bytes) {
 }
 
 void OpenChunk::end_member() {
-  if (member_) members_.push_back(packer_.pack(std::move(member_)));
+  if (member_) members_.push_back(compressors_.compress(std::move(member_)));
 }
 
 }  // namespace singerlake

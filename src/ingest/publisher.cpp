@@ -61,8 +61,8 @@ void Publisher::wait_until_idle() {
 
 void Publisher::write(SealedChunk& chunk) {
   chunks_.write(chunk.stream, chunk.range, [&](ByteSink& file) {
-    for (PackedMember& packing : chunk.members) {
-      const auto member = packing.get();
+    for (CompressedMember& compressing : chunk.members) {
+      const auto member = compressing.get();
       member->copy_to(file);
       bytes_written_ += member->size();
     }

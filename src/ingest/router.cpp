@@ -18,7 +18,7 @@ void Router::route(std::string_view line, const Envelope& envelope, std::uint64_
     route_schema(line, envelope);
   } else {
     const StatedTime stated = time_as_it_came(envelope);
-    check_fits(editor_.mend(line, stated.faults, Instant{0, Instant::last_nanosecond}).size());
+    check_fits(editor_.normalize(line, stated.faults, Instant{0, Instant::last_nanosecond}).size());
     writer_of(envelope.stream).add_activation({std::string(line), line_number, stated});
   }
 }
@@ -36,13 +36,14 @@ CountsByStream Router::records_by_stream() const {
 
 StreamWriter& Router::writer_of(std::string_view stream) {
   if (const auto known = writers_.find(stream); known != writers_.end()) return known->second;
-  return writers_.try_emplace(std::string(stream), std::string(stream), outlet_).first->second;
+  return writers_.try_emplace(std::string(stream), std::string(stream), context_).first->second;
 }
 
 void Router::route_schema(std::string_view line, const Envelope& envelope) {
-  const SchemaMessage& schema = registry_.schema(line, envelope);
-  std::string stored(editor_.mend(line, {.lower_case_type = !envelope.type_is_upper_case}, {}));
-  if (outlet_.options.add_record_metadata) {
+  const SchemaMessage& schema = interner_.schema(line, envelope);
+  std::string stored(
+      editor_.normalize(line, {.lower_case_type = !envelope.type_is_upper_case}, {}));
+  if (context_.options.add_record_metadata) {
     Json added = Json::object();
     for (const std::string& name : metadata_.names) {
       added.set(name, Json::from_checked(R"({"type":["null","string"],"format":"date-time"})"));
@@ -52,7 +53,7 @@ void Router::route_schema(std::string_view line, const Envelope& envelope) {
     stored = to_string(message);
   }
   check_fits(stored.size());
-  if (outlet_.options.validate_records && !validators_.contains(schema.identity)) {
+  if (context_.options.validate_records && !validators_.contains(schema.identity)) {
     const RecordValidator& validator =
         validators_.try_emplace(schema.identity, schema.schema()).first->second;
     if (const auto warning = validator.warning(schema.stream->name)) log_.warn(*warning);
@@ -65,15 +66,15 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
   const auto writer = writers_.find(envelope.stream);
   if (writer == writers_.end() || !writer->second.has_schema())
     throw record_before_schema(envelope);
-  if (outlet_.options.validate_records) {
+  if (context_.options.validate_records) {
     const RecordValidator& validator = validators_.at(writer->second.schema_identity());
-    if (const auto violation = validator.check(record_in({line, envelope.stencil})))
+    if (const auto violation = validator.check(record_in({line, envelope.fitted})))
       throw Error(ErrorKind::bad_line, violation->describe());
   }
   const StatedTime stated = time_as_it_came(envelope);
-  const Instant time = stated.time ? *stated.time : outlet_.time_of_receipt();
-  if (outlet_.options.add_record_metadata) line = with_metadata({line, envelope.stencil}, time);
-  line = editor_.mend(line, stated.faults, time);
+  const Instant time = stated.time ? *stated.time : context_.time_of_receipt();
+  if (context_.options.add_record_metadata) line = with_metadata({line, envelope.fitted}, time);
+  line = editor_.normalize(line, stated.faults, time);
   check_fits(line.size());
   writer->second.add_record(line, time);
   ++record_count_;
@@ -89,23 +90,23 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
 
 // An unusual spelling of a time is stored as it is, and mended only on replay.
 StatedTime Router::time_as_it_came(const Envelope& envelope) const {
-  StatedTime stated = stated_time(envelope, outlet_.options.time_zone);
+  StatedTime stated = stated_time(envelope, context_.options.time_zone);
   if (envelope.time_extracted) stated.faults.unusual_time = false;
   return stated;
 }
 
 std::string_view Router::with_metadata(RecordLine line, Instant extracted_at) {
   metadata_.text = fmt::format(R"("_sdc_extracted_at":"{}","_sdc_received_at":"{}")",
-                               to_string(extracted_at), to_string(outlet_.time_of_receipt()));
-  return shaper_.shape(line, Selection(), {}, metadata_);
+                               to_string(extracted_at), to_string(context_.time_of_receipt()));
+  return projector_.project(line, Selection(), {}, metadata_);
 }
 
 // Or a replay with the same limit would refuse it.
 void Router::check_fits(std::size_t stored_size) const {
-  if (stored_size <= outlet_.options.max_line_size) return;
+  if (stored_size <= context_.options.max_line_size) return;
   throw Error(ErrorKind::bad_line,
               "with what is added to it, the line is longer than max_line_size, which is " +
-                  format_size(outlet_.options.max_line_size));
+                  format_size(context_.options.max_line_size));
 }
 
 }  // namespace singerlake

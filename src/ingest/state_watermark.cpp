@@ -4,7 +4,7 @@
 
 namespace singerlake {
 
-void Backlog::join(Holder& holder, Ticket& ticket) {
+void StateWatermark::join(Holder& holder, Ticket& ticket) {
   if (ticket) return;
   Waiting entry{&holder, std::chrono::steady_clock::now(), latest_, 0};
   if (latest_ && !waiting_.empty() && latest_ != waiting_.back().state_before) {
@@ -19,19 +19,19 @@ void Backlog::join(Holder& holder, Ticket& ticket) {
   ticket = waiting_.insert(waiting_.end(), std::move(entry));
 }
 
-void Backlog::leave(Ticket& ticket) {
+void StateWatermark::leave(Ticket& ticket) {
   if (!ticket) return;
   pinned_size_ -= (*ticket)->pinned_size;
   waiting_.erase(*ticket);
   ticket.reset();
 }
 
-Backlog::State Backlog::take_safe_state() {
+StateWatermark::State StateWatermark::take_safe_state() {
   const State& safe = waiting_.empty() ? latest_ : waiting_.front().state_before;
   return safe == taken_ ? nullptr : taken_ = safe;
 }
 
-void Backlog::flush_those_older_than(std::chrono::duration<double> age) {
+void StateWatermark::flush_those_older_than(std::chrono::duration<double> age) {
   const auto now = std::chrono::steady_clock::now();
   while (!waiting_.empty() && now - waiting_.front().since >= age) waiting_.front().holder->flush();
 }

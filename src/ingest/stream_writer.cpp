@@ -34,15 +34,15 @@ void StreamWriter::add_activation(Activation activation) {
 }
 
 void StreamWriter::flush() {
-  if (has_schema() && !waiting_.empty()) release_activations(outlet_.time_of_receipt());
+  if (has_schema() && !waiting_.empty()) release_activations(context_.time_of_receipt());
   seal();
 }
 
 void StreamWriter::keep_schema_if_unused() {
   if (!has_schema() || has_written_) return;
-  OpenChunk chunk(outlet_.packer, outlet_.options.member_size, schema_line_,
-                  outlet_.time_of_receipt());
-  outlet_.publisher.publish_if_stream_has_none(std::move(chunk).seal(stream_));
+  OpenChunk chunk(context_.compressors, context_.options.member_size, schema_line_,
+                  context_.time_of_receipt());
+  context_.publisher.publish_if_stream_has_none(std::move(chunk).seal(stream_));
 }
 
 std::optional<StreamWriter::Activation> StreamWriter::take_activation_without_schema() {
@@ -52,32 +52,33 @@ std::optional<StreamWriter::Activation> StreamWriter::take_activation_without_sc
   return first;
 }
 
-// Those that still have no time go on waiting, and keep the stream in the backlog.
+// Those that still have no time go on waiting, and keep the stream in the watermark.
 void StreamWriter::release_activations(std::optional<Instant> time_if_none) {
   if (waiting_.empty()) return;
-  outlet_.backlog.join(*this, ticket_);
+  context_.watermark.join(*this, ticket_);
   const auto has_time = [&](const Activation& each) { return each.stated.time || time_if_none; };
   if (!std::ranges::all_of(waiting_, has_time)) return;
 
   LineEditor editor;
   for (const Activation& each : std::exchange(waiting_, {})) {
     const Instant time = each.stated.time.value_or(time_if_none.value_or(Instant()));
-    add_line(editor.mend(each.line, each.stated.faults, time), time, false);
+    add_line(editor.normalize(each.line, each.stated.faults, time), time, false);
   }
 }
 
 void StreamWriter::add_line(std::string_view line, Instant time, bool is_record) {
-  const IngestOptions& options = outlet_.options;
+  const IngestOptions& options = context_.options;
   if (chunk_ && chunk_->size() + line.size() + 1 > options.max_chunk_size) seal();
-  outlet_.backlog.join(*this, ticket_);
+  context_.watermark.join(*this, ticket_);
   OpenChunk& chunk =
-      chunk_ ? *chunk_ : chunk_.emplace(outlet_.packer, options.member_size, schema_line_, time);
+      chunk_ ? *chunk_
+             : chunk_.emplace(context_.compressors, options.member_size, schema_line_, time);
   try {
     chunk.add(line, time, is_record);
   } catch (...) {
     // It may end in half a line now, so it is dropped, and no later STATE may be echoed.
     chunk_.reset();
-    Backlog::abandon(ticket_);
+    StateWatermark::abandon(ticket_);
     throw;
   }
   has_written_ = true;
@@ -85,9 +86,9 @@ void StreamWriter::add_line(std::string_view line, Instant time, bool is_record)
 }
 
 void StreamWriter::seal() {
-  if (chunk_) outlet_.publisher.publish(std::move(*chunk_).seal(stream_));
+  if (chunk_) context_.publisher.publish(std::move(*chunk_).seal(stream_));
   chunk_.reset();
-  if (waiting_.empty()) outlet_.backlog.leave(ticket_);
+  if (waiting_.empty()) context_.watermark.leave(ticket_);
 }
 
 }  // namespace singerlake

@@ -19,11 +19,11 @@ namespace {
 
 // A target validates a RECORD's version as an integer, but hands that of an ACTIVATE_VERSION to the
 // server as it is.
-bool has_unfit_version(const Label& label) {
-  const std::string& version = label.table_version;
+bool has_unfit_version(const MessageHeader& header) {
+  const std::string& version = header.table_version;
   return !version.empty() &&
          (!ColumnFit(ColumnType{ValueType::bigint}).accepts(version) ||
-          (label.type == MessageType::record && !json::is_plain_integer(version)));
+          (header.type == MessageType::record && !json::is_plain_integer(version)));
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ void ChunkChecker::on_schema(const SchemaMessage& version) {
 
 void ChunkChecker::on_message(const TimedMessage& message) {
   sightings.note_message(message);
-  Rules& rules = rules_for(*message.label);
+  Rules& rules = rules_for(*message.header);
   if (rules.is_misfiled) note(Finding::wrong_stream, message, "");
   if (!rules.is_selected) return;
 
@@ -51,7 +51,7 @@ void ChunkChecker::on_message(const TimedMessage& message) {
   if (!options_.window.contains(message.time)) return;
   if (rules.has_unfit_version)
     note(Finding::table_version, message,
-         "the version is " + excerpt(message.label->table_version));
+         "the version is " + excerpt(message.header->table_version));
   if (rules.load) check_record(message, *rules.load);
 }
 
@@ -65,48 +65,48 @@ bool ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageRe
   return true;
 }
 
-ChunkChecker::Rules& ChunkChecker::rules_for(const Label& label) {
-  const auto [known, is_new] = rules_.try_emplace(&label);
+ChunkChecker::Rules& ChunkChecker::rules_for(const MessageHeader& header) {
+  const auto [known, is_new] = rules_.try_emplace(&header);
   if (is_new) {
-    const std::string& stream = label.stream->name;
+    const std::string& stream = header.stream->name;
     Rules& rules = known->second;
     rules.is_selected = StreamFilter(options_).selects(stream);
     rules.is_misfiled = is_misfiled(stream);
-    rules.has_unfit_version = has_unfit_version(label);
-    if (rules.is_selected && label.type == MessageType::record)
-      rules.load.emplace(loads_.check_for(*label.schema));
+    rules.has_unfit_version = has_unfit_version(header);
+    if (rules.is_selected && header.type == MessageType::record)
+      rules.load.emplace(loads_.check_for(*header.schema));
   }
   return known->second;
 }
 
-// Writers respell names for paths in many ways, so one that is akin passes, unless another shelf
-// has the stream's very name.
+// Writers respell names for paths in many ways, so one that is akin passes, unless another stream
+// folder has the stream's very name.
 bool ChunkChecker::is_misfiled(const std::string& stream) const {
-  const Shelf& shelf = listing_.shelves[chunk_.shelf];
-  if (shelf.name().empty()) return false;
+  const StreamFolder& folder = listing_.folders[chunk_.folder_index];
+  if (folder.name().empty()) return false;
   const auto contradicts = [&](const std::string& hint) {
     if (hint.empty() || hint == stream || hint == percent_decode(path_part_for(stream)))
       return false;
     const std::string a = letters_of(hint);
     const std::string b = letters_of(stream);
     if (a.find(b) == std::string::npos && b.find(a) == std::string::npos) return true;
-    return a != b && std::ranges::any_of(listing_.shelves, [&](const Shelf& other) {
+    return a != b && std::ranges::any_of(listing_.folders, [&](const StreamFolder& other) {
              return other.is_named(stream);
            });
   };
   // Outside a tap's folder, the file's folder may be anything.
-  return contradicts(shelf.file_prefix) ||
-         (!listing_.tap_id.empty() && contradicts(shelf.folder)) ||
+  return contradicts(folder.file_prefix) ||
+         (!listing_.tap_id.empty() && contradicts(folder.folder)) ||
          (chunk_.named_range && first_stream_ != nullptr && first_stream_->name != stream);
 }
 
 void ChunkChecker::check_record(const TimedMessage& message, LoadCheck::RecordChecker& load) {
   TimedMessage stored = message;
   stored.faults = {};  // Fixing the envelope would only cost a copy.
-  const RecordLine sent = message.with_stencil(finisher_.finish(stored));
+  const RecordLine sent = message.with_template(transform_.apply(stored));
   ++records;
 
-  const std::vector<std::string>& keys = options_.keys_of(*message.label->schema);
+  const std::vector<std::string>& keys = options_.keys_of(*message.header->schema);
   if (!has_values_for(sent, keys))
     note(Finding::missing_key, message, "the key is " + list_for_people(keys));
   if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(sent.text)))
@@ -126,13 +126,13 @@ void ChunkChecker::check_record(const TimedMessage& message, LoadCheck::RecordCh
 
 // Returns whether the record is valid.
 bool ChunkChecker::check_against_own_schema(const TimedMessage& message) {
-  const SchemaMessage& version = *message.label->schema;
+  const SchemaMessage& version = *message.header->schema;
   const StreamRenames* renames = options_.renames.find(version.stream->name);
   if (renames != nullptr) renames->apply_to_line(message.line, renamed_);
   const RecordValidator& validator =
       validators_->try_emplace(&version, version.schema()).first->second;
   const auto violation = validator.check(
-      record_in(message.with_stencil(renames != nullptr ? renamed_ : message.line)));
+      record_in(message.with_template(renames != nullptr ? renamed_ : message.line)));
   if (!violation) return true;
   // Deeper parts of the path may be data, such as indexes.
   const std::string property = violation->path.substr(0, violation->path.find('.'));
@@ -154,7 +154,7 @@ void ChunkChecker::check_hazards(const TimedMessage& message, RecordLine line) {
 
 void ChunkChecker::note(Finding finding, const TimedMessage& message, std::string_view detail,
                         const std::string& property, const Json& settings) {
-  findings.add({finding, listing_.tap_id, message.label->stream->name, property},
+  findings.add({finding, listing_.tap_id, message.header->stream->name, property},
                {chunk_.key, message.line_number}, detail, settings);
 }
 

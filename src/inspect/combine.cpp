@@ -83,7 +83,7 @@ State combine_states(const Inspection& inspection, const std::vector<State>& sta
     // A version that any shard may have cut is not whole in the target.
     ActivationGuard guard(earliest.versions, true);
     for (const Bookmark& other : shards.restarts) {
-      for (const std::string& version : other.versions.cut) guard.mark_cut(version);
+      for (const std::string& version : other.versions.partial) guard.mark_partial(version);
     }
     earliest.versions = guard.history();
     combined.set(stream, to_json(earliest));

@@ -107,33 +107,32 @@ void add_settings(Json& into, const Json& more) {
 
 void Findings::add(const Group& group, const Place& place, std::string_view detail,
                    const Json& settings) {
-  Tally& tally = groups_[group];
-  if (tally.count++ == 0)
-    tally.settings = Json::from_checked(description_of(group.finding).settings);
-  add_settings(tally.settings, settings);
-  if (tally.examples.size() < most_examples) tally.examples.emplace(place.file, place.line, detail);
+  Occurrences& seen = groups_[group];
+  if (seen.count++ == 0) seen.settings = Json::from_checked(description_of(group.finding).settings);
+  add_settings(seen.settings, settings);
+  if (seen.examples.size() < most_examples) seen.examples.emplace(place.file, place.line, detail);
 }
 
 void Findings::add(const Findings& other) {
   for (const auto& [group, more] : other.groups_) {
     const auto [known, is_new] = groups_.try_emplace(group, more);
     if (is_new) continue;
-    Tally& tally = known->second;
-    tally.count += more.count;
-    tally.files += more.files;
-    add_settings(tally.settings, more.settings);
-    tally.examples.insert(more.examples.begin(), more.examples.end());
-    while (tally.examples.size() > most_examples)
-      tally.examples.erase(std::prev(tally.examples.end()));
+    Occurrences& seen = known->second;
+    seen.count += more.count;
+    seen.files += more.files;
+    add_settings(seen.settings, more.settings);
+    seen.examples.insert(more.examples.begin(), more.examples.end());
+    while (seen.examples.size() > most_examples)
+      seen.examples.erase(std::prev(seen.examples.end()));
   }
 }
 
 Json Findings::to_json(bool faults) const {
   Json list = Json::array();
-  for (const auto& [group, tally] : groups_) {
+  for (const auto& [group, seen] : groups_) {
     if (is_fault(group.finding) != faults) continue;
     Json examples = Json::array();
-    for (const auto& [file, line, detail] : tally.examples) {
+    for (const auto& [file, line, detail] : seen.examples) {
       examples.items().push_back(Json::object({{"file", Json::string(file)},
                                                {"line", line == 0 ? Json() : Json::count(line)},
                                                {"detail", name_to_json(detail)}}));
@@ -143,48 +142,48 @@ Json Findings::to_json(bool faults) const {
                       {"tap_id", name_to_json(group.tap_id)},
                       {"stream", name_to_json(group.stream)},
                       {"property", name_to_json(group.property)},
-                      {"count", Json::count(tally.count)},
-                      {"files", Json::count(tally.files)},
+                      {"count", Json::count(seen.count)},
+                      {"files", Json::count(seen.files)},
                       {"examples", std::move(examples)},
                       {"remedy", Json::string(description_of(group.finding).remedy)},
-                      {"settings", tally.settings}}));
+                      {"settings", seen.settings}}));
   }
   return list;
 }
 
 Json Findings::settings() const {
   Json all = Json::object();
-  for (const auto& [group, tally] : groups_) add_settings(all, tally.settings);
+  for (const auto& [group, seen] : groups_) add_settings(all, seen.settings);
   return all;
 }
 
 void Findings::print(Page& page) const {
-  for (const auto& [group, tally] : groups_) {
+  for (const auto& [group, seen] : groups_) {
     const Description& description = description_of(group.finding);
     const bool fault = is_fault(group.finding);
     std::string heading = description.title;
     if (!group.stream.empty()) heading += " (" + group.stream + ")";
-    if (tally.count > 1)
+    if (seen.count > 1)
       heading +=
-          fmt::format(": {} in {}", counted(tally.count, "time"), counted(tally.files, "file"));
+          fmt::format(": {} in {}", counted(seen.count, "time"), counted(seen.files, "file"));
     page.add(fault ? "FAULT" : "WARNING", fault ? Page::Ink::red : Page::Ink::yellow)
         .add(" ")
         .wrap(heading, Page::Ink::bold);
 
-    for (const auto& [file, line, detail] : tally.examples) {
+    for (const auto& [file, line, detail] : seen.examples) {
       page.add("  ").wrap(line == 0 ? file : fmt::format("{}:{}", file, line));
       if (!detail.empty()) page.tab_to(4).wrap(detail, Page::Ink::faint);
     }
     page.add("  ").wrap(description.remedy +
-                        (tally.settings.is_null() ? "" : " Set " + to_string(tally.settings)));
+                        (seen.settings.is_null() ? "" : " Set " + to_string(seen.settings)));
     page.end_line();
   }
 }
 
 std::uint64_t Findings::count(bool faults) const {
   std::uint64_t total = 0;
-  for (const auto& [group, tally] : groups_)
-    total += is_fault(group.finding) == faults ? tally.count : 0;
+  for (const auto& [group, seen] : groups_)
+    total += is_fault(group.finding) == faults ? seen.count : 0;
   return total;
 }
 

@@ -170,7 +170,7 @@ inline void LoadCheck::check_quickly(const Column& column, std::string_view valu
 }
 
 void LoadCheck::RecordChecker::check(RecordLine line, std::vector<LoadProblem>& problems) {
-  if (line.stencil != nullptr) return check_by_stencil(*line.stencil, problems);
+  if (line.fitted != nullptr) return check_by_template(*line.fitted, problems);
   const std::string_view record = record_in(line);
   check_.check_whole(record, problems);
   const std::vector<Column>& columns = check_.columns_;
@@ -188,23 +188,23 @@ void LoadCheck::RecordChecker::check(RecordLine line, std::vector<LoadProblem>& 
   }
 }
 
-void LoadCheck::RecordChecker::check_by_stencil(const RecordStencil& stencil,
-                                                std::vector<LoadProblem>& problems) {
-  if (std::exchange(edition_, stencil.edition()) != stencil.edition()) {
+void LoadCheck::RecordChecker::check_by_template(const RecordTemplate& fitted,
+                                                 std::vector<LoadProblem>& problems) {
+  if (std::exchange(edition_, fitted.edition()) != fitted.edition()) {
     names_have_passed_ = false;
     columns_by_value_.clear();
-    for (std::size_t index = 0; index < stencil.names().size(); ++index) {
-      const auto known = check_.index_of_.find(stencil.names()[index]);
+    for (std::size_t index = 0; index < fitted.names().size(); ++index) {
+      const auto known = check_.index_of_.find(fitted.names()[index]);
       if (known != check_.index_of_.end()) columns_by_value_.emplace_back(index, known->second);
     }
   }
   if (!names_have_passed_) {
     const std::size_t problems_before = problems.size();
-    check_.check_whole(stencil.record(), problems);
+    check_.check_whole(fitted.record(), problems);
     names_have_passed_ = check_.whole_asks_only_for_names_ && problems.size() == problems_before;
   }
   for (const auto& [value_index, column_index] : columns_by_value_) {
-    check_quickly(check_.columns_[column_index], stencil.value(value_index), problems);
+    check_quickly(check_.columns_[column_index], fitted.value(value_index), problems);
   }
 }
 

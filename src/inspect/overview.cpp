@@ -9,9 +9,9 @@
 namespace singerlake {
 namespace {
 
-std::vector<std::string> streams_in(const SurveyedChunk* surveyed, const Shelf& shelf,
+std::vector<std::string> streams_in(const SurveyedChunk* surveyed, const StreamFolder& folder,
                                     const StreamFilter& filter) {
-  if (surveyed == nullptr || surveyed->schemas.empty()) return {shelf.name()};
+  if (surveyed == nullptr || surveyed->schemas.empty()) return {folder.name()};
   std::set<std::string> names;
   for (const SchemaMessage* version : surveyed->schemas) {
     if (filter.selects(version->stream->name)) names.insert(version->stream->name);
@@ -46,8 +46,8 @@ TapOverview overview_of_tap(LakeSession& lake, const Inspection& inspection, boo
     const Chunk& chunk = lake.listing.chunks[index];
     const SurveyedChunk* surveyed = lake.survey.find(index);
     ListedChunk listed{chunk.key,
-                       streams_in(surveyed, lake.listing.shelves[chunk.shelf], lake.filter),
-                       surveyed != nullptr ? surveyed->facts : lake.loader.describe(chunk),
+                       streams_in(surveyed, lake.listing.folders[chunk.folder_index], lake.filter),
+                       surveyed != nullptr ? surveyed->stat : lake.loader.stat(chunk),
                        chunk.named_range, skipped_for == nullptr};
     if (surveyed != nullptr && surveyed->faults() != nullptr)
       inspection.log.warn(surveyed->faults()->first.what());
@@ -68,10 +68,10 @@ Json second_to_json(std::int64_t second) {
 Json chunk_to_json(const ListedChunk& chunk) {
   return Json::object({{"file", Json::string(chunk.file)},
                        {"streams", Json::strings(chunk.streams)},
-                       {"bytes", Json::count(chunk.facts.size)},
+                       {"bytes", Json::count(chunk.stat.size)},
                        {"first", chunk.range ? second_to_json(chunk.range->first) : Json()},
                        {"last", chunk.range ? second_to_json(chunk.range->last) : Json()},
-                       {"stored_at", Json::string(to_string(chunk.facts.modified))},
+                       {"stored_at", Json::string(to_string(chunk.stat.modified))},
                        {"read", Json::boolean(chunk.is_read)},
                        {"reason", Json::string(chunk.reason)}});
 }
@@ -92,9 +92,9 @@ std::vector<StreamOverview> TapOverview::streams() const {
     std::vector<std::int64_t> delays;
     for (const ListedChunk* chunk : own) {
       const SecondRange range = chunk->range.value_or(SecondRange());
-      stream.bytes += chunk->facts.size;
+      stream.bytes += chunk->stat.size;
       stream.range = stream.range.joined_with(range);
-      delays.push_back(chunk->facts.modified.seconds - range.last);
+      delays.push_back(chunk->stat.modified.seconds - range.last);
     }
     std::ranges::sort(delays);
     stream.median_delay = delays[(delays.size() - 1) / 2];

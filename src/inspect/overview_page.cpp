@@ -53,7 +53,7 @@ std::array<double, timeline_size> volumes_of(const StreamOverview& stream, Secon
     const std::int64_t last = (((range.last + 1 - span.first) * size) - 1) / length;
     for (std::int64_t column = first; column <= last; ++column) {
       volumes.at(column) +=
-          static_cast<double>(chunk->facts.size + 1) / static_cast<double>(last + 1 - first);
+          static_cast<double>(chunk->stat.size + 1) / static_cast<double>(last + 1 - first);
     }
   }
   return volumes;
@@ -96,7 +96,7 @@ void print_chunks(const TapOverview& tap, Page& page) {
     }
     page.add("  ").add(chunk.is_read ? "read" : "skip", chunk.is_read ? Ink::green : Ink::yellow);
     page.add("  ").add(file.substr(name_start)).end_line();
-    page.tab_to(8).wrap(format_size(chunk.facts.size) + "; " + chunk.reason, Ink::faint);
+    page.tab_to(8).wrap(format_size(chunk.stat.size) + "; " + chunk.reason, Ink::faint);
   }
 }
 
@@ -107,7 +107,7 @@ void print(const std::vector<TapOverview>& taps, bool with_chunks, Page& page) {
     if (&tap != taps.data()) page.end_line();
     const std::vector<StreamOverview> streams = tap.streams();
     std::uint64_t bytes = 0;
-    for (const ListedChunk& chunk : tap.chunks) bytes += chunk.is_read ? chunk.facts.size : 0;
+    for (const ListedChunk& chunk : tap.chunks) bytes += chunk.is_read ? chunk.stat.size : 0;
     if (!tap.tap_id.empty()) page.add(tap.tap_id, Ink::bold).add(": ");
     page.wrap(
         fmt::format("{}, {}, {}", counted(streams.size(), "stream"),

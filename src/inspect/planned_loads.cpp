@@ -24,7 +24,7 @@ const LoadCheck& PlannedLoads::make_check(const std::vector<const SchemaMessage*
   CallingSink nowhere([](std::string_view /*bytes*/) {});
   Log silent(nowhere, "");
   StreamSchema schema(*versions.front()->stream, options_, silent);
-  for (const SchemaMessage* version : versions) schema.expect(*version);
+  for (const SchemaMessage* version : versions) schema.add_planned(*version);
   const LoadCheck& check =
       checks_.emplace_back(schema.planned(), options_.keys_of(*versions.back()));
   for (const SchemaMessage* version : versions) by_version_.emplace(version, &check);

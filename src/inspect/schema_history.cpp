@@ -105,8 +105,8 @@ class VersionList {
 }  // namespace
 
 void Sightings::note_message(const TimedMessage& message) {
-  if (message.label->schema == nullptr) return;
-  extend(find(*message.label->schema).range, {message.time.seconds, message.time.seconds});
+  if (message.header->schema == nullptr) return;
+  extend(find(*message.header->schema).range, {message.time.seconds, message.time.seconds});
 }
 
 Sightings::Sighting& Sightings::find(const SchemaMessage& version) {
@@ -136,7 +136,7 @@ void SchemaHistory::add(const Chunk& chunk, const Sightings& sightings, SecondRa
 
 void SchemaHistory::read(ChunkLoader& loader, const Chunk& chunk, std::size_t worker,
                          BadLines bad_lines) {
-  ChunkReader reader = loader.reader_for(chunk, loader.describe(chunk), worker);
+  ChunkReader reader = loader.reader_for(chunk, loader.stat(chunk), worker);
   SightingVisitor visitor(bad_lines);
   const auto named_range = options_.trusted_range(chunk);
   if (!named_range) {

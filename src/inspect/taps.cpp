@@ -18,10 +18,10 @@ void for_each_tap(const Inspection& inspection, const std::function<void(LakeSes
 }
 
 ChunkScan::ChunkScan(LakeSession& lake, const Inspection& inspection)
-    : lake_(lake), inspection_(inspection), shelves_(lake, inspection.options) {
+    : lake_(lake), inspection_(inspection), folders_(lake, inspection.options) {
   for (const Chunk& chunk : lake.listing.chunks) {
     const auto range = lake.loader.trusted_range(chunk);
-    if (shelves_.wants(chunk) &&
+    if (folders_.wants(chunk) &&
         (!range || inspection.options.window.overlaps(range->earliest(), range->latest()))) {
       chunks_.push_back(&chunk);
     }
@@ -31,7 +31,7 @@ ChunkScan::ChunkScan(LakeSession& lake, const Inspection& inspection)
 void ChunkScan::for_each(Reading reading,
                          const std::function<void(const Chunk&, std::size_t)>& read) const {
   for (const Chunk* chunk : chunks_)
-    lake_.loader.expect(*chunk, lake_.loader.trusted_range(*chunk) ? reading : Reading::whole);
+    lake_.loader.prefetch(*chunk, lake_.loader.trusted_range(*chunk) ? reading : Reading::whole);
   inspection_.progress.chunks_to_survey += chunks_.size();
   lake_.pool.for_each_index(chunks_.size(), [&](std::size_t index, std::size_t worker) {
     read(*chunks_[index], worker);
@@ -40,7 +40,7 @@ void ChunkScan::for_each(Reading reading,
 }
 
 void ChunkScan::check_choice() const {
-  shelves_.check_choice(inspection_.log, lake_.loader.registry().stream_names());
+  folders_.check_choice(inspection_.log, lake_.loader.interner().stream_names());
 }
 
 Json versioned(std::vector<Json::Member> members) {

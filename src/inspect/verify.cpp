@@ -83,12 +83,12 @@ class TapVerifier {
     ChunkChecker checker(lake_.listing, chunk, inspection_.options, loads,
                          validators_.empty() ? nullptr : &validators_[worker]);
     Notices notices;
-    FileFacts facts;
+    FileStat stat;
     try {
-      facts = lake_.loader.describe(chunk);
-      ChunkReader reader = lake_.loader.reader_for(chunk, facts, worker);
+      stat = lake_.loader.stat(chunk);
+      ChunkReader reader = lake_.loader.reader_for(chunk, stat, worker);
       reader.read_all(checker, notices);
-      if (facts.size == 0)
+      if (stat.size == 0)
         checker.findings.add({Finding::empty_chunk, lake_.listing.tap_id}, {chunk.key}, "");
       const std::int64_t second = reader.fallback_time().first.seconds;
       history_.add(chunk, checker.sightings, {second, second});
@@ -105,7 +105,7 @@ class TapVerifier {
     notices_.add(notices);
     ++result_.chunks;
     result_.records += checker.records;
-    result_.bytes += facts.size;
+    result_.bytes += stat.size;
   }
 
   void check_changes(const std::string& stream, const std::vector<SchemaVersion>& versions) {

@@ -26,25 +26,25 @@ struct Unit {
   std::optional<Shard> shard;
 };
 
-// A unit opens only its own streams' shelves, so no unit might meet such a chunk.
+// A unit opens only its own streams' folders, so no unit might meet such a chunk.
 void check_a_unit_would_meet(const SurveyedChunk& chunk, LakeSession& lake,
                              const Inspection& inspection) {
   const std::string place = inspection.store.location(chunk.chunk->key);
-  if (chunk.schemas.empty() && chunk.facts.size > 0) {
+  if (chunk.schemas.empty() && chunk.stat.size > 0) {
     // Unless max_errors allows it, this throws what is wrong with the chunk.
     lake.pool
         .submit([&](std::size_t worker) {
-          lake.loader.load(*chunk.chunk, chunk.facts, WhenFull::discard, worker);
+          lake.loader.load(*chunk.chunk, chunk.stat, WhenFull::discard, worker);
         })
         .get();
     inspection.log.warn(place + " starts with no sound SCHEMA, so it may be in no unit");
   }
-  const Shelf& own = lake.listing.shelves[chunk.chunk->shelf];
+  const StreamFolder& own = lake.listing.folders[chunk.chunk->folder_index];
   for (const SchemaMessage* version : chunk.schemas) {
     const std::string& stream = version->stream->name;
-    const auto is_its_shelf = [&](const Shelf& shelf) { return shelf.is_named(stream); };
-    if (own.name().empty() || is_its_shelf(own) || !lake.filter.selects(stream) ||
-        std::ranges::none_of(lake.listing.shelves, is_its_shelf))
+    const auto is_its_folder = [&](const StreamFolder& folder) { return folder.is_named(stream); };
+    if (own.name().empty() || is_its_folder(own) || !lake.filter.selects(stream) ||
+        std::ranges::none_of(lake.listing.folders, is_its_folder))
       continue;
     throw Error(ErrorKind::rejected,
                 fmt::format("it holds stream '{}', whose unit may not look there", stream))
@@ -64,7 +64,7 @@ std::vector<StreamLoad> loads_of(const LakeSession& lake, const Plan& plan) {
     }
     for (const auto& [name, version] : streams) {
       StreamLoad& load = by_name.try_emplace(name, StreamLoad{name, version}).first->second;
-      load.bytes += chunk->facts.size / streams.size();
+      load.bytes += chunk->stat.size / streams.size();
       load.chunks.push_back(chunk->chunk - lake.listing.chunks.data());
     }
   }

@@ -7,8 +7,8 @@
 
 namespace singerlake::json {
 
-Stencil::Stencil(std::string_view sample, std::span<const std::string_view> holes,
-                 std::size_t depth)
+Template::Template(std::string_view sample, std::span<const std::string_view> holes,
+                   std::size_t depth)
     : depth_(depth), values_(holes.size()) {
   const char* at = sample.data();
   for (const std::string_view hole : holes) {
@@ -19,7 +19,7 @@ Stencil::Stencil(std::string_view sample, std::span<const std::string_view> hole
   add_steps({at, sample.data() + sample.size()});
 }
 
-void Stencil::add_steps(std::string_view fixed) {
+void Template::add_steps(std::string_view fixed) {
   do {
     Step& step = steps_.emplace_back();
     step.size = std::min(fixed.size(), sizeof step.bytes);
@@ -29,7 +29,7 @@ void Stencil::add_steps(std::string_view fixed) {
   } while (!fixed.empty());
 }
 
-bool Stencil::fits(std::string_view text) {
+bool Template::fits(std::string_view text) {
   const char* at = text.data();
   const char* const end = at + text.size();
   // With the padding in view, the last values are scanned 16 bytes at a time too. One that runs

@@ -6,12 +6,12 @@
 
 namespace singerlake {
 
-ChunkReader::ChunkReader(const ChunkFile& file, MessageReader& messages, Registry& registry,
+ChunkReader::ChunkReader(const ChunkFile& file, MessageReader& messages, Interner& interner,
                          const TimeZone& zone)
     : file_(file),
       location_(file.store.location(file.chunk.key)),
       messages_(messages),
-      registry_(registry),
+      interner_(interner),
       zone_(zone) {}
 
 const SchemaMessage* ChunkReader::read_header() {
@@ -21,7 +21,7 @@ const SchemaMessage* ChunkReader::read_header() {
     const Envelope* envelope = nullptr;
     while ((envelope = messages_.next()) != nullptr && envelope->type != MessageType::record) {
       if (envelope->type != MessageType::schema) continue;
-      header = &registry_.schema(messages_.line(), *envelope);
+      header = &interner_.schema(messages_.line(), *envelope);
       return;
     }
   });
@@ -52,7 +52,7 @@ void ChunkReader::read_all(ChunkVisitor& visitor, Notices& notices) {
 std::pair<Instant, Notice> ChunkReader::fallback_time() const {
   const auto named = first_time_in_name(file_.chunk.file_name(), zone_);
   if (named) return {*named, Notice::time_from_name};
-  return {SecondRange{Instant::first_second, Instant::last_second}.clamp(file_.facts.modified),
+  return {SecondRange{Instant::first_second, Instant::last_second}.clamp(file_.stat.modified),
           Notice::time_from_modification};
 }
 
@@ -72,7 +72,7 @@ void ChunkReader::naming_the_place(const std::function<void()>& reading) {
 
 void ChunkReader::open() {
   is_open_ = false;
-  messages_.start(file_.store.open(file_.chunk.key, file_.facts));
+  messages_.start(file_.store.open(file_.chunk.key, file_.stat));
   is_open_ = true;
 }
 
@@ -80,7 +80,7 @@ inline ChunkReader::StreamState& ChunkReader::state_of(std::string_view stream) 
   if (last_stream_ == nullptr || last_stream_->stream->name != stream) {
     auto known = streams_.find(stream);
     if (known == streams_.end()) {
-      known = streams_.emplace(stream, StreamState{.stream = &registry_.stream(stream)}).first;
+      known = streams_.emplace(stream, StreamState{.stream = &interner_.stream(stream)}).first;
     }
     last_stream_ = &known->second;
   }
@@ -95,8 +95,8 @@ bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
     take_record(*envelope, visitor, notices);
   } else if (envelope->type == MessageType::schema) {
     StreamState& state = state_of(envelope->stream);
-    state.schema = &registry_.schema(messages_.line(), *envelope);
-    state.record_label = nullptr;
+    state.schema = &interner_.schema(messages_.line(), *envelope);
+    state.record_header = nullptr;
     visitor.on_schema(*state.schema);
   } else if (envelope->type == MessageType::activate_version) {
     take_activation(*envelope, visitor);
@@ -132,13 +132,13 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
 
   if (!state.held.empty()) release_held(state, time, visitor);
   if (state.greatest_time < time) state.greatest_time = time;
-  if (state.record_label == nullptr ||
-      state.record_label->table_version != envelope.table_version) {
-    state.record_label = &registry_.label(
+  if (state.record_header == nullptr ||
+      state.record_header->table_version != envelope.table_version) {
+    state.record_header = &interner_.header(
         {MessageType::record, state.stream, state.schema, std::string(envelope.table_version)});
   }
-  visitor.on_message({state.record_label, time, messages_.line_number(), messages_.line(),
-                      stated.faults, envelope.has_non_finite_number, envelope.stencil});
+  visitor.on_message({state.record_header, time, messages_.line_number(), messages_.line(),
+                      stated.faults, envelope.has_non_finite_number, envelope.fitted});
 }
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {
@@ -155,10 +155,10 @@ void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visito
 
 void ChunkReader::release_held(StreamState& state, Instant time_if_none, ChunkVisitor& visitor) {
   for (const HeldActivation& held : state.held) {
-    const Label& label =
-        registry_.label({MessageType::activate_version, state.stream, state.schema, held.version});
+    const MessageHeader& header =
+        interner_.header({MessageType::activate_version, state.stream, state.schema, held.version});
     visitor.on_message(
-        {&label, held.time.value_or(time_if_none), held.line_number, held.line, held.faults});
+        {&header, held.time.value_or(time_if_none), held.line_number, held.line, held.faults});
   }
   state.held.clear();
 }

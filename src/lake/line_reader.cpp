@@ -30,7 +30,7 @@ void LineReader::start(ByteSource& source) {
 }
 
 std::string_view LineReader::next() {
-  while (cut_whole_line()) {
+  while (take_whole_line()) {
     std::string_view line = whole_line_;
     // Not only on the first line, since files get concatenated.
     if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
@@ -42,7 +42,7 @@ std::string_view LineReader::next() {
 }
 
 // False at the end.
-inline bool LineReader::cut_whole_line() {
+inline bool LineReader::take_whole_line() {
   if (is_within_long_line_) read_rest_of_long_line(nullptr);
   ++line_number_;
   whole_line_ = {};
@@ -82,7 +82,7 @@ void LineReader::read_rest_of_long_line(ByteSink* sink) {
   }
 }
 
-bool LineReader::is_cut_short() const {
+bool LineReader::is_truncated() const {
   return !whole_line_.empty() && !whole_line_.ends_with('\n') && whole_line_.starts_with('{') &&
          json::check(whole_line_).flaw;
 }

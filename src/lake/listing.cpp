@@ -18,7 +18,7 @@ namespace {
 
 using Taps = std::map<std::string, Listing>;
 
-// Sorts keys into taps and shelves.
+// Sorts keys into taps and folders.
 class Scanner {
  public:
   Scanner(const Store& store, const std::string& tap_id)
@@ -52,7 +52,7 @@ class Scanner {
     }
     std::vector<std::string> passed_over;
     for (const auto& [original, copy] : copies_) {
-      if (listed.contains(original) && store.describe(original).size == store.describe(copy).size) {
+      if (listed.contains(original) && store.stat(original).size == store.stat(copy).size) {
         passed_over.push_back(copy);
       } else {
         const std::size_t name_start = copy.rfind('/') + 1;
@@ -71,7 +71,7 @@ class Scanner {
     const ChunkName name = parse_chunk_name(file_name);
     const Home& home = home_of(folder, name);
     home.tap->chunks.push_back({std::string(key), std::string(home.path_from_tap).append(file_name),
-                                home.shelf, name.range, name.sequence});
+                                home.folder_index, name.range, name.sequence});
   }
 
   struct Home {
@@ -81,7 +81,7 @@ class Scanner {
     bool is_flush_time = false;
 
     Listing* tap = nullptr;
-    std::size_t shelf = 0;
+    std::size_t folder_index = 0;
     std::string path_from_tap;
   };
 
@@ -92,13 +92,15 @@ class Scanner {
       return last_;
     }
     Placement placement = layout_.place(folder, name);
-    Shelf shelf{std::move(placement.stream_folder), std::move(placement.file_prefix)};
+    StreamFolder stream_folder{std::move(placement.stream_folder),
+                               std::move(placement.file_prefix)};
     // Beside the root's own name, nothing says that such a file holds just one stream.
-    if (single_file_ || (folder.empty() && name.stream.empty() && !name.range)) shelf = {};
+    if (single_file_ || (folder.empty() && name.stream.empty() && !name.range)) stream_folder = {};
 
     Listing& tap = taps[placement.tap];
-    const auto [known, is_new] = shelf_indexes_.try_emplace({&tap, shelf}, tap.shelves.size());
-    if (is_new) tap.shelves.push_back(shelf);
+    const auto [known, is_new] =
+        folder_indexes_.try_emplace({&tap, stream_folder}, tap.folders.size());
+    if (is_new) tap.folders.push_back(stream_folder);
     last_ = {std::string(folder),
              std::string(name.stream),
              std::string(name.bare),
@@ -113,14 +115,14 @@ class Scanner {
   bool single_file_;
   Home last_;
   std::multimap<std::string, std::string> copies_;  // By the key of the original.
-  std::map<std::pair<const Listing*, Shelf>, std::size_t> shelf_indexes_;
+  std::map<std::pair<const Listing*, StreamFolder>, std::size_t> folder_indexes_;
 };
 
 // A folder that was chosen for its name holds no chunk, so what is wanted may lie in another.
 bool has_pruned_in_vain(const FolderPruner& pruner, const Taps& taps) {
   std::set<std::string> folders;
   for (const auto& [name, tap] : taps) {
-    for (const Shelf& shelf : tap.shelves) folders.insert(shelf.folder);
+    for (const StreamFolder& stream_folder : tap.folders) folders.insert(stream_folder.folder);
   }
   return (taps.empty() && pruner.has_left_out_taps()) ||
          !std::ranges::includes(folders, pruner.kept_streams());
@@ -154,7 +156,7 @@ void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
 std::vector<std::string> unopenable_among(std::vector<std::string> keys, const Store& store) {
   std::erase_if(keys, [&](const std::string& key) {
     try {
-      store.describe(key);
+      store.stat(key);
       return true;
     } catch (const Error&) {
       return false;

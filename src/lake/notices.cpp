@@ -42,23 +42,23 @@ std::string describe(Notice notice, std::uint64_t count) {
 
 void Notices::add(Notice notice, const std::string& file, std::uint64_t line,
                   std::string_view detail) {
-  Tally& tally = tallies_[notice];
-  if (tally.count++ > 0) return;
-  tally.first = {file, line};
-  tally.detail = excerpt(detail);
+  Occurrences& seen = occurrences_[notice];
+  if (seen.count++ > 0) return;
+  seen.first = {file, line};
+  seen.detail = excerpt(detail);
 }
 
 void Notices::add(const Notices& later) {
-  for (const auto& [notice, tally] : later.tallies_) {
-    const auto [own, is_new] = tallies_.try_emplace(notice, tally);
-    if (!is_new) own->second.count += tally.count;
+  for (const auto& [notice, seen] : later.occurrences_) {
+    const auto [own, is_new] = occurrences_.try_emplace(notice, seen);
+    if (!is_new) own->second.count += seen.count;
   }
 }
 
 void Notices::report(Log& log) const {
-  for (const auto& [notice, tally] : tallies_) {
-    log.warn(fmt::format("{} (first: {}{}{})", describe(notice, tally.count), tally.detail,
-                         tally.detail.empty() ? "" : " in ", to_string(tally.first)));
+  for (const auto& [notice, seen] : occurrences_) {
+    log.warn(fmt::format("{} (first: {}{}{})", describe(notice, seen.count), seen.detail,
+                         seen.detail.empty() ? "" : " in ", to_string(seen.first)));
   }
 }
 

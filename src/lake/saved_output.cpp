@@ -26,7 +26,7 @@ bool begins_with_messages(std::string_view head) {
 bool is_saved_output(const std::string& key, const Store& store) {
   try {
     std::string head(16 * kibibyte, '\0');
-    head.resize(store.open(key, store.describe(key))->read(head));
+    head.resize(store.open(key, store.stat(key))->read(head));
     return begins_with_messages(head);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::stopped) throw;
@@ -39,7 +39,7 @@ bool is_saved_output(const std::string& key, const Store& store) {
 std::vector<std::string> saved_outputs_among(std::vector<std::string> keys, const Store& store) {
   std::ranges::sort(keys);
   keys.resize(std::min(keys.size(), most_files_to_sniff));
-  for (const std::string& key : keys) store.expect(key, Reading::header);
+  for (const std::string& key : keys) store.prefetch(key, Reading::header);
   std::erase_if(keys, [&](const std::string& key) { return !is_saved_output(key, store); });
   return keys;
 }

@@ -34,7 +34,7 @@ Json catalog_of(std::span<const SchemaMessage* const> versions, ReplayOptions op
   std::map<std::string, StreamSchema> streams;
   for (const SchemaMessage* version : versions) {
     streams.try_emplace(version->stream->name, *version->stream, options, log)
-        .first->second.expect(*version);
+        .first->second.add_planned(*version);
   }
   Json entries = Json::array();
   for (const auto& [name, stream] : streams) {

@@ -50,13 +50,10 @@ ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink&
     throw;
   }
   close(true);
-  return {emitter.records_by_stream(),
-          emitter.record_count(),
-          output.bytes_written(),
-          lake.listing.chunks.size(),
-          merge.chunks_read,
-          std::max(disk_for_keys, lake.loader.peak_spill_size()),
-          merge.weaves};
+  return {emitter.records_by_stream(), emitter.record_count(),
+          output.bytes_written(),      lake.listing.chunks.size(),
+          merge.chunks_read,           std::max(disk_for_keys, lake.loader.peak_spill_size()),
+          merge.parallel_merges};
 }
 
 }  // namespace singerlake

@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* writer_header = "x-amz-meta-singerlake-writer";
 
-std::string hash_of(const Stash& content, Hash::Kind kind) {
+std::string hash_of(const SpillBuffer& content, Hash::Kind kind) {
   Hash hash(kind);
   content.copy_to(hash);
   return hash.finish();
@@ -99,9 +99,9 @@ std::optional<Bucket::Head> Bucket::head(const std::string& key) {
   if (reply && !tells_stored_size(*reply)) reply = head_reply(key, false);
   if (!reply) return std::nullopt;
   const auto size = parse_size(reply->header("content-length"));
-  const FileFacts facts{size.value_or(0),
-                        {curl_getdate(reply->header("last-modified").c_str(), nullptr)}};
-  return Head{{key, facts, reply->header("etag")}, size.has_value(), reply->header(writer_header)};
+  const FileStat stat{size.value_or(0),
+                      {curl_getdate(reply->header("last-modified").c_str(), nullptr)}};
+  return Head{{key, stat, reply->header("etag")}, size.has_value(), reply->header(writer_header)};
 }
 
 ObjectPart Bucket::read(const S3Object& object, std::uint64_t offset, std::size_t size) {
@@ -121,7 +121,7 @@ ObjectPart Bucket::read(const S3Object& object, std::uint64_t offset, std::size_
   send(request, [&](HttpReply& reply, Backoff& backoff) {
     if (reply.status == 412 || reply.status == 416) throw changed_after_listing();
     if (reply.status / 100 != 2) return false;
-    if (!holds_stored_bytes_from(reply, offset + bytes.size(), object.facts.size)) {
+    if (!holds_stored_bytes_from(reply, offset + bytes.size(), object.stat.size)) {
       // Accepting gzip stops a store from unpacking, but may start a proxy compressing. We cannot
       // tell beforehand which of them is there, so the next attempt asks in the other way.
       request.http.accepts_gzip = !request.http.accepts_gzip;
@@ -142,7 +142,7 @@ ObjectPart Bucket::read(const S3Object& object, std::uint64_t offset, std::size_
   return part;
 }
 
-Bucket::PutResult Bucket::put(const std::string& key, const Stash& content,
+Bucket::PutResult Bucket::put(const std::string& key, const SpillBuffer& content,
                               const std::string& writer, PutMode mode) {
   Request request{.permission = "s3:PutObject",
                   .key = key,

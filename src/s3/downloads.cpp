@@ -49,7 +49,7 @@ Downloads::~Downloads() {
   downloads_.clear();  // This keeps the fetches that are ending from starting others.
 }
 
-void Downloads::expect(S3Object object, Reading reading) {
+void Downloads::prefetch(S3Object object, Reading reading) {
   const std::scoped_lock lock(mutex_);
   const auto place = downloads_.insert(downloads_.end(), {std::move(object), reading});
   unopened_.emplace(place->object.key, place);
@@ -79,7 +79,7 @@ std::unique_ptr<ByteSource> Downloads::open(S3Object object) {
 ObjectPart Downloads::next_part(Download& download) {
   std::unique_lock lock(mutex_);
   if (download.parts.empty()) {
-    if (download.requested == download.object.facts.size) return {};
+    if (download.requested == download.object.stat.size) return {};
     if (size_of_next_part(download) == 0) head_size_ = std::min(16 * head_size_, part_size);
     if (size_of_next_part(download) == 0) download.reading = Reading::whole;
     request_part(download);
@@ -101,7 +101,7 @@ void Downloads::close(Place download) {
 }
 
 std::size_t Downloads::size_of_next_part(const Download& download) const {
-  const std::uint64_t size = download.object.facts.size;
+  const std::uint64_t size = download.object.stat.size;
   const std::uint64_t wanted =
       download.reading == Reading::whole ? size : std::min<std::uint64_t>(size, head_size_);
   return std::min<std::uint64_t>(wanted - download.requested, part_size);

@@ -41,13 +41,13 @@ void S3Store::list_chosen(FolderChoice& choice, const Visit& visit) const {
   });
 }
 
-void S3Store::expect(const std::string& key, Reading reading) const {
-  downloads_.expect(object_at(key), reading);
+void S3Store::prefetch(const std::string& key, Reading reading) const {
+  downloads_.prefetch(object_at(key), reading);
 }
 
-std::unique_ptr<ByteSource> S3Store::open(const std::string& key, const FileFacts& expected) const {
+std::unique_ptr<ByteSource> S3Store::open(const std::string& key, const FileStat& expected) const {
   S3Object object = object_at(key);
-  if (object.facts != expected) throw changed_after_listing();
+  if (object.stat != expected) throw changed_after_listing();
   return downloads_.open(std::move(object));
 }
 
@@ -82,7 +82,7 @@ void S3Store::look_for_single_file() {
   }
   prefix_ = url_.path.substr(0, url_.path.rfind('/') + 1);
   single_file_ = url_.path.substr(prefix_.size());
-  listed_[single_file_] = {file->object.facts, file->object.etag};
+  listed_[single_file_] = {file->object.stat, file->object.etag};
 }
 
 std::vector<std::string> S3Store::list_under(const std::string& folder, Query query,
@@ -96,7 +96,7 @@ std::vector<std::string> S3Store::list_under(const std::string& folder, Query qu
       if (!object.key.starts_with(prefix) || object.key.ends_with('/')) continue;
       const std::string key = object.key.substr(prefix_.size());
       if (std::ranges::any_of(split(key, '/'), is_hidden)) continue;
-      listed_[key] = {object.facts, std::move(object.etag)};
+      listed_[key] = {object.stat, std::move(object.etag)};
       visit(key);
     }
     for (const std::string& path : page.folders) {

@@ -36,7 +36,7 @@ class S3Writer::S3Draft : public Draft {
  private:
   S3Writer& owner_;
   std::string folder_;
-  Stash content_;
+  SpillBuffer content_;
   std::string id_ = to_hex(random_id());
 };
 
@@ -69,7 +69,7 @@ void S3Writer::check_writable(const std::string& folder) {
 // The object exists after the first PUT at the latest, so a store that honours the condition must
 // refuse one of the two.
 Bucket::PutMode S3Writer::probe_put_mode(const std::string& key) {
-  const Stash nothing(space_);
+  const SpillBuffer nothing(space_);
   const auto put = [&](Bucket::PutMode mode) { return bucket_.put(key, nothing, "check", mode); };
   Bucket::PutResult result = put(Bucket::PutMode::probe);
   if (result == Bucket::PutResult::written) result = put(Bucket::PutMode::probe);

@@ -57,13 +57,14 @@ class Inliner {
   static constexpr std::size_t deepest_reference = 100;
 
   void add(Json& result, const std::string& keyword, const Json& value, std::size_t depth) {
-    const std::size_t cuts_before = cuts_;
+    const std::size_t truncations_before = truncations_;
     Json copied = holds_schemas(keyword) ? copy(value, depth) : value;
     if (holds_schemas_by_name(keyword)) {
       for (auto& member : copied.members()) member.value = copy(member.value, depth + 1);
     }
     // Under these keywords, a subschema that accepts more can make the whole accept less.
-    if (cuts_ == cuts_before || !is_one_of(keyword, {"oneOf", "not", "if", "contains"})) {
+    if (truncations_ == truncations_before ||
+        !is_one_of(keyword, {"oneOf", "not", "if", "contains"})) {
       result.set(keyword, std::move(copied));
     } else if (keyword == "oneOf") {
       result.set("anyOf", std::move(copied));
@@ -75,7 +76,7 @@ class Inliner {
     Json result = Json::object();
     if (target == nullptr || std::ranges::find(open_, target) != open_.end() ||
         copied_ > most_copies || depth > deepest_reference) {
-      ++cuts_;
+      ++truncations_;
       if (target != nullptr && target->contains("type")) result.set("type", (*target)["type"]);
     } else {
       open_.push_back(target);
@@ -92,7 +93,7 @@ class Inliner {
   const Json& root_;
   std::vector<const Json*> open_;
   std::size_t copied_ = 0;
-  std::size_t cuts_ = 0;
+  std::size_t truncations_ = 0;
 };
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/write.hpp"
 
 namespace singerlake {
 
@@ -63,6 +65,14 @@ bool TypeSet::has(std::string_view type) const {
 
 void TypeSet::add(std::string_view type) {
   if (!has(type)) names_.emplace_back(type);
+}
+
+std::vector<std::string> key_names_in(const Json& written) {
+  if (written.is_null()) return {};
+  if (written.is_string()) return {written.text()};
+  if (auto names = written.as_strings()) return std::move(*names);
+  throw Error(ErrorKind::bad_line,
+              "key_properties is not a list of names: " + excerpt(to_string(written)));
 }
 
 }  // namespace singerlake

@@ -3,6 +3,7 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
+#include "singerlake/schema/types.hpp"
 #include "singerlake/singer/line_editor.hpp"
 
 namespace singerlake {
@@ -14,11 +15,11 @@ SchemaMessage read_schema(std::string_view line, const Envelope& envelope) {
   const std::string key_list = to_string(Json::strings(result.keys));
 
   splice_members(result.line, line, [&](std::string_view key, std::string_view value) {
-    const bool mend_type = key == "type" && !envelope.type_is_upper_case;
-    const bool mend_keys = key == "key_properties" && !value.starts_with('[');
-    if (mend_type) result.line += R"("SCHEMA")";
-    if (mend_keys) result.line += key_list;
-    return mend_type || mend_keys;
+    const bool fix_type = key == "type" && !envelope.type_is_upper_case;
+    const bool fix_keys = key == "key_properties" && !value.starts_with('[');
+    if (fix_type) result.line += R"("SCHEMA")";
+    if (fix_keys) result.line += key_list;
+    return fix_type || fix_keys;
   });
   if (!stored.contains("key_properties")) append_member(result.line, R"("key_properties")", "[]");
   result.message = Json::from_checked(result.line);
@@ -27,28 +28,20 @@ SchemaMessage read_schema(std::string_view line, const Envelope& envelope) {
 
 }  // namespace
 
-std::vector<std::string> key_names_in(const Json& written) {
-  if (written.is_null()) return {};
-  if (written.is_string()) return {written.text()};
-  if (auto names = written.as_strings()) return std::move(*names);
-  throw Error(ErrorKind::bad_line,
-              "key_properties is not a list of names: " + excerpt(to_string(written)));
-}
-
-const Stream& Registry::stream(std::string_view name) {
+const Stream& Interner::stream(std::string_view name) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = streams_.find(name); known != streams_.end()) return known->second;
   return streams_.emplace(name, Stream{std::string(name), streams_.size()}).first->second;
 }
 
-std::set<std::string> Registry::stream_names() {
+std::set<std::string> Interner::stream_names() {
   const std::scoped_lock lock(mutex_);
   std::set<std::string> names;
   for (const auto& each : streams_) names.insert(each.first);
   return names;
 }
 
-const SchemaMessage& Registry::schema(std::string_view line, const Envelope& envelope) {
+const SchemaMessage& Interner::schema(std::string_view line, const Envelope& envelope) {
   {
     const std::scoped_lock lock(mutex_);
     if (const auto known = schemas_.find(line); known != schemas_.end()) return known->second;
@@ -67,9 +60,9 @@ const SchemaMessage& Registry::schema(std::string_view line, const Envelope& env
   return schemas_.emplace(line, std::move(schema)).first->second;
 }
 
-const Label& Registry::label(const Label& value) {
+const MessageHeader& Interner::header(const MessageHeader& value) {
   const std::scoped_lock lock(mutex_);
-  return labels_
+  return headers_
       .try_emplace({value.type, value.stream, value.schema, value.table_version, value.stands_for},
                    value)
       .first->second;

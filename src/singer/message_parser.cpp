@@ -16,7 +16,7 @@
 namespace singerlake {
 
 static_assert(MessageParser::padding >= simdjson::SIMDJSON_PADDING);
-static_assert(MessageParser::padding >= json::Stencil::padding);
+static_assert(MessageParser::padding >= json::Template::padding);
 
 class RecordParser {
  public:
@@ -89,7 +89,7 @@ class RecordParser {
 };
 
 struct MessageParser::Parsers {
-  RecordStencil stencil;
+  RecordTemplate fitted;
   RecordParser fast;
   LenientParser lenient;
 };
@@ -98,26 +98,27 @@ MessageParser::MessageParser() : parsers_(std::make_unique<Parsers>()) {}
 MessageParser::~MessageParser() = default;
 
 const Envelope& MessageParser::parse(std::string_view line) {
-  if (const Envelope* fitted = parsers_->stencil.read(line)) {
+  if (const Envelope* fitted = parsers_->fitted.read(line)) {
     ++fits_;
     misfits_in_a_row_ = 0;
     return *fitted;
   }
   if (!parsers_->fast.parse(line, envelope_)) {
     envelope_ = parsers_->lenient.parse(line);
-  } else if (++misfits_in_a_row_ >= patience_) {
-    cut_stencil_from(line);
+  } else if (++misfits_in_a_row_ >= misfit_limit_) {
+    make_template_from(line);
   }
   return envelope_;
 }
 
-// Cutting costs as much as reading a dozen lines, so it gets rarer while stencils do not pay.
-void MessageParser::cut_stencil_from(std::string_view line) {
+// Cutting costs as much as reading a dozen lines, so it gets rarer while templates do not pay.
+void MessageParser::make_template_from(std::string_view line) {
   constexpr std::size_t fits_that_pay = 32;
-  constexpr std::size_t most_patience = 1024;
-  patience_ = fits_ >= fits_that_pay ? least_patience : std::min(2 * patience_, most_patience);
+  constexpr std::size_t most_misfit_limit = 1024;
+  misfit_limit_ =
+      fits_ >= fits_that_pay ? least_misfit_limit : std::min(2 * misfit_limit_, most_misfit_limit);
   fits_ = misfits_in_a_row_ = 0;
-  parsers_->stencil.cut_from(line);
+  parsers_->fitted.make_from(line);
 }
 
 }  // namespace singerlake

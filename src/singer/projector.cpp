@@ -26,31 +26,31 @@ char* put(char* out, const char* begin, const char* end) {
   return out + (end - begin);
 }
 
-// Both sides have json::Stencil::padding bytes to spare, so a short text needs no exact copy.
+// Both sides have json::Template::padding bytes to spare, so a short text needs no exact copy.
 char* put_padded(char* out, std::string_view text) {
-  if (text.size() > json::Stencil::padding) return put(out, text.data(), text.data() + text.size());
-  std::memcpy(out, text.data(), json::Stencil::padding);
+  if (text.size() > json::Template::padding)
+    return put(out, text.data(), text.data() + text.size());
+  std::memcpy(out, text.data(), json::Template::padding);
   return out + text.size();
 }
 
 }  // namespace
 
-std::string_view RecordShaper::shape(RecordLine line, const Selection& selection,
-                                     const std::vector<std::string>& keys,
-                                     const AddedMembers& added) {
+std::string_view Projector::project(RecordLine line, const Selection& selection,
+                                    const std::vector<std::string>& keys,
+                                    const AddedMembers& added) {
   keys_ = &keys;
   added_ = &added;
   held_back_ = {};
   end_ = line.text.data() + line.text.size();
-  const Cursor copied = line.stencil != nullptr ? copy_by_stencil(line, selection)
-                                                : copy_by_scanning(line.text, selection);
-  return {shaped_.data(), put(copied.out, copied.in, end_)};
+  const Cursor copied = line.fitted != nullptr ? copy_by_template(line, selection)
+                                               : copy_by_scanning(line.text, selection);
+  return {projected_.data(), put(copied.out, copied.in, end_)};
 }
 
 // These two copy up to the end of the record.
-RecordShaper::Cursor RecordShaper::copy_by_scanning(std::string_view line,
-                                                    const Selection& selection) {
-  Cursor copied{line.data(), shaped_.data()};
+Projector::Cursor Projector::copy_by_scanning(std::string_view line, const Selection& selection) {
+  Cursor copied{line.data(), projected_.data()};
   for (const char* in = after_mark(line.data()); *in != '}'; in = after_mark(in)) {
     const std::string_view key(in, json::skip_string(in, end_));
     in = after_mark(key.data() + key.size());
@@ -66,19 +66,19 @@ RecordShaper::Cursor RecordShaper::copy_by_scanning(std::string_view line,
   return copied;
 }
 
-RecordShaper::Cursor RecordShaper::copy_by_stencil(RecordLine line, const Selection& selection) {
-  const RecordStencil& stencil = *line.stencil;
-  if (const PlanKey key{stencil.edition(), &selection, keys_, added_}; key != planned_for_) {
-    make_plan(stencil, selection);
+Projector::Cursor Projector::copy_by_template(RecordLine line, const Selection& selection) {
+  const RecordTemplate& fitted = *line.fitted;
+  if (const PlanKey key{fitted.edition(), &selection, keys_, added_}; key != planned_for_) {
+    make_plan(fitted, selection);
     planned_for_ = key;
   }
 
-  const std::string_view record = stencil.record();
-  char* out =
-      reserve(shaped_.data(), line.text.size() + added_->text.size() + json::Stencil::padding + 1);
+  const std::string_view record = fitted.record();
+  char* out = reserve(projected_.data(),
+                      line.text.size() + added_->text.size() + json::Template::padding + 1);
   out = put(out, line.text.data(), record.data() + 1);
   for (const auto& [index, choice] : plan_) {
-    const std::string_view member = stencil.member(index);
+    const std::string_view member = fitted.member(index);
     if (choice.kept == nullptr) {
       if (held_back_.empty()) held_back_ = json::first_value(member);
       continue;
@@ -86,7 +86,7 @@ RecordShaper::Cursor RecordShaper::copy_by_stencil(RecordLine line, const Select
     if (choice.kept->is_whole) {
       out = put_padded(out, member);
     } else {
-      const char* const value = stencil.value(index).data();
+      const char* const value = fitted.value(index).data();
       out = copy_value({value, put(out, member.data(), value)}, *choice.kept).out;
     }
     *out++ = ',';
@@ -94,16 +94,16 @@ RecordShaper::Cursor RecordShaper::copy_by_stencil(RecordLine line, const Select
   return {record.data() + record.size(), close_object(out, true)};
 }
 
-void RecordShaper::make_plan(const RecordStencil& stencil, const Selection& selection) {
+void Projector::make_plan(const RecordTemplate& fitted, const Selection& selection) {
   plan_.clear();
-  for (std::size_t index = 0; index < stencil.names().size(); ++index) {
-    const std::string& name = stencil.names()[index];
+  for (std::size_t index = 0; index < fitted.names().size(); ++index) {
+    const std::string& name = fitted.names()[index];
     const Choice choice = choose(name, selection.find(name), selection, true);
     if (choice.kept != nullptr || choice.is_held_back) plan_.emplace_back(index, choice);
   }
 }
 
-RecordShaper::Cursor RecordShaper::copy_value(Cursor at, const Selection& selection) {
+Projector::Cursor Projector::copy_value(Cursor at, const Selection& selection) {
   if (!selection.is_whole && *at.in == '{') return copy_object(at, selection, false);
   if (!selection.is_whole && *at.in == '[' && !selection.items.empty()) {
     return copy_array(at, selection.items.front());
@@ -113,8 +113,8 @@ RecordShaper::Cursor RecordShaper::copy_value(Cursor at, const Selection& select
 }
 
 // `property` is what `parent` says of `name`, if anything.
-inline RecordShaper::Choice RecordShaper::choose(std::string_view name, const Selection* property,
-                                                 const Selection& parent, bool is_record) const {
+inline Projector::Choice Projector::choose(std::string_view name, const Selection* property,
+                                           const Selection& parent, bool is_record) const {
   const auto is_among = [&](const std::vector<std::string>& names) {
     return is_record &&
            std::ranges::any_of(names, [&](std::string_view other) { return other == name; });
@@ -127,9 +127,8 @@ inline RecordShaper::Choice RecordShaper::choose(std::string_view name, const Se
 }
 
 // Records mostly follow their schema's order, so the property at `expected` is tried first.
-inline RecordShaper::Choice RecordShaper::choose_for_key(std::string_view quoted,
-                                                         const Selection& parent, bool is_record,
-                                                         std::size_t& expected) {
+inline Projector::Choice Projector::choose_for_key(std::string_view quoted, const Selection& parent,
+                                                   bool is_record, std::size_t& expected) {
   const Selection* property =
       expected < parent.properties.size() ? &parent.properties[expected] : nullptr;
   const bool is_expected = property != nullptr && property->quoted_name == quoted;
@@ -139,8 +138,7 @@ inline RecordShaper::Choice RecordShaper::choose_for_key(std::string_view quoted
   return choose(name, property, parent, is_record);
 }
 
-RecordShaper::Cursor RecordShaper::copy_object(Cursor at, const Selection& selection,
-                                               bool is_record) {
+Projector::Cursor Projector::copy_object(Cursor at, const Selection& selection, bool is_record) {
   auto [in, out] = at;
   *out++ = '{';
   std::size_t expected = 0;
@@ -167,7 +165,7 @@ RecordShaper::Cursor RecordShaper::copy_object(Cursor at, const Selection& selec
 }
 
 // Each member was written with a comma after it, and the last comma becomes the closing brace.
-char* RecordShaper::close_object(char* out, bool is_record) const {
+char* Projector::close_object(char* out, bool is_record) const {
   if (is_record && !added_->text.empty()) {
     out = put(out, added_->text.data(), added_->text.data() + added_->text.size());
   } else if (out[-1] == ',') {
@@ -177,7 +175,7 @@ char* RecordShaper::close_object(char* out, bool is_record) const {
   return out;
 }
 
-RecordShaper::Cursor RecordShaper::copy_array(Cursor at, const Selection& selection) {
+Projector::Cursor Projector::copy_array(Cursor at, const Selection& selection) {
   *at.out++ = '[';
   for (at.in = after_mark(at.in); *at.in != ']'; at.in = after_mark(at.in)) {
     at = copy_value(at, selection);
@@ -188,12 +186,12 @@ RecordShaper::Cursor RecordShaper::copy_array(Cursor at, const Selection& select
   return {at.in + 1, at.out};
 }
 
-char* RecordShaper::reserve(char* out, std::size_t more) {
-  const std::string_view written(shaped_.data(), out);
-  if (written.size() + more <= shaped_.size()) return out;
+char* Projector::reserve(char* out, std::size_t more) {
+  const std::string_view written(projected_.data(), out);
+  if (written.size() + more <= projected_.size()) return out;
   Buffer<char> larger(2 * (written.size() + more));
   out = std::ranges::copy(written, larger.data()).out;
-  shaped_ = std::move(larger);
+  projected_ = std::move(larger);
   return out;
 }
 

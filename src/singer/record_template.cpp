@@ -12,8 +12,8 @@ const char* end_of(std::string_view text) {
   return text.data() + text.size();
 }
 
-// A stencil saves nothing within a nested value, where simdjson is quicker than our checker.
-bool is_worth_a_stencil(std::string_view line) {
+// A template saves nothing within a nested value, where simdjson is quicker than our checker.
+bool is_worth_a_template(std::string_view line) {
   if (line.size() > 64 * kibibyte) return false;
   std::size_t records = 0;
   std::string scratch;
@@ -30,16 +30,16 @@ bool is_worth_a_stencil(std::string_view line) {
 
 }  // namespace
 
-void RecordStencil::cut_from(std::string_view line) {
-  if (!is_worth_a_stencil(line)) return;
+void RecordTemplate::make_from(std::string_view line) {
+  if (!is_worth_a_template(line)) return;
   ++edition_;
   sample_ = line;
   envelope_ = parser_.parse(sample_);
-  envelope_.stencil = this;
-  cut_holes();
+  envelope_.fitted = this;
+  find_holes();
 }
 
-void RecordStencil::cut_holes() {
+void RecordTemplate::find_holes() {
   names_.clear();
   key_sizes_.clear();
   time_.reset();
@@ -62,10 +62,10 @@ void RecordStencil::cut_holes() {
     time_ = first_value_ == 1 ? 0 : holes.size();
     holes.insert(holes.begin() + static_cast<std::ptrdiff_t>(*time_), time);
   }
-  holes_ = json::Stencil(sample_, holes, 2);
+  holes_ = json::Template(sample_, holes, 2);
 }
 
-const Envelope* RecordStencil::read(std::string_view line) {
+const Envelope* RecordTemplate::read(std::string_view line) {
   if (!holes_.fits(line)) return nullptr;
   envelope_.has_non_finite_number = holes_.has_non_finite_number();
   if (time_) {
@@ -79,13 +79,13 @@ const Envelope* RecordStencil::read(std::string_view line) {
   return &envelope_;
 }
 
-std::string_view RecordStencil::record() const {
+std::string_view RecordTemplate::record() const {
   return {value(0).data() - record_head_size_,
           end_of(value(names_.size() - 1)) + record_tail_size_};
 }
 
 std::string_view record_in(RecordLine line) {
-  return line.stencil != nullptr ? line.stencil->record() : json::find_member(line.text, "record");
+  return line.fitted != nullptr ? line.fitted->record() : json::find_member(line.text, "record");
 }
 
 void find_properties(RecordLine line, std::span<const std::string> names,
@@ -96,9 +96,9 @@ void find_properties(RecordLine line, std::span<const std::string> names,
       if (names[i] == name) values[i] = value;
     }
   };
-  if (line.stencil != nullptr) {
-    const auto present = line.stencil->names();
-    for (std::size_t i = 0; i < present.size(); ++i) offer(present[i], line.stencil->value(i));
+  if (line.fitted != nullptr) {
+    const auto present = line.fitted->names();
+    for (std::size_t i = 0; i < present.size(); ++i) offer(present[i], line.fitted->value(i));
     return;
   }
   std::string scratch;
@@ -108,11 +108,11 @@ void find_properties(RecordLine line, std::span<const std::string> names,
 }
 
 bool has_values_for(RecordLine line, std::span<const std::string> names) {
-  if (line.stencil != nullptr) {
-    const auto present = line.stencil->names();
+  if (line.fitted != nullptr) {
+    const auto present = line.fitted->names();
     return std::ranges::all_of(names, [&](const std::string& name) {
       const std::size_t index = std::ranges::find(present, name) - present.begin();
-      return index < present.size() && line.stencil->value(index) != "null";
+      return index < present.size() && line.fitted->value(index) != "null";
     });
   }
   std::string scratch;

@@ -16,7 +16,7 @@
 namespace singerlake {
 namespace {
 
-FileFacts facts_of(const struct stat& status) {
+FileStat to_file_stat(const struct stat& status) {
   return {static_cast<std::uint64_t>(status.st_size),
           {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
 }
@@ -190,21 +190,21 @@ void LocalStore::list_chosen(FolderChoice& choice, const Visit& visit) const {
   walk.require_chosen(choice);
 }
 
-FileFacts LocalStore::describe(const std::string& key) const {
+FileStat LocalStore::stat(const std::string& key) const {
   struct stat status{};
   if (::stat(location(key).c_str(), &status) != 0) {
     throw system_failure("cannot open the file", errno);
   }
   if (!S_ISREG(status.st_mode)) throw Error(ErrorKind::io, "it is not a regular file");
-  return facts_of(status);
+  return to_file_stat(status);
 }
 
 std::unique_ptr<ByteSource> LocalStore::open(const std::string& key,
-                                             const FileFacts& expected) const {
+                                             const FileStat& expected) const {
   // Without O_NONBLOCK, a pipe that has taken the file's place would hang us here.
   auto file = std::make_unique<FileSource>(location(key), O_NONBLOCK);
   struct stat status{};
-  if (::fstat(file->descriptor(), &status) != 0 || facts_of(status) != expected) {
+  if (::fstat(file->descriptor(), &status) != 0 || to_file_stat(status) != expected) {
     throw changed_after_listing();
   }
   return file;

@@ -11,7 +11,7 @@ namespace {
 void check_bookmark(const Bookmark& bookmark) {
   const Chunk chunk;
   const std::int64_t second = bookmark.last_sent.time.seconds;
-  audit(ChunkLedger({{&chunk, {second - 100, second}, 1}}), bookmark, {});
+  audit(ChunkDigests({{&chunk, {second - 100, second}, 1}}), bookmark, {});
   try {
     const Bookmark again = bookmark_from(to_json(bookmark));
     require(again.last_sent == bookmark.last_sent && again.seen == bookmark.seen &&

@@ -40,11 +40,11 @@ Selection without_a() {
 
 void check_splices(const std::string& line, Json expected) {
   static const Selection selection = without_a();
-  RecordShaper shaper;
+  Projector projector;
   LineEditor editor;
   const bool has_time = expected.contains("time_extracted");
-  const std::string_view spliced = editor.mend(
-      shaper.shape({line}, selection, {}, {{"n"}, R"("n":1)"}),
+  const std::string_view spliced = editor.normalize(
+      projector.project({line}, selection, {}, {{"n"}, R"("n":1)"}),
       {.lower_case_type = true, .unusual_time = has_time, .missing_time = !has_time}, {});
 
   Json& record = *expected.find("record");
@@ -85,7 +85,7 @@ void check_mends(const std::string& line, Json expected) {
 }
 
 // The input is a sample and a line, or one line for both.
-void check_stencil(const std::string& input) {
+void check_template(const std::string& input) {
   const std::string sample = input.substr(0, input.find('\n'));
   const std::string line = input.substr(input.find('\n') + 1);
   LenientParser lenient;
@@ -97,22 +97,22 @@ void check_stencil(const std::string& input) {
     Envelope parse(std::string_view /*line*/) const { return *fitted; }
     const Envelope* fitted;
   };
-  RecordStencil stencil;
-  stencil.cut_from(sample);
-  const std::string padded = line + std::string(json::Stencil::padding, '"');
+  RecordTemplate fitted;
+  fitted.make_from(sample);
+  const std::string padded = line + std::string(json::Template::padding, '"');
   const std::string_view text = std::string_view(padded).substr(0, line.size());
-  const Fitter fitter{stencil.read(text)};
+  const Fitter fitter{fitted.read(text)};
   if (fitter.fitted == nullptr) return;
   require(summary_by(fitter, text) == summary_by(lenient, text));
   static const Selection selection = without_a();
-  require(RecordShaper().shape({text, &stencil}, selection, {}, {}) ==
-          RecordShaper().shape({text}, selection, {}, {}));
+  require(Projector().project({text, &fitted}, selection, {}, {}) ==
+          Projector().project({text}, selection, {}, {}));
 }
 
 }  // namespace
 
 void try_input(const std::string& input) {
-  check_stencil(input);
+  check_template(input);
   static MessageParser fast;
   LenientParser lenient;
   const std::string padded = input + std::string(MessageParser::padding, '\0');

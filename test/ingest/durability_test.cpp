@@ -82,7 +82,7 @@ TEST_CASE("chunks of one range replay as written, across runs, codecs and expiry
 TEST_CASE("a full temporary disk leaves no half line, and no STATE past it", "[ingest]") {
   TestTarget target;
   target.options.temp_dir = "/no/such/folder";
-  target.options.stash_budget = 4000;
+  target.options.buffer_budget = 4000;
   const Ingested ingested = target.run(
       {schema_line("a"), record_line("a", 1, at(1)), state_line(1), schema_line("b"),
        record_line("b", 2, at(2)), state_line(2),

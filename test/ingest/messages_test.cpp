@@ -48,10 +48,10 @@ TEST_CASE("the time of receipt does not follow a clock that goes back", "[ingest
   const TestTarget target;
   LocalWriter store("/lake", target.disk);
   StringSink states;
-  Outlet outlet(store, target.options, states);
+  IngestContext context(store, target.options, states);
   const Instant before_the_step{Instant::now().seconds + 3600};
-  outlet.last_receipt = before_the_step;
-  CHECK(outlet.time_of_receipt() == before_the_step);
+  context.last_receipt = before_the_step;
+  CHECK(context.time_of_receipt() == before_the_step);
 }
 
 TEST_CASE("records with no time get the time of receipt, and keep their order", "[ingest]") {

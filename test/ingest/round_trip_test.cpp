@@ -109,7 +109,7 @@ TEST_CASE("target then tap gives the same records, in order, from a sound lake",
     if (chance.one_in(3)) target.options.max_chunk_records = chance.between(1, 10);
     if (chance.one_in(5)) target.options.max_chunk_age = {};
     target.options.workers = chance.between(1, 6);
-    target.options.stash_budget = chance.pick<std::size_t>({0, 3000, 1'000'000});
+    target.options.buffer_budget = chance.pick<std::size_t>({0, 3000, 1'000'000});
     target.options.member_size = chance.pick<std::size_t>({700, 100'000});
 
     const Ingested ingested =

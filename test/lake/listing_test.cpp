@@ -30,7 +30,7 @@ struct Listed {
   std::string place() const {
     if (listing.chunks.size() != 1) return error;
     const Chunk& chunk = listing.chunks[0];
-    return fmt::format("{} {} {}", listing.tap_id, listing.shelves[chunk.shelf].name(),
+    return fmt::format("{} {} {}", listing.tap_id, listing.folders[chunk.folder_index].name(),
                        chunk.path.substr(0, chunk.path.rfind('/') + 1));
   }
 

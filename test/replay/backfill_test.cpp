@@ -157,11 +157,11 @@ TEST_CASE("latest_only keeps table versions in place, and trusts no damaged chun
 
 TEST_CASE("the finder spills keys that its table cannot hold", "[replay]") {
   const TempFolder folder;
-  StashSpace space(folder.path(), 4096);
+  SpillSpace space(folder.path(), 4096);
   std::vector<std::uint64_t> superseded;
   LatestFinder finder(
       space, 2000, [&](const LatestFinder::Spot& spot) { superseded.push_back(spot.line_number); });
-  Stash records(space);
+  SpillBuffer records(space);
   for (std::uint64_t line = 0; line < 9000; ++line)
     LatestFinder::write(records, std::to_string(line % 6000), {0, 0, 0, line});
   finder.add(records, 0);

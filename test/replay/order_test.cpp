@@ -48,7 +48,7 @@ TEST_CASE("saved output with long lines and untimed, interleaved streams replays
 }
 
 TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes", "[replay]") {
-  std::size_t weaves = 0;
+  std::size_t parallel_merges = 0;
   for (int seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
@@ -73,22 +73,22 @@ TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes
     }
     for (int run = 0; run < 2; ++run) {
       lake.options.memory = {.run_size = 2048, .resident_runs = mebibyte};
-      lake.options.memory.turns_before_weaving = 1'000'000;
+      lake.options.memory.turns_before_parallel = 1'000'000;
       const Replayed plain = lake.replay();
-      REQUIRE(plain.summary.weaves == 0);
+      REQUIRE(plain.summary.parallel_merges == 0);
 
       lake.options.memory.workers = chance.between(1, 4);
       lake.options.memory.resident_runs = chance.pick<std::size_t>({90'000, mebibyte});
-      lake.options.memory.turns_before_weaving = chance.below(2);
-      const Replayed woven = lake.sync();
-      REQUIRE(woven.error_text() == "no error");
-      REQUIRE((woven.output == plain.output));
-      REQUIRE(woven.summary.records_by_stream == plain.summary.records_by_stream);
-      weaves += woven.summary.weaves;
+      lake.options.memory.turns_before_parallel = chance.below(2);
+      const Replayed merged = lake.sync();
+      REQUIRE(merged.error_text() == "no error");
+      REQUIRE((merged.output == plain.output));
+      REQUIRE(merged.summary.records_by_stream == plain.summary.records_by_stream);
+      parallel_merges += merged.summary.parallel_merges;
       lake.options.limit.reset();
     }
   }
-  CHECK(weaves > 200);
+  CHECK(parallel_merges > 200);
 }
 
 TEST_CASE("streams that take turns are merged by workers too", "[replay]") {
@@ -98,7 +98,7 @@ TEST_CASE("streams that take turns are merged by workers too", "[replay]") {
   lake.add_chunk("a", seconds[0]);
   lake.add_chunk("b", seconds[1]);
   lake.options.memory = {.run_size = 2048, .resident_runs = mebibyte};
-  CHECK(lake.replay().summary.weaves > 0);
+  CHECK(lake.replay().summary.parallel_merges > 0);
 }
 
 TEST_CASE("ties go by stream, then range, then sequence as a number", "[replay]") {

@@ -293,13 +293,13 @@ TEST_CASE("a state file is read in every form", "[replay]") {
 
 TEST_CASE("a bookmark stays small behind 100,000 chunks that span all of time", "[replay]") {
   const Chunk chunk;
-  std::vector<ChunkLedger::Item> items;
+  std::vector<ChunkDigests::Item> items;
   items.reserve(100'000);
   for (std::int64_t i = 0; i < 100'000; ++i)
     items.push_back({&chunk, {-6 * i * i, 0}, ~0ULL / (i + 1)});
   Bookmark bookmark{.last_sent = {at(0), {.path = std::string(1000, 'p')}}};
-  bookmark.seen = ChunkLedger(items).tallies_behind({Instant{1}});
-  bookmark.versions.cut.assign(16, "1709251200000");
+  bookmark.seen = ChunkDigests(items).bands_behind({Instant{1}});
+  bookmark.versions.partial.assign(16, "1709251200000");
   CHECK(bookmark.seen.size() > 25);
   CHECK(to_string(to_json(bookmark)).size() < 4096);
   CHECK(bookmark_from(to_json(bookmark)).seen == bookmark.seen);

@@ -37,8 +37,8 @@ TEST_CASE("downloads give an object's bytes, whatever was expected", "[s3]") {
     for (int i = 0; i < 20; ++i) {
       sizes.push_back(chance.below(chance.pick<std::size_t>({1, 50'000, 3 * mebibyte})));
       if (chance.one_in(4)) continue;
-      downloads.expect(object_of_size(sizes.back()),
-                       chance.pick({Reading::header, Reading::whole}));
+      downloads.prefetch(object_of_size(sizes.back()),
+                         chance.pick({Reading::header, Reading::whole}));
     }
     std::atomic<int> right = 0;
     WorkerPool(3).for_each_index(sizes.size(), [&](std::size_t index, std::size_t /*worker*/) {
@@ -61,7 +61,7 @@ TEST_CASE("downloads run ahead as far as the budget, and take little for a heade
           return ObjectPart();
         },
         4, 5 * mebibyte);
-    for (int i = 0; i < 10; ++i) downloads.expect(object_of_size((2 * mebibyte)), reading);
+    for (int i = 0; i < 10; ++i) downloads.prefetch(object_of_size((2 * mebibyte)), reading);
     for (std::size_t seen = 0; seen < expected; seen = fetched) fetched.wait(seen);
   }
   CHECK(fetched == expected);

@@ -59,8 +59,8 @@ bool publish(WritableStore& store, const std::string& key, const std::string& co
 std::map<std::string, std::string> contents_of(const Store& store) {
   std::map<std::string, std::string> contents;
   store.list([&](std::string_view key) { contents[std::string(key)]; });
-  for (const auto& each : contents) store.expect(each.first, Reading::whole);
-  for (auto& [key, content] : contents) content = all_of(*store.open(key, store.describe(key)));
+  for (const auto& each : contents) store.prefetch(each.first, Reading::whole);
+  for (auto& [key, content] : contents) content = all_of(*store.open(key, store.stat(key)));
   return contents;
 }
 

@@ -98,10 +98,10 @@ TEST_CASE("the fast and the lenient parser agree on mangled lines", "[singer]") 
 }
 
 TEST_CASE("a SCHEMA is kept as stored, but for its type and its keys", "[singer]") {
-  Registry registry;
+  Interner interner;
   const auto intern = [&](const std::string& line) -> const SchemaMessage& {
     LenientParser parser;
-    return registry.schema(line, parser.parse(line));
+    return interner.schema(line, parser.parse(line));
   };
   const std::string stored =
       R"({"type": "SCHEMA", "stream": "s", "schema": {}, "key_properties": []})";

@@ -14,7 +14,7 @@
 namespace singerlake::testing {
 namespace {
 
-// A line, and behind it the readable bytes that a stencil needs.
+// A line, and behind it the readable bytes that a template needs.
 class PaddedLine {
  public:
   explicit PaddedLine(const std::string& line, const std::string& following = "\n")
@@ -37,7 +37,7 @@ std::string filled(std::string pattern, Chance& chance) {
   return pattern;
 }
 
-std::string all_that_is_read(const Envelope& envelope, RecordLine line, RecordShaper& shaper) {
+std::string all_that_is_read(const Envelope& envelope, RecordLine line, Projector& projector) {
   static const Catalog catalog(Json::parse(R"({"streams":[{"stream":"s","metadata":[
       {"breadcrumb":["properties","id"],"metadata":{"selected":true}},
       {"breadcrumb":["properties","a"],"metadata":{"selected":false}},
@@ -49,17 +49,18 @@ std::string all_that_is_read(const Envelope& envelope, RecordLine line, RecordSh
 
   std::vector<std::string_view> values;
   find_properties(line, keys, values);
-  const std::string shaped(shaper.shape(line, catalog.streams().front().selection, keys, added));
+  const std::string shaped(
+      projector.project(line, catalog.streams().front().selection, keys, added));
   return fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", envelope.stream, envelope.has_time_member,
                      envelope.time_extracted.value_or("-"), envelope.extracted_at.value_or("-"),
                      envelope.table_version, envelope.has_non_finite_number, record_in(line),
                      fmt::join(values, ","), has_values_for(line, keys), shaped,
-                     shaper.held_back());
+                     projector.held_back());
 }
 
 }  // namespace
 
-TEST_CASE("what fits a stencil is read and cut just as it is without one", "[singer]") {
+TEST_CASE("what fits a template is read and projected just as it is without one", "[singer]") {
   const Strings patterns{
       R"({"type":"RECORD","stream":"s","record":{"id":?,"a":?,"b":?,"k":?},"time_extracted":"T"})",
       (R"({"time_extracted": "T", "version": 7, "record": { "b" : ?, "new": ?, "n": ? } , )"
@@ -70,16 +71,16 @@ TEST_CASE("what fits a stencil is read and cut just as it is without one", "[sin
       R"({"type":"RECORD","stream":"s","time_extracted":null,"record":{"id":?}})"};
   const std::string_view bytes = "{}[]\",:\\ 019.eEtfnuN\t\r\x01\xC3\xA9";
   Chance chance(1);
-  RecordStencil stencil;
+  RecordTemplate fitted;
   LenientParser lenient;
-  RecordShaper with;
-  RecordShaper without;
+  Projector with;
+  Projector without;
   int mangled_fits = 0;
   for (int round = 0; round < 100; ++round) {
     const std::string& pattern = patterns[chance.below(patterns.size())];
     std::string sample = pattern;
     std::ranges::replace(sample, '?', '1');
-    stencil.cut_from(sample);
+    fitted.make_from(sample);
     for (int i = 0; i < 200; ++i) {
       std::string line = filled(pattern, chance);
       const int edits = chance.between(0, 2);
@@ -89,11 +90,11 @@ TEST_CASE("what fits a stencil is read and cut just as it is without one", "[sin
       }
       CAPTURE(line);
       const PaddedLine padded(line);
-      const Envelope* fitted = stencil.read(padded.text());
-      REQUIRE((fitted != nullptr || edits > 0));
-      if (fitted == nullptr) continue;
+      const Envelope* read = fitted.read(padded.text());
+      REQUIRE((read != nullptr || edits > 0));
+      if (read == nullptr) continue;
       mangled_fits += edits > 0 ? 1 : 0;
-      REQUIRE(all_that_is_read(*fitted, {padded.text(), &stencil}, with) ==
+      REQUIRE(all_that_is_read(*read, {padded.text(), &fitted}, with) ==
               all_that_is_read(lenient.parse(line), {line}, without));
     }
   }
@@ -102,13 +103,13 @@ TEST_CASE("what fits a stencil is read and cut just as it is without one", "[sin
 
 TEST_CASE("the bytes behind a line cannot complete it", "[singer]") {
   const std::string whole = R"({"type":"RECORD","stream":"s","record":{"a":12,"b":"text"}})";
-  RecordStencil stencil;
-  stencil.cut_from(whole);
-  REQUIRE(stencil.read(PaddedLine(whole).text()) != nullptr);
+  RecordTemplate fitted;
+  fitted.make_from(whole);
+  REQUIRE(fitted.read(PaddedLine(whole).text()) != nullptr);
   for (std::size_t size = 0; size < whole.size(); ++size) {
-    CHECK(stencil.read(PaddedLine(whole.substr(0, size), whole.substr(size)).text()) == nullptr);
+    CHECK(fitted.read(PaddedLine(whole.substr(0, size), whole.substr(size)).text()) == nullptr);
   }
-  CHECK(stencil.read(PaddedLine(whole + '}').text()) == nullptr);
+  CHECK(fitted.read(PaddedLine(whole + '}').text()) == nullptr);
 }
 
 TEST_CASE("a parser follows the records' keys, and checks what fits as fully", "[singer]") {
@@ -120,16 +121,16 @@ TEST_CASE("a parser follows the records' keys, and checks what fits as fully", "
             .text());
   };
   for (const char* key : {"a", "b"}) {
-    CHECK(parse(key, "1").stencil == nullptr);
+    CHECK(parse(key, "1").fitted == nullptr);
     for (int i = 0; i < 50; ++i) parse(key, "1");
-    CHECK(parse(key, "2").stencil != nullptr);
+    CHECK(parse(key, "2").fitted != nullptr);
   }
   CHECK(parse("b", "NaN").has_non_finite_number);
   CHECK_FALSE(parse("b", "1").has_non_finite_number);
   const auto nested = [](std::size_t depth) {
     return std::string(depth - 2, '[') + std::string(depth - 2, ']');
   };
-  CHECK(parse("b", nested(1000)).stencil != nullptr);
+  CHECK(parse("b", nested(1000)).fitted != nullptr);
   CHECK_HOLDS(error_of([&] { parse("b", nested(1001)); }), "nested more than 1,000");
   CHECK_HOLDS(error_of([&] { parse("b", "\"caf\xE9\""); }), "not UTF-8");
 }

@@ -36,7 +36,7 @@ TEST_CASE("one file can be a store", "[store]") {
   CHECK(store.root() == folder.path());
 
   std::string bytes(10, ' ');
-  CHECK(store.open("messages.jsonl", store.describe("messages.jsonl"))->read(bytes) == 3);
+  CHECK(store.open("messages.jsonl", store.stat("messages.jsonl"))->read(bytes) == 3);
   CHECK(bytes.starts_with("abc"));
 }
 
@@ -44,11 +44,11 @@ TEST_CASE("a file that changed or went is an error", "[store]") {
   const TempFolder folder;
   const std::string path = folder.write("a", "abc");
   const LocalStore store(folder.path());
-  const FileFacts facts = store.describe("a");
+  const FileStat stat = store.stat("a");
   folder.write("a", "abcd");
-  CHECK_HOLDS(error_of([&] { store.open("a", facts); }), "changed after");
+  CHECK_HOLDS(error_of([&] { store.open("a", stat); }), "changed after");
   std::filesystem::remove(path);
-  CHECK_HOLDS(error_of([&] { store.open("a", facts); }), "No such file");
+  CHECK_HOLDS(error_of([&] { store.open("a", stat); }), "No such file");
   CHECK_HOLDS(error_of([&] { const LocalStore gone(path); }), "Set lake to");
   CHECK_HOLDS(error_of([] { const LocalStore device("/dev/null"); }), "a pipe or a device");
 }

@@ -49,12 +49,10 @@ class MemoryStore : public Store {
     std::for_each(files.rbegin(), files.rend(), [&](const auto& file) { visit(file.first); });
   }
 
-  FileFacts describe(const std::string& key) const override {
-    return {files.at(key).size(), modified};
-  }
+  FileStat stat(const std::string& key) const override { return {files.at(key).size(), modified}; }
 
   std::unique_ptr<ByteSource> open(const std::string& key,
-                                   const FileFacts& /*expected*/) const override {
+                                   const FileStat& /*expected*/) const override {
     const std::scoped_lock lock(mutex_);
     opened.insert(key);
     if (unreadable.contains(key)) throw Error(ErrorKind::io, "cannot open the file");

@@ -95,7 +95,7 @@ void RandomLake::choose_random_resources() {
                     .idle_blocks = chance_.pick<std::size_t>({0, 100'000}),
                     .spill_windows = chance_.pick<std::size_t>({0, 1'000'000}),
                     .read_ahead = chance_.pick<std::size_t>({0, 1'000'000}),
-                    .turns_before_weaving = chance_.pick<std::size_t>({0, 8})};
+                    .turns_before_parallel = chance_.pick<std::size_t>({0, 8})};
 }
 
 std::vector<RandomLake::Record> RandomLake::model() const {

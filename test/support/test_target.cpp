@@ -28,7 +28,7 @@ TestTarget::TestTarget()
               .max_chunk_size = mebibyte,
               .max_chunk_age = std::chrono::hours(1),
               .workers = 2,
-              .stash_budget = mebibyte,
+              .buffer_budget = mebibyte,
               .member_size = 64 * kibibyte,
               .temp_dir = std::filesystem::temp_directory_path(),
               .max_line_size = mebibyte} {}

@@ -10,25 +10,25 @@
 
 namespace singerlake {
 
-// What stashes share. It must outlive them. They hold at most 1.5 times the budget in memory.
-struct StashSpace {
-  StashSpace(std::string temp_dir, std::size_t memory_budget)
+// What spill buffers share. It must outlive them. They hold at most 1.5 times the budget in memory.
+struct SpillSpace {
+  SpillSpace(std::string temp_dir, std::size_t memory_budget)
       : file(std::move(temp_dir)), budget(memory_budget) {}
 
   TempFile file;
   const std::size_t budget;
   std::atomic<std::size_t> in_memory = 0;
-  std::atomic<std::size_t> stash_count = 0;
+  std::atomic<std::size_t> buffer_count = 0;
 };
 
 // Bytes that are gathered now and read later: in memory while there is room, else in the
-// temporary file. One thread at a time may use a stash.
-class Stash : public ByteSink {
+// temporary file. One thread at a time may use a spill buffer.
+class SpillBuffer : public ByteSink {
  public:
-  explicit Stash(StashSpace& space) : space_(space) { ++space_.stash_count; }
-  Stash(const Stash&) = delete;
-  Stash& operator=(const Stash&) = delete;
-  ~Stash() override;
+  explicit SpillBuffer(SpillSpace& space) : space_(space) { ++space_.buffer_count; }
+  SpillBuffer(const SpillBuffer&) = delete;
+  SpillBuffer& operator=(const SpillBuffer&) = delete;
+  ~SpillBuffer() override;
 
   void write(std::string_view bytes) override;
 
@@ -50,7 +50,7 @@ class Stash : public ByteSink {
   void account_for_tail();
   void release_spilled();
 
-  StashSpace& space_;
+  SpillSpace& space_;
   std::vector<Spilled> spilled_;
   std::string tail_;
   std::size_t accounted_ = 0;

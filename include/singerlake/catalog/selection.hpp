@@ -30,7 +30,7 @@ struct Selection {
 
 // `schema` without what `selection` drops, though the top-level `keys` stay. The paths of the
 // properties that go only for being unknown are added to `held_back`.
-Json cut_schema(const Json& schema, const Selection& selection,
-                const std::vector<std::string>& keys, std::vector<std::string>& held_back);
+Json project_schema(const Json& schema, const Selection& selection,
+                    const std::vector<std::string>& keys, std::vector<std::string>& held_back);
 
 }  // namespace singerlake

@@ -30,7 +30,7 @@ class Decoder {
 
 // The last two must outlive the decoder.
 std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path, bzip2::BlockDecoder& blocks,
-                                            bzip2::BlockScout& scout);
+                                            bzip2::SpeculativeDecoder& ahead);
 std::unique_ptr<Decoder> make_zlib_decoder();
 std::unique_ptr<Decoder> make_isal_decoder();  // Only where SINGERLAKE_HAS_ISAL is defined.
 std::unique_ptr<Decoder> make_zstd_decoder();

@@ -39,7 +39,7 @@ class Decompressor : public ByteSource {
   CodePath path_;
   InputBuffer input_;
   std::unique_ptr<bzip2::BlockDecoder> blocks_;
-  bzip2::BlockScout scout_;
+  bzip2::SpeculativeDecoder ahead_;
   std::array<std::unique_ptr<Decoder>, codec_count> decoders_;  // Each made when first needed.
   Decoder* member_ = nullptr;
   bool compressed_ = false;

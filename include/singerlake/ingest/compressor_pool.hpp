@@ -11,24 +11,24 @@
 
 namespace singerlake {
 
-using PackedMember = std::future<std::unique_ptr<Stash>>;
+using CompressedMember = std::future<std::unique_ptr<SpillBuffer>>;
 
 // Compresses pieces of chunks on all workers.
-class Packer {
+class CompressorPool {
  public:
-  explicit Packer(const IngestOptions& options)
+  explicit CompressorPool(const IngestOptions& options)
       : codec_(options.codec),
-        space_(options.temp_dir, options.stash_budget),
+        space_(options.temp_dir, options.buffer_budget),
         pool_(options.workers) {}
 
-  StashSpace& space() { return space_; }
+  SpillSpace& space() { return space_; }
 
   // Waits while the workers are behind, which in turn holds the tap back.
-  PackedMember pack(std::unique_ptr<Stash> plain);
+  CompressedMember compress(std::unique_ptr<SpillBuffer> plain);
 
  private:
   Codec codec_;
-  StashSpace space_;
+  SpillSpace space_;
   std::mutex mutex_;
   std::condition_variable job_started_;
   std::size_t waiting_jobs_ = 0;

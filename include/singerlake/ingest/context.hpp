@@ -10,13 +10,13 @@ namespace singerlake {
 
 // The way from the reading thread to the lake, which all streams share. The order of the members
 // is the order in which they need each other.
-struct Outlet {
-  // The arguments must outlive the outlet.
-  Outlet(WritableStore& store, const IngestOptions& settings, ByteSink& state_output)
-      : options(settings), packer(settings), publisher(store, settings, state_output) {}
+struct IngestContext {
+  // The arguments must outlive the context.
+  IngestContext(WritableStore& store, const IngestOptions& settings, ByteSink& state_output)
+      : options(settings), compressors(settings), publisher(store, settings, state_output) {}
 
   void echo_safe_state() {
-    if (auto state = backlog.take_safe_state()) publisher.echo(std::move(state));
+    if (auto state = watermark.take_safe_state()) publisher.echo(std::move(state));
   }
 
   // Now, to the microsecond that databases keep. It never goes back, even if the clock does.
@@ -27,9 +27,9 @@ struct Outlet {
   }
 
   const IngestOptions& options;
-  Packer packer;
+  CompressorPool compressors;
   Publisher publisher;
-  Backlog backlog;
+  StateWatermark watermark;
   Instant last_receipt;
 };
 

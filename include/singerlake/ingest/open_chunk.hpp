@@ -13,7 +13,7 @@ namespace singerlake {
 struct SealedChunk {
   std::string stream;
   SecondRange range;
-  std::vector<PackedMember> members;
+  std::vector<CompressedMember> members;
 };
 
 // A chunk that is being filled. Each full member goes off to be compressed at once.
@@ -21,7 +21,8 @@ class OpenChunk {
  public:
   // The SCHEMA gets a member of its own, so that a reader of headers unpacks only that.
   // `time` must be that of the first message to come, if any does.
-  OpenChunk(Packer& packer, std::size_t member_size, std::string_view schema_line, Instant time);
+  OpenChunk(CompressorPool& compressors, std::size_t member_size, std::string_view schema_line,
+            Instant time);
 
   void add(std::string_view line, Instant time, bool is_record);
 
@@ -34,10 +35,10 @@ class OpenChunk {
   void append(std::string_view bytes);
   void end_member();
 
-  Packer& packer_;
+  CompressorPool& compressors_;
   std::size_t member_size_;
-  std::unique_ptr<Stash> member_;
-  std::vector<PackedMember> members_;
+  std::unique_ptr<SpillBuffer> member_;
+  std::vector<CompressedMember> members_;
   SecondRange range_;
   std::uint64_t size_ = 0;
   std::uint64_t records_ = 0;

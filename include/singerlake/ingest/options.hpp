@@ -23,7 +23,7 @@ struct IngestOptions {
   TimeZone time_zone;
 
   std::size_t workers = 1;
-  std::size_t stash_budget = 0;
+  std::size_t buffer_budget = 0;
   std::size_t member_size = 0;  // Plain bytes that are compressed as one piece.
   std::string temp_dir;
   std::size_t max_line_size = 0;

@@ -8,26 +8,27 @@
 namespace singerlake {
 
 // Keeps the lines that cannot be stored. Like a chunk, they are durable before any later STATE.
-class RejectKeeper : public Backlog::Holder {
+class RejectKeeper : public StateWatermark::Holder {
  public:
   // The arguments must outlive the keeper.
-  RejectKeeper(Outlet& outlet, Log& log) : outlet_(outlet), log_(log) {}
+  RejectKeeper(IngestContext& context, Log& log) : context_(context), log_(log) {}
 
   // Keeps the line. Then it warns, or throws if this is one more than max_errors allows.
-  void reject(const Place& place, const Error& cause, const Stash& original);
+  void reject(const Place& place, const Error& cause, const SpillBuffer& original);
   // Keeps the line, and throws whatever max_errors is.
-  [[noreturn]] void reject_fatally(const Place& place, const Error& cause, const Stash& original);
+  [[noreturn]] void reject_fatally(const Place& place, const Error& cause,
+                                   const SpillBuffer& original);
   // Only keeps it.
-  void keep(const Place& place, const Error& cause, const Stash& original);
+  void keep(const Place& place, const Error& cause, const SpillBuffer& original);
 
   void flush() override;
   std::uint64_t count() const { return count_; }
 
  private:
-  Outlet& outlet_;
+  IngestContext& context_;
   Log& log_;
   std::unique_ptr<Rejects> held_;
-  Backlog::Ticket ticket_;
+  StateWatermark::Ticket ticket_;
   std::uint64_t count_ = 0;
 };
 

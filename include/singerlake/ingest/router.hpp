@@ -17,7 +17,7 @@ namespace singerlake {
 class Router {
  public:
   // The arguments must outlive the router.
-  Router(Outlet& outlet, Log& log) : outlet_(outlet), log_(log) {}
+  Router(IngestContext& context, Log& log) : context_(context), log_(log) {}
 
   // Throws ErrorKind::bad_line, having stored nothing, if the message cannot be stored.
   void route(std::string_view line, const Envelope& envelope, std::uint64_t line_number);
@@ -36,14 +36,14 @@ class Router {
   std::string_view with_metadata(RecordLine line, Instant extracted_at);
   void check_fits(std::size_t stored_size) const;
 
-  Outlet& outlet_;
+  IngestContext& context_;
   Log& log_;
-  Registry registry_;
+  Interner interner_;
   std::map<std::string, StreamWriter, std::less<>> writers_;
   std::map<std::string_view, const Json*> schemas_;
   std::map<std::size_t, RecordValidator> validators_;  // By the schema's identity.
   LineEditor editor_;
-  RecordShaper shaper_;
+  Projector projector_;
   AddedMembers metadata_{{"_sdc_extracted_at", "_sdc_received_at"}};
   std::uint64_t record_count_ = 0;
 };

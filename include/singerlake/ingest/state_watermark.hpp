@@ -10,14 +10,14 @@ namespace singerlake {
 
 // Who holds input that the publisher has not been given yet, longest first, and so which STATE is
 // safe to echo: the last one before the oldest of them began to hold anything.
-class Backlog {
+class StateWatermark {
  public:
   using State = std::shared_ptr<const std::string>;
 
   class Holder {
    public:
     virtual ~Holder() = default;
-    // Gives all that it holds to the publisher, and leaves the backlog.
+    // Gives all that it holds to the publisher, and leaves the watermark.
     virtual void flush() = 0;
   };
 

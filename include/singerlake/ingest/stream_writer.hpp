@@ -10,7 +10,7 @@
 namespace singerlake {
 
 // Cuts the messages of one stream into chunks.
-class StreamWriter : public Backlog::Holder {
+class StreamWriter : public StateWatermark::Holder {
  public:
   struct Activation {
     std::string line;
@@ -18,8 +18,9 @@ class StreamWriter : public Backlog::Holder {
     StatedTime stated;
   };
 
-  // `outlet` must outlive the writer.
-  StreamWriter(std::string stream, Outlet& outlet) : stream_(std::move(stream)), outlet_(outlet) {}
+  // `context` must outlive the writer.
+  StreamWriter(std::string stream, IngestContext& context)
+      : stream_(std::move(stream)), context_(context) {}
 
   bool has_schema() const { return !schema_line_.empty(); }
   std::size_t schema_identity() const { return schema_identity_; }
@@ -46,11 +47,11 @@ class StreamWriter : public Backlog::Holder {
   void seal();
 
   std::string stream_;
-  Outlet& outlet_;
+  IngestContext& context_;
   std::string schema_line_;
   std::size_t schema_identity_ = 0;
   std::optional<OpenChunk> chunk_;
-  Backlog::Ticket ticket_;
+  StateWatermark::Ticket ticket_;
   std::vector<Activation> waiting_;
   std::optional<Instant> greatest_time_;
   std::optional<Instant> last_time_of_receipt_;

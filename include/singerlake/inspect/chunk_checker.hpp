@@ -28,7 +28,7 @@ class ChunkChecker : public ChunkVisitor {
         options_(options),
         loads_(loads),
         validators_(validators),
-        finisher_(options, chunk, {}) {}
+        transform_(options, chunk, {}) {}
 
   void start_over() override;
   void on_schema(const SchemaMessage& version) override;
@@ -40,7 +40,7 @@ class ChunkChecker : public ChunkVisitor {
   std::uint64_t records = 0;
 
  private:
-  // What holds for all messages with one label.
+  // What holds for all messages with one header.
   struct Rules {
     bool is_selected = false;
     bool is_misfiled = false;
@@ -48,7 +48,7 @@ class ChunkChecker : public ChunkVisitor {
     std::optional<LoadCheck::RecordChecker> load;  // Only records have one.
   };
 
-  Rules& rules_for(const Label& label);
+  Rules& rules_for(const MessageHeader& header);
   bool is_misfiled(const std::string& stream) const;
   void check_record(const TimedMessage& message, LoadCheck::RecordChecker& load);
   bool check_against_own_schema(const TimedMessage& message);
@@ -61,9 +61,9 @@ class ChunkChecker : public ChunkVisitor {
   const ReplayOptions& options_;
   PlannedLoads& loads_;
   Validators* validators_;
-  RecordFinisher finisher_;
+  RecordTransform transform_;
   const Stream* first_stream_ = nullptr;
-  std::map<const Label*, Rules> rules_;
+  std::map<const MessageHeader*, Rules> rules_;
   std::string renamed_;
   std::vector<LoadProblem> problems_;
 };

@@ -74,7 +74,7 @@ class Findings {
   void print(Page& page) const;
 
  private:
-  struct Tally {
+  struct Occurrences {
     std::uint64_t count = 0;
     std::uint64_t files = 1;
     std::set<std::tuple<std::string, std::uint64_t, std::string>> examples;  // File, line, detail.
@@ -83,7 +83,7 @@ class Findings {
 
   std::uint64_t count(bool faults) const;
 
-  std::map<Group, Tally> groups_;
+  std::map<Group, Occurrences> groups_;
 };
 
 }  // namespace singerlake

@@ -33,7 +33,7 @@ class LoadCheck {
   // The names of the columns, less those that the target fills itself.
   std::vector<std::string> column_names() const;
 
-  // Checks the records of one chunk. It keeps what it has worked out for a stencil.
+  // Checks the records of one chunk. It keeps what it has worked out for a template.
   class RecordChecker {
    public:
     // `check` must outlive this.
@@ -42,7 +42,7 @@ class LoadCheck {
     void check(RecordLine line, std::vector<LoadProblem>& problems);
 
    private:
-    void check_by_stencil(const RecordStencil& stencil, std::vector<LoadProblem>& problems);
+    void check_by_template(const RecordTemplate& fitted, std::vector<LoadProblem>& problems);
 
     const LoadCheck& check_;
     std::uint64_t edition_ = 0;

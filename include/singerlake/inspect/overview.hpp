@@ -15,7 +15,7 @@ namespace singerlake {
 struct ListedChunk {
   std::string file;
   std::vector<std::string> streams;
-  FileFacts facts;
+  FileStat stat;
   std::optional<SecondRange> range;
   bool is_read = false;  // By a replay with the same settings.
   std::string reason;

@@ -38,7 +38,7 @@ class ChunkScan {
  private:
   LakeSession& lake_;
   const Inspection& inspection_;
-  ShelfChoice shelves_;
+  StreamFolderChoice folders_;
   std::vector<const Chunk*> chunks_;
 };
 

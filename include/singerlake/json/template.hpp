@@ -12,14 +12,14 @@ namespace singerlake::json {
 // Checked JSON with holes where some of its values stood. A text that has the same bytes between
 // the holes, and one sound value in each, is JSON of the same structure. So it is fully checked
 // for the price of comparing its keys. For one thread.
-class Stencil {
+class Template {
  public:
   // This many readable bytes must follow a text.
   static constexpr std::size_t padding = 32;
 
-  Stencil() = default;
+  Template() = default;
   // `holes` are values within `sample`, in order, and each in at most `depth` containers.
-  Stencil(std::string_view sample, std::span<const std::string_view> holes, std::size_t depth);
+  Template(std::string_view sample, std::span<const std::string_view> holes, std::size_t depth);
 
   bool fits(std::string_view text);
 

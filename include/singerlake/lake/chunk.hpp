@@ -14,7 +14,7 @@
 namespace singerlake {
 
 // Chunks whose paths hint at the same stream. Only the messages can confirm a hint.
-struct Shelf {
+struct StreamFolder {
   std::string folder;  // Decoded, and either may be empty.
   std::string file_prefix;
 
@@ -23,14 +23,14 @@ struct Shelf {
   }
   const std::string& name() const { return file_prefix.empty() ? folder : file_prefix; }
 
-  friend auto operator<=>(const Shelf&, const Shelf&) = default;
+  friend auto operator<=>(const StreamFolder&, const StreamFolder&) = default;
 };
 
 // One file of a lake, as the listing shows it.
 struct Chunk {
   std::string key;   // In the store.
   std::string path;  // From the tap's folder.
-  std::size_t shelf = 0;
+  std::size_t folder_index = 0;
   std::optional<SecondRange> named_range;
   std::uint64_t sequence = 0;
 

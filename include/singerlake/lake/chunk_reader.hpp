@@ -19,17 +19,17 @@ namespace singerlake {
 
 // A RECORD or an ACTIVATE_VERSION, with all that its file says about it.
 struct TimedMessage {
-  const Label* label;
+  const MessageHeader* header;
   Instant time;
   std::uint64_t line_number;
   std::string_view line;  // As stored.
   LineFaults faults;
   bool has_non_finite_number = false;
-  const RecordStencil* stencil = nullptr;
+  const RecordTemplate* fitted = nullptr;
 
-  // `text` is `line`, or an edited copy, of which the stencil knows nothing.
-  RecordLine with_stencil(std::string_view text) const {
-    return {text, text.data() == line.data() ? stencil : nullptr};
+  // `text` is `line`, or an edited copy, of which the template knows nothing.
+  RecordLine with_template(std::string_view text) const {
+    return {text, text.data() == line.data() ? fitted : nullptr};
   }
 };
 
@@ -48,13 +48,13 @@ class ChunkVisitor {
 struct ChunkFile {
   const Store& store;
   const Chunk& chunk;
-  FileFacts facts;
+  FileStat stat;
 };
 
 // Reads one chunk, and gives every message its time and schema. Errors name file and line.
 class ChunkReader {
  public:
-  ChunkReader(const ChunkFile& file, MessageReader& messages, Registry& registry,
+  ChunkReader(const ChunkFile& file, MessageReader& messages, Interner& interner,
               const TimeZone& zone);
   ChunkReader(const ChunkReader&) = delete;
   ChunkReader& operator=(const ChunkReader&) = delete;
@@ -80,7 +80,7 @@ class ChunkReader {
   struct StreamState {
     const Stream* stream = nullptr;
     const SchemaMessage* schema = nullptr;
-    const Label* record_label = nullptr;
+    const MessageHeader* record_header = nullptr;
     std::optional<Instant> greatest_time;
     std::vector<HeldActivation> held;
   };
@@ -97,7 +97,7 @@ class ChunkReader {
   ChunkFile file_;
   std::string location_;
   MessageReader& messages_;
-  Registry& registry_;
+  Interner& interner_;
   const TimeZone& zone_;
 
   bool is_open_ = false;

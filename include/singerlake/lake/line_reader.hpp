@@ -25,13 +25,13 @@ class LineReader {
   // this reads the rest.
   void copy_whole_line_to(ByteSink& sink);
   // Whether that line is the last, has no newline, and is only the start of a JSON object.
-  bool is_cut_short() const;
+  bool is_truncated() const;
 
   // Of the line last returned or failed, from 1.
   std::uint64_t line_number() const { return line_number_; }
 
  private:
-  bool cut_whole_line();
+  bool take_whole_line();
   void read_rest_of_long_line(ByteSink* sink);
   bool read_more();
   void check_length(std::size_t length) const;

@@ -13,7 +13,7 @@ namespace singerlake {
 // The chunks of one tap, in no set order.
 struct Listing {
   std::string tap_id;  // Empty where the layout names none.
-  std::vector<Shelf> shelves;
+  std::vector<StreamFolder> folders;
   std::vector<Chunk> chunks;
   std::set<std::string> unlisted_streams;  // The names of folders that were not looked into.
 };

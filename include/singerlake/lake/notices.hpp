@@ -32,13 +32,13 @@ class Notices {
   void report(Log& log) const;
 
  private:
-  struct Tally {
+  struct Occurrences {
     std::uint64_t count = 0;
     Place first;
     std::string detail;
   };
 
-  std::map<Notice, Tally> tallies_;
+  std::map<Notice, Occurrences> occurrences_;
 };
 
 }  // namespace singerlake

@@ -13,7 +13,7 @@ namespace singerlake {
 // Input that could not be used, in its original bytes, each piece with its place and the reason.
 class Rejects {
  public:
-  explicit Rejects(StashSpace& space) : originals_(space), reasons_(space) {}
+  explicit Rejects(SpillSpace& space) : originals_(space), reasons_(space) {}
 
   // `original` writes a line, or a whole file.
   void add(const Place& place, std::string_view reason,
@@ -29,8 +29,8 @@ class Rejects {
  private:
   void append_original(const std::function<void(ByteSink&)>& original);
 
-  Stash originals_;
-  Stash reasons_;
+  SpillBuffer originals_;
+  SpillBuffer reasons_;
   std::uint64_t count_ = 0;
   bool lacks_newline_ = false;
 };

@@ -21,7 +21,7 @@ struct ReplaySummary {
   std::size_t chunks_listed = 0;
   std::size_t chunks_read = 0;
   std::uint64_t peak_spill_size = 0;
-  std::size_t weaves = 0;
+  std::size_t parallel_merges = 0;
 };
 
 // Writes the lake's messages to `sink` in time order. If it throws, what has gone out is a prefix

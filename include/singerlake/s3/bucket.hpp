@@ -54,7 +54,7 @@ class Bucket {
     condition_refused,
   };
   // `writer` is stored in the object's metadata.
-  PutResult put(const std::string& key, const Stash& content, const std::string& writer,
+  PutResult put(const std::string& key, const SpillBuffer& content, const std::string& writer,
                 PutMode mode);
 
  private:

@@ -28,7 +28,7 @@ class Downloads {
   ~Downloads();
 
   // Promises that the object will be opened once, after those that are already expected.
-  void expect(S3Object object, Reading reading);
+  void prefetch(S3Object object, Reading reading);
   // Waits for the first part. The source gives the file as it was before any gzip on upload.
   std::unique_ptr<ByteSource> open(S3Object object);
 

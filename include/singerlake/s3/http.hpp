@@ -20,8 +20,8 @@ struct HttpRequest {
   std::string method = "GET";
   std::string url;
   Headers headers;
-  std::string form;               // The body of a POST.
-  const Stash* upload = nullptr;  // The body of a PUT.
+  std::string form;                     // The body of a POST.
+  const SpillBuffer* upload = nullptr;  // The body of a PUT.
   std::size_t longest_reply = 16 * mebibyte;
   std::chrono::duration<double> timeout{30};  // The request fails if no byte moves for this long.
   std::stop_token hurry;  // Once this is requested, `timeout` is at most ten seconds.

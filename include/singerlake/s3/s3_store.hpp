@@ -29,10 +29,9 @@ class S3Store : public Store {
 
   void list(const Visit& visit) const override;
   void list_chosen(FolderChoice& choice, const Visit& visit) const override;
-  FileFacts describe(const std::string& key) const override { return object_at(key).facts; }
-  void expect(const std::string& key, Reading reading) const override;
-  std::unique_ptr<ByteSource> open(const std::string& key,
-                                   const FileFacts& expected) const override;
+  FileStat stat(const std::string& key) const override { return object_at(key).stat; }
+  void prefetch(const std::string& key, Reading reading) const override;
+  std::unique_ptr<ByteSource> open(const std::string& key, const FileStat& expected) const override;
 
  private:
   void look_for_single_file();
@@ -49,8 +48,8 @@ class S3Store : public Store {
   std::stop_callback<std::function<void()>> forward_stop_;
   mutable Bucket bucket_;
   mutable std::mutex mutex_;
-  // The facts and the ETag of each listed key.
-  mutable std::map<std::string, std::pair<FileFacts, std::string>> listed_;
+  // The stat and the ETag of each listed key.
+  mutable std::map<std::string, std::pair<FileStat, std::string>> listed_;
   mutable Downloads downloads_;
 };
 

@@ -42,7 +42,7 @@ class S3Writer : public WritableStore {
 
   S3Url url_;
   Log& log_;
-  StashSpace space_;
+  SpillSpace space_;
   std::stop_token stop_;
   std::stop_source abort_;
   Bucket bucket_;

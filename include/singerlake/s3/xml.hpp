@@ -24,7 +24,7 @@ class Xml {
 
 struct S3Object {
   std::string key;
-  FileFacts facts;
+  FileStat stat;
   std::string etag;
 };
 

@@ -38,4 +38,8 @@ class TypeSet {
   std::vector<std::string> names_;
 };
 
+// Reads key_properties, which may be a list of names, one name, or null. Throws ErrorKind::bad_line
+// for anything else.
+std::vector<std::string> key_names_in(const Json& written);
+
 }  // namespace singerlake

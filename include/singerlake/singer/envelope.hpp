@@ -6,7 +6,7 @@
 
 namespace singerlake {
 
-class RecordStencil;
+class RecordTemplate;
 
 enum class MessageType : std::uint8_t { record, schema, activate_version, state, batch, unknown };
 
@@ -23,7 +23,7 @@ struct Envelope {
   std::string_view table_version;  // JSON text, or empty.
   std::string_view state_value;    // JSON text, or empty.
   bool has_non_finite_number = false;
-  const RecordStencil* stencil = nullptr;  // The one that the line fitted, if any.
+  const RecordTemplate* fitted = nullptr;  // The one that the line fitted, if any.
 };
 
 }  // namespace singerlake

@@ -31,46 +31,42 @@ struct SchemaMessage {
   const Json& schema() const { return message["schema"]; }
 };
 
-// Reads key_properties, which may be a list of names, one name, or null. Throws ErrorKind::bad_line
-// for anything else.
-std::vector<std::string> key_names_in(const Json& written);
-
 // What many lines in a row have in common, so that each needs only a pointer.
-struct Label {
+struct MessageHeader {
   MessageType type = MessageType::record;  // Or activate_version.
   const Stream* stream = nullptr;
   const SchemaMessage* schema = nullptr;  // In force. Only an ACTIVATE_VERSION may have none.
   std::string table_version;              // JSON text, or empty.
-  // Set for the empty line that holds the place of a record that is left out: that record's label.
-  const Label* stands_for = nullptr;
+  // Set for the empty line that holds the place of a record that is left out: that record's header.
+  const MessageHeader* stands_for = nullptr;
 
-  const Label& stood_for() const { return stands_for != nullptr ? *stands_for : *this; }
+  const MessageHeader& stood_for() const { return stands_for != nullptr ? *stands_for : *this; }
 };
 
-// Keeps one copy of each stream, schema and label of a run, so that pointers can stand for them.
-// They live as long as the registry. Safe to share between threads.
-class Registry {
+// Keeps one copy of each stream, schema and header of a run, so that pointers can stand for them.
+// They live as long as the interner. Safe to share between threads.
+class Interner {
  public:
   // Schemas are renamed as they come in, so all that follows sees only the new names. Streams keep
   // the lake's.
-  explicit Registry(Renames renames = {}) : renames_(std::move(renames)) {}
+  explicit Interner(Renames renames = {}) : renames_(std::move(renames)) {}
 
   const Stream& stream(std::string_view name);
   std::set<std::string> stream_names();
   // `line` is a checked SCHEMA. Throws ErrorKind::bad_line if its key_properties are not names.
   const SchemaMessage& schema(std::string_view line, const Envelope& envelope);
-  const Label& label(const Label& value);
+  const MessageHeader& header(const MessageHeader& value);
 
  private:
-  using LabelKey =
-      std::tuple<MessageType, const Stream*, const SchemaMessage*, std::string, const Label*>;
+  using HeaderKey = std::tuple<MessageType, const Stream*, const SchemaMessage*, std::string,
+                               const MessageHeader*>;
 
   const Renames renames_;
   std::mutex mutex_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::map<std::string, SchemaMessage, std::less<>> schemas_;
   std::map<std::string, std::size_t> identities_;
-  std::map<LabelKey, Label> labels_;
+  std::map<HeaderKey, MessageHeader> headers_;
 };
 
 }  // namespace singerlake

@@ -26,7 +26,7 @@ struct LineFaults {
 class LineEditor {
  public:
   // `line` itself, where it has no fault.
-  std::string_view mend(std::string_view line, LineFaults faults, Instant time) {
+  std::string_view normalize(std::string_view line, LineFaults faults, Instant time) {
     return faults.any() ? splice(line, faults, time) : line;
   }
 

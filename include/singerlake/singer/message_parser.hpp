@@ -10,7 +10,7 @@ namespace singerlake {
 
 // Checks whole lines and reads their envelopes. For one thread.
 //
-// A RECORD with the same keys as those before it is read through a stencil. Any other ordinary
+// A RECORD with the same keys as those before it is read through a template. Any other ordinary
 // RECORD takes one pass of simdjson. Every other line, and any that simdjson refuses, gets a second
 // look that is slower, more lenient, and can say what is wrong. All three give the same answers.
 class MessageParser {
@@ -25,16 +25,16 @@ class MessageParser {
   const Envelope& parse(std::string_view line);
 
  private:
-  static constexpr std::size_t least_patience = 4;
+  static constexpr std::size_t least_misfit_limit = 4;
 
   struct Parsers;
-  void cut_stencil_from(std::string_view line);
+  void make_template_from(std::string_view line);
 
   std::unique_ptr<Parsers> parsers_;
   Envelope envelope_;
-  std::size_t fits_ = 0;  // Of the present stencil.
+  std::size_t fits_ = 0;  // Of the present template.
   std::size_t misfits_in_a_row_ = 0;
-  std::size_t patience_ = least_patience;  // This many get a new stencil.
+  std::size_t misfit_limit_ = least_misfit_limit;  // This many get a new template.
 };
 
 }  // namespace singerlake

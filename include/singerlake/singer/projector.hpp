@@ -20,12 +20,12 @@ struct AddedMembers {
 
 // Cuts the record in a checked RECORD line to a selection, in one pass. What stays keeps its
 // bytes. For one thread.
-class RecordShaper {
+class Projector {
  public:
   // The top-level `keys` stay whatever the selection says. The result is valid until the next call.
   // `selection`, `keys` and the names in `added` may not change while they are at one address.
-  std::string_view shape(RecordLine line, const Selection& selection,
-                         const std::vector<std::string>& keys, const AddedMembers& added);
+  std::string_view project(RecordLine line, const Selection& selection,
+                           const std::vector<std::string>& keys, const AddedMembers& added);
 
   // The first property that the last call dropped for being unknown. Empty if there was none.
   std::string_view held_back() const { return held_back_; }
@@ -40,12 +40,12 @@ class RecordShaper {
     const Selection* kept = nullptr;  // What to keep of a member. Null for nothing.
     bool is_held_back = false;
   };
-  // For a stencil's record, by its edition and what it is cut to.
+  // For a template's record, by its edition and what it is cut to.
   using PlanKey = std::tuple<std::uint64_t, const void*, const void*, const void*>;
 
   Cursor copy_by_scanning(std::string_view line, const Selection& selection);
-  Cursor copy_by_stencil(RecordLine line, const Selection& selection);
-  void make_plan(const RecordStencil& stencil, const Selection& selection);
+  Cursor copy_by_template(RecordLine line, const Selection& selection);
+  void make_plan(const RecordTemplate& fitted, const Selection& selection);
   char* close_object(char* out, bool is_record) const;
   Cursor copy_value(Cursor at, const Selection& selection);
   Cursor copy_object(Cursor at, const Selection& selection, bool is_record);
@@ -56,7 +56,7 @@ class RecordShaper {
                         std::size_t& expected);
   char* reserve(char* out, std::size_t more);
 
-  Buffer<char> shaped_;
+  Buffer<char> projected_;
   const char* end_ = nullptr;
   const std::vector<std::string>* keys_ = nullptr;
   const AddedMembers* added_ = nullptr;

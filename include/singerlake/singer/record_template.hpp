@@ -16,17 +16,17 @@ namespace singerlake {
 
 // Reads RECORD lines that differ from a sample only in their time and in the values of the
 // record's properties, as the rows of a table do. For one thread.
-class RecordStencil {
+class RecordTemplate {
  public:
-  RecordStencil() = default;
-  RecordStencil(const RecordStencil&) = delete;
-  RecordStencil& operator=(const RecordStencil&) = delete;
-  ~RecordStencil() = default;
+  RecordTemplate() = default;
+  RecordTemplate(const RecordTemplate&) = delete;
+  RecordTemplate& operator=(const RecordTemplate&) = delete;
+  ~RecordTemplate() = default;
 
-  // Takes a checked RECORD with no NaN or Infinity as the sample, unless a stencil would not pay
+  // Takes a checked RECORD with no NaN or Infinity as the sample, unless a template would not pay
   // for it.
-  void cut_from(std::string_view line);
-  // Null if the line does not fit. It must be followed by json::Stencil::padding readable bytes.
+  void make_from(std::string_view line);
+  // Null if the line does not fit. It must be followed by json::Template::padding readable bytes.
   const Envelope* read(std::string_view line);
 
   // Tells one sample from another, for those who keep what they have worked out from names().
@@ -42,12 +42,12 @@ class RecordStencil {
   std::string_view record() const;
 
  private:
-  void cut_holes();
+  void find_holes();
 
   std::string sample_;
   LenientParser parser_;
   Envelope envelope_;  // It points into the two above.
-  json::Stencil holes_;
+  json::Template holes_;
   std::uint64_t edition_ = 0;
 
   std::vector<std::string> names_;
@@ -58,11 +58,11 @@ class RecordStencil {
   std::optional<std::size_t> time_;
 };
 
-// A checked RECORD line, and the stencil that it has just fitted, if any. With one, the parts of
+// A checked RECORD line, and the template that it has just fitted, if any. With one, the parts of
 // the line need no search.
 struct RecordLine {
   std::string_view text;
-  const RecordStencil* stencil = nullptr;
+  const RecordTemplate* fitted = nullptr;
 };
 
 // Finds parts of a RECORD line. Where a name is repeated the last counts, as in targets.

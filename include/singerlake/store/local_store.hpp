@@ -18,9 +18,8 @@ class LocalStore : public Store {
 
   void list(const Visit& visit) const override;
   void list_chosen(FolderChoice& choice, const Visit& visit) const override;
-  FileFacts describe(const std::string& key) const override;
-  std::unique_ptr<ByteSource> open(const std::string& key,
-                                   const FileFacts& expected) const override;
+  FileStat stat(const std::string& key) const override;
+  std::unique_ptr<ByteSource> open(const std::string& key, const FileStat& expected) const override;
 
  private:
   std::string prefix_;  // As the user wrote it. Empty, or ends in '/'.

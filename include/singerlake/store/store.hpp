@@ -13,11 +13,11 @@
 
 namespace singerlake {
 
-struct FileFacts {
+struct FileStat {
   std::uint64_t size = 0;
   Instant modified;
 
-  friend bool operator==(const FileFacts&, const FileFacts&) = default;
+  friend bool operator==(const FileStat&, const FileStat&) = default;
 };
 
 enum class Reading : std::uint8_t { header, whole };
@@ -55,12 +55,12 @@ class Store {
   virtual void list_chosen(FolderChoice& /*choice*/, const Visit& visit) const { list(visit); }
 
   // These three take a key that was listed.
-  virtual FileFacts describe(const std::string& key) const = 0;
+  virtual FileStat stat(const std::string& key) const = 0;
   // Promises that the file will be opened, so that a store that is far away can fetch it ahead.
-  virtual void expect(const std::string& /*key*/, Reading /*reading*/) const {}
+  virtual void prefetch(const std::string& /*key*/, Reading /*reading*/) const {}
   // Throws if the file is no longer the one that `expected` describes.
   virtual std::unique_ptr<ByteSource> open(const std::string& key,
-                                           const FileFacts& expected) const = 0;
+                                           const FileStat& expected) const = 0;
 };
 
 // Goes down from the root as far as `choice` narrows, and returns the folders to list whole.

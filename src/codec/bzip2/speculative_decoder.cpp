@@ -55,7 +55,7 @@ std::optional<std::uint64_t> next_boundary(InputBuffer& input, std::uint64_t aft
 
 }  // namespace
 
-struct BlockScout::Job : ByteSource {
+struct SpeculativeDecoder::Job : ByteSource {
   Job(std::uint64_t bit, std::string_view from_its_byte) : first_bit(bit), bytes(from_its_byte) {}
 
   bool claim() { return !is_claimed.exchange(true); }
@@ -93,15 +93,16 @@ struct BlockScout::Job : ByteSource {
   std::atomic<bool> is_done = false;
 };
 
-void BlockScout::start(SpareWorkers* workers) {
+void SpeculativeDecoder::start(SpareWorkers* workers) {
   while (!jobs_.empty()) drop_front();
   workers_ = workers;
   is_first_block_ = true;
   next_bit_.reset();
 }
 
-std::optional<BlockScout::Block> BlockScout::take(InputBuffer& input, std::uint64_t first_bit,
-                                                  BlockDecoder& own) {
+std::optional<SpeculativeDecoder::Block> SpeculativeDecoder::take(InputBuffer& input,
+                                                                  std::uint64_t first_bit,
+                                                                  BlockDecoder& own) {
   // Many files are opened for their first line alone.
   if (workers_ == nullptr || std::exchange(is_first_block_, false)) return std::nullopt;
   while (!jobs_.empty() && jobs_.front()->first_bit < first_bit) drop_front();
@@ -121,7 +122,7 @@ std::optional<BlockScout::Block> BlockScout::take(InputBuffer& input, std::uint6
   return std::move(wanted->block);
 }
 
-void BlockScout::look_ahead(InputBuffer& input, std::uint64_t after_bit) {
+void SpeculativeDecoder::look_ahead(InputBuffer& input, std::uint64_t after_bit) {
   const std::size_t spare = workers_->count();
   if (spare == 0) return;
   if (next_bit_ <= after_bit || next_bit_ < 8 * input.consumed())
@@ -139,7 +140,7 @@ void BlockScout::look_ahead(InputBuffer& input, std::uint64_t after_bit) {
   }
 }
 
-void BlockScout::drop_front() {
+void SpeculativeDecoder::drop_front() {
   jobs_.front()->claim();
   jobs_.pop_front();
 }

@@ -14,8 +14,8 @@ namespace {
 
 class StreamDecoder : public Decoder {
  public:
-  StreamDecoder(CodePath path, BlockDecoder& blocks, BlockScout& scout)
-      : path_(path), blocks_(blocks), scout_(scout) {}
+  StreamDecoder(CodePath path, BlockDecoder& blocks, SpeculativeDecoder& ahead)
+      : path_(path), blocks_(blocks), ahead_(ahead) {}
 
   void start(InputBuffer& input) override {
     bits_ = BitReader(input);
@@ -68,10 +68,10 @@ class StreamDecoder : public Decoder {
   }
 
   std::string_view read_text(InputBuffer& input, std::uint64_t block_start) {
-    auto scouted = scout_.take(input, block_start, blocks_);
-    if (scouted && scouted->text.size() <= block_capacity_) {
-      bits_.skip_to(scouted->end_bit);
-      return scouted_text_ = std::move(scouted->text);
+    auto decoded_ahead = ahead_.take(input, block_start, blocks_);
+    if (decoded_ahead && decoded_ahead->text.size() <= block_capacity_) {
+      bits_.skip_to(decoded_ahead->end_bit);
+      return text_from_ahead_ = std::move(decoded_ahead->text);
     }
     blocks_.read(bits_, block_capacity_);
     return blocks_.invert();
@@ -79,14 +79,14 @@ class StreamDecoder : public Decoder {
 
   CodePath path_;
   BlockDecoder& blocks_;
-  BlockScout& scout_;
+  SpeculativeDecoder& ahead_;
   BitReader bits_;
   std::size_t block_capacity_ = 0;
   std::uint32_t stream_checksum_ = 0;
   std::uint32_t block_checksum_ = 0;
   std::uint32_t declared_block_checksum_ = 0;
 
-  std::string scouted_text_;
+  std::string text_from_ahead_;
   RunExpander runs_;
   std::unique_ptr<RandomisedBlock> randomised_;
 };
@@ -95,8 +95,8 @@ class StreamDecoder : public Decoder {
 }  // namespace bzip2
 
 std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path, bzip2::BlockDecoder& blocks,
-                                            bzip2::BlockScout& scout) {
-  return std::make_unique<bzip2::StreamDecoder>(path, blocks, scout);
+                                            bzip2::SpeculativeDecoder& ahead) {
+  return std::make_unique<bzip2::StreamDecoder>(path, blocks, ahead);
 }
 
 }  // namespace singerlake

@@ -25,7 +25,7 @@ bool makes_time_column(const Json& property) {
 }
 
 // Targets cut a RECORD's times so. A database would round them, at times into the next day.
-std::string cut_to_microseconds(std::string time) {
+std::string truncated_to_microseconds(std::string time) {
   const std::size_t point = time.find('.');
   if (point == std::string::npos) return time;
   const std::size_t end = std::min(time.find_first_not_of("0123456789", point + 1), time.size());
@@ -37,7 +37,7 @@ std::string cut_to_microseconds(std::string time) {
 // database refuses them.
 std::string respelled_time(std::string_view stored, bool is_key) {
   constexpr std::size_t date_size = 10;
-  std::string text = cut_to_microseconds(std::string(stored));
+  std::string text = truncated_to_microseconds(std::string(stored));
   const bool has_offset = text.find_first_of("+-", date_size) != std::string::npos;
   const bool has_zone = has_offset || text.ends_with('Z') || text.ends_with('z');
   const auto time = is_key || has_offset ? parse_time(text, TimeZone()) : std::nullopt;
@@ -50,9 +50,9 @@ std::string respelled_time(std::string_view stored, bool is_key) {
 }  // namespace
 
 std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_view line) {
-  const Label& label = *message.label;
-  if (std::exchange(version_, label.schema) != label.schema) {
-    const auto merged = foresight_.date_times.find(label.stream);
+  const MessageHeader& header = *message.header;
+  if (std::exchange(version_, header.schema) != header.schema) {
+    const auto merged = foresight_.date_times.find(header.stream);
     date_times_ = merged != foresight_.date_times.end() ? merged->second
                                                         : date_time_properties(version_->schema());
     date_times_.emplace_back("_sdc_deleted_at");  // Targets declare it themselves.
@@ -60,7 +60,7 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
   }
 
   row_ = '{';
-  for (json::Parts parts(record_in(message.with_stencil(line))); const auto part = parts.next();) {
+  for (json::Parts parts(record_in(message.with_template(line))); const auto part = parts.next();) {
     const std::string_view name = json::unquote(part->quoted_key, name_scratch_);
     if (name == "_sdc_extracted_at" || name == "_sdc_table_version") continue;
     row_.append(part->quoted_key).append(1, ':');
@@ -68,9 +68,9 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
     row_ += ',';
   }
   return row_.append(R"("_sdc_extracted_at":")")
-      .append(cut_to_microseconds(to_string(message.time)))
+      .append(truncated_to_microseconds(to_string(message.time)))
       .append(R"(","_sdc_table_version":)")
-      .append(label.table_version.empty() ? "null" : label.table_version)
+      .append(header.table_version.empty() ? "null" : header.table_version)
       .append(1, '}');
 }
 

@@ -12,7 +12,7 @@
 namespace singerlake {
 namespace {
 
-void write_batch_file(const Stash& rows, const BatchOptions& batch, const std::string& name) {
+void write_batch_file(const SpillBuffer& rows, const BatchOptions& batch, const std::string& name) {
   LocalWriter folder(batch.folder);
   const auto draft = folder.draft_in("");
   const std::size_t member_size = member_size_for(batch.codec);
@@ -32,7 +32,7 @@ Batcher::Batcher(const ReplayOptions& options, const BatchOptions& batch, Worker
       batch_(batch),
       pool_(pool),
       output_(output),
-      space_(std::make_shared<StashSpace>(options.temp_dir, options.memory.stashes)),
+      space_(std::make_shared<SpillSpace>(options.temp_dir, options.memory.spill_buffers)),
       run_id_(to_hex(random_id())) {
   LocalWriter(batch.folder).check_writable("");
 }

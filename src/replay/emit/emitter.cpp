@@ -20,7 +20,7 @@ Emitter::Emitter(const Plan& plan, const Resumption& resumption, const ReplayOpt
       state_(resumption.opening_state()) {
   for (const SchemaMessage* version : plan.schemas) {
     keys_.check(*version);
-    state_of(*version->stream).schema.expect(*version);
+    state_of(*version->stream).schema.add_planned(*version);
   }
   if (options.batch) batcher_.emplace(options, *options.batch, pool, output);
 }
@@ -37,13 +37,13 @@ void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& c
   for (const StreamContents& found : contents.streams) {
     if (!found.selected) continue;
     StreamState& state = state_of(*found.stream);
-    if (found.has_data_before_window) state.activations.note_cut_start();
+    if (found.has_data_before_window) state.activations.note_missing_start();
     if (found.first) {
       state.cursor.note_start(*chunk.chunk,
                               {found.first->time, chunk.order, found.first->line_number});
     }
     if (state.schema.newest() == nullptr && !found.schemas.empty()) {
-      state.schema.expect(*found.schemas.front());
+      state.schema.add_planned(*found.schemas.front());
     }
   }
 }
@@ -57,18 +57,18 @@ bool Emitter::was_opened_before(const SurveyedChunk& chunk, const ChunkContents&
 }
 
 void Emitter::on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
-                        const Shelf& shelf) {
+                        const StreamFolder& folder) {
   bool has_neighbours = false;
   for (const StreamContents& found : contents.streams) {
     has_neighbours |= found.first.has_value();
     for (const std::string& version : found.versions_beside_faults)
-      state_of(*found.stream).activations.mark_cut(version);
+      state_of(*found.stream).activations.mark_partial(version);
   }
   if (has_neighbours) return;
 
   // Nothing of the chunk is left. Unless its header or its name says whose it was, it was anyone's.
   const std::string& owner =
-      chunk.schemas.empty() ? shelf.name() : chunk.schemas.front()->stream->name;
+      chunk.schemas.empty() ? folder.name() : chunk.schemas.front()->stream->name;
   const bool is_known = !chunk.schemas.empty() || by_name_.contains(owner);
   for (const auto& [name, state] : by_name_) {
     if (is_known && name != owner) continue;
@@ -78,26 +78,27 @@ void Emitter::on_faults(const SurveyedChunk& chunk, const ChunkContents& content
 }
 
 std::size_t Emitter::count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk) {
-  const Label& label = entries.front().label->stood_for();
-  StreamState& state = state_of(*label.stream);
+  const MessageHeader& header = entries.front().header->stood_for();
+  StreamState& state = state_of(*header.stream);
   const std::size_t count = state.cursor.count_already_sent(entries, chunk);
-  if (count > 0) state.activations.pass_over(label.table_version);
+  if (count > 0) state.activations.pass_over(header.table_version);
   return count;
 }
 
 void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk, Lines lines) {
-  const Label& label = entries.front().label->stood_for();
-  StreamState& state = state_of(*label.stream);
-  if (std::exchange(state.last_label, &label) != &label) {
-    if (label.schema != nullptr) keys_.check(*(state.last_version = label.schema));
-    state.activations.meet(label.table_version);
+  const MessageHeader& header = entries.front().header->stood_for();
+  StreamState& state = state_of(*header.stream);
+  if (std::exchange(state.last_header, &header) != &header) {
+    if (header.schema != nullptr) keys_.check(*(state.last_version = header.schema));
+    state.activations.meet(header.table_version);
   }
 
-  const bool sends_records = entries.front().label == &label && label.type == MessageType::record;
+  const bool sends_records =
+      entries.front().header == &header && header.type == MessageType::record;
   const bool is_state_due = sends_records && entries.size() == room_for(state.stream);
   if (sends_records) {
-    send_records(state, label, entries.size(), lines);
-  } else if (label.type == MessageType::activate_version && prepare_activation(state, label)) {
+    send_records(state, header, entries.size(), lines);
+  } else if (header.type == MessageType::activate_version && prepare_activation(state, header)) {
     write_lines(&state.stream, std::string(lines.text));
   }
   state.cursor.advance_to(entries.back(), chunk);
@@ -109,11 +110,11 @@ void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk, Line
 }
 
 bool Emitter::is_routine(const Entry& entry) const {
-  const Label* label = entry.label;
-  const std::size_t index = label->stream->index;
+  const MessageHeader* header = entry.header;
+  const std::size_t index = header->stream->index;
   const StreamState* state = index < by_index_.size() ? by_index_[index].get() : nullptr;
-  return state != nullptr && state->last_label == label && state->last_sent_label == label &&
-         label->type == MessageType::record && !batcher_ &&
+  return state != nullptr && state->last_header == header && state->last_sent_header == header &&
+         header->type == MessageType::record && !batcher_ &&
          (entry.time.seconds < tomorrow_.seconds || state->warned_of_future);
 }
 
@@ -124,10 +125,10 @@ std::size_t Emitter::count_routine(std::span<const Entry> entries) const {
 
 void Emitter::send_routine(std::span<const Entry> entries,
                            std::span<const std::uint32_t> chunk_ranks, Lines lines) {
-  const bool is_state_due = entries.size() == room_for(*entries.front().label->stream);
+  const bool is_state_due = entries.size() == room_for(*entries.front().header->stream);
   output_.write_lines(lines);
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    StreamState& state = *by_index_[entries[i].label->stream->index];
+    StreamState& state = *by_index_[entries[i].header->stream->index];
     ++state.records;
     state.cursor.advance_to(entries[i], plan_.chunks[chunk_ranks[i]]->order);
   }
@@ -140,8 +141,9 @@ std::uint64_t Emitter::room_for(const Stream& stream) const {
                   : options_.state_interval - (record_count_ % options_.state_interval);
 }
 
-void Emitter::send_records(StreamState& state, const Label& label, std::size_t count, Lines lines) {
-  if (std::exchange(state.last_sent_label, &label) != &label) send_schema(state, *label.schema);
+void Emitter::send_records(StreamState& state, const MessageHeader& header, std::size_t count,
+                           Lines lines) {
+  if (std::exchange(state.last_sent_header, &header) != &header) send_schema(state, *header.schema);
   if (batcher_) {
     update_bookmark(state);  // A SCHEMA or an ACTIVATE_VERSION may have sealed a file early.
     batcher_->add(state.stream, lines.text, count);
@@ -217,7 +219,8 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
                                                       resumption_.cursor_for(stream.name)});
     if (options_.schema_mode == SchemaMode::merged)
       state->schema.keep_declaring(resumption_.dropped_before(stream.name));
-    if (plan_.cut_streams.contains(stream.name)) state->activations.note_cut_start();
+    if (plan_.streams_with_earlier_data.contains(stream.name))
+      state->activations.note_missing_start();
     by_name_.emplace(stream.name, state.get());
   }
   return *state;
@@ -239,11 +242,11 @@ void Emitter::send_schema(StreamState& state, const SchemaMessage& version) {
 }
 
 // Returns whether the ACTIVATE_VERSION may go out, and if so sends the SCHEMA that it needs.
-bool Emitter::prepare_activation(StreamState& state, const Label& label) {
+bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header) {
   const auto withhold = [&](std::string_view reason) {
-    if (state.warned_of_versions.insert(label.table_version).second) {
+    if (state.warned_of_versions.insert(header.table_version).second) {
       log_.warn(fmt::format("withholding ACTIVATE_VERSION {} of stream '{}': {}",
-                            label.table_version, state.stream.name, reason));
+                            header.table_version, state.stream.name, reason));
     }
     return false;
   };
@@ -257,17 +260,17 @@ bool Emitter::prepare_activation(StreamState& state, const Label& label) {
         .with_remedy("Replay it without shard, or set activate_version: never");
   }
   const bool is_partial = options_.limit || options_.extent != Extent::everything ||
-                          state.activations.may_be_cut(label.table_version);
+                          state.activations.may_be_partial(header.table_version);
   if (options_.activation == ActivationMode::automatic && is_partial) {
     return withhold(
         "some of its records may not have been sent, and the target would delete their rows; set "
         "activate_version: always to send it");
   }
 
-  const SchemaMessage* version = label.schema;
+  const SchemaMessage* version = header.schema;
   if (version == nullptr && !state.schema.has_sent()) version = state.schema.newest();
   if (version != nullptr) send_schema(state, *version);
-  state.last_sent_label = &label;
+  state.last_sent_header = &header;
   return state.schema.has_sent() || withhold("the stream has no SCHEMA");
 }
 

@@ -7,7 +7,7 @@
 
 namespace singerlake {
 
-FaultBudget::FaultBudget(const Store& store, const ReplayOptions& options, StashSpace& space,
+FaultBudget::FaultBudget(const Store& store, const ReplayOptions& options, SpillSpace& space,
                          Log& log)
     : store_(store), options_(options), space_(space), log_(log) {
   if (options.dead_letter) options.dead_letter->check_writable("");
@@ -51,7 +51,7 @@ void FaultBudget::log_summary() const {
 void FaultBudget::keep_copy_of(const SurveyedChunk& chunk, const Error& damage) {
   Rejects copy(space_);
   copy.add({store_.location(chunk.chunk->key)}, damage.what(), [&](ByteSink& sink) {
-    const auto file = store_.open(chunk.chunk->key, chunk.facts);
+    const auto file = store_.open(chunk.chunk->key, chunk.stat);
     std::string piece(256 * kibibyte, '\0');
     try {
       while (const std::size_t count = file->read(piece)) sink.write({piece.data(), count});

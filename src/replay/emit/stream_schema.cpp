@@ -15,7 +15,7 @@
 
 namespace singerlake {
 
-void StreamSchema::expect(const SchemaMessage& version) {
+void StreamSchema::add_planned(const SchemaMessage& version) {
   newest_ = &version;
   if (options_.schema_mode == SchemaMode::merged) widen_by(version);
 }
@@ -31,7 +31,7 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
 
   // A catalog may hide the difference, or fix the key.
   Json message = message_for(version);
-  if (merging && previous == nullptr) warn_of_vain_renames();
+  if (merging && previous == nullptr) warn_of_unused_renames();
   if (merging && previous != nullptr &&
       std::ranges::is_permutation(options_.keys_of(*previous), options_.keys_of(version))) {
     message.set("key_properties", sent_["key_properties"]);  // Their order is no change.
@@ -87,7 +87,7 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
     warn_of_ignored_edits(*listed, version, schema);
     if (merging) schema = reconciled_with(*listed, schema);
     std::vector<std::string> held_back;
-    schema = cut_schema(schema, listed->selection, keys, held_back);
+    schema = project_schema(schema, listed->selection, keys, held_back);
     if (!held_back.empty()) {
       warn_once(fmt::format(
           "has properties that the catalog lacks, held back because others are deselected: {}; "
@@ -152,7 +152,7 @@ void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*
 }
 
 // Schemas come renamed, so one that lacks the new name had neither.
-void StreamSchema::warn_of_vain_renames() {
+void StreamSchema::warn_of_unused_renames() {
   const StreamRenames* renames = options_.renames.find(stream_.name);
   if (renames == nullptr) return;
   const Json stored = flatten_schema(merged_);

@@ -16,8 +16,8 @@ ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, 
       trusted_range_(options.trusted_range(file.chunk)),
       options_(options),
       tools_(tools),
-      finisher_(options, file.chunk, file.facts),
-      sieve_(options, file.chunk, tools.foresight, tools.keys) {
+      transform_(options, file.chunk, file.stat),
+      filter_(options, file.chunk, tools.foresight, tools.keys) {
   if (options.batch && tools.foresight != nullptr) rows_.emplace(options, *tools.foresight);
 }
 
@@ -41,11 +41,11 @@ void ChunkIndexer::on_schema(const SchemaMessage& schema) {
 void ChunkIndexer::on_message(const TimedMessage& message) {
   extend(real_range_, {message.time.seconds, message.time.seconds});
 
-  Tracked& tracked = track(*message.label->stream);
+  Tracked& tracked = track(*message.header->stream);
   StreamContents& stream = contents_.streams[tracked.index];
   if (!stream.selected) return;
-  if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, message.label);
-  tracked.last_label = message.label;
+  if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, message.header);
+  tracked.last_header = message.header;
 
   const Instant time = trusted_range_ ? trusted_range_->clamp(message.time) : message.time;
   if (time != message.time)
@@ -55,32 +55,33 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
   stream.has_data_before_window |= options_.window.starts_after(message.time);
   if (!options_.window.contains(message.time)) return;
 
-  stream.has_activation |= message.label->type == MessageType::activate_version;
+  stream.has_activation |= message.header->type == MessageType::activate_version;
   add_to_runs(message, time, tracked);
   keep_earlier(contents_.first_to_send, position);
 }
 
 void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked) {
-  const Label* label = message.label;
-  std::string_view line = finisher_.finish(message);
-  if (label->type == MessageType::record && !sieve_.keeps(message, line, time)) {
+  const MessageHeader* header = message.header;
+  std::string_view line = transform_.apply(message);
+  if (header->type == MessageType::record && !filter_.keeps(message, line, time)) {
     // An empty line holds its place, so that bookmarks and table versions move as in a plain run.
-    if (tracked.place_holder == nullptr || tracked.place_holder->stands_for != label) {
-      tracked.place_holder = &tools_.registry.label({.stream = label->stream, .stands_for = label});
+    if (tracked.place_holder == nullptr || tracked.place_holder->stands_for != header) {
+      tracked.place_holder =
+          &tools_.interner.header({.stream = header->stream, .stands_for = header});
     }
-    label = tracked.place_holder;
+    header = tracked.place_holder;
     line = "";
-  } else if (label->type == MessageType::record) {
+  } else if (header->type == MessageType::record) {
     const auto note = [&](Notice notice, std::string_view detail = {}) {
       contents_.notices.add(notice, location_, message.line_number, detail);
     };
-    if (finisher_.has_sanitized()) note(Notice::sanitized);
+    if (transform_.has_sanitized()) note(Notice::sanitized);
     if (message.has_non_finite_number && !options_.sanitize) note(Notice::non_finite_number);
-    if (!finisher_.held_back().empty()) note(Notice::property_held_back, finisher_.held_back());
+    if (!transform_.held_back().empty()) note(Notice::property_held_back, transform_.held_back());
     if (rows_) line = rows_->row_of(message, line);
   }
   contents_.bytes_to_send += line.size() + 1;
-  tools_.runs.add(time, *label, message.line_number, line);
+  tools_.runs.add(time, *header, message.line_number, line);
 }
 
 // Only the merge knows how many faults other chunks have had, so it has the last word.
@@ -115,9 +116,9 @@ ChunkIndexer::Tracked& ChunkIndexer::track(const Stream& stream) {
 }
 
 // A bad line may have been a record of the table version on either side of it.
-void ChunkIndexer::note_neighbours_of_faults(Tracked& tracked, const Label* next) {
+void ChunkIndexer::note_neighbours_of_faults(Tracked& tracked, const MessageHeader* next) {
   tracked.faults_seen = fault_count();
-  for (const Label* neighbour : {tracked.last_label, next}) {
+  for (const MessageHeader* neighbour : {tracked.last_header, next}) {
     if (neighbour != nullptr && !neighbour->table_version.empty()) {
       contents_.streams[tracked.index].versions_beside_faults.insert(neighbour->table_version);
     }

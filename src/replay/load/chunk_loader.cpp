@@ -12,7 +12,7 @@ ChunkLoader::ChunkLoader(const Store& store, const ReplayOptions& options,
     : store_(store),
       options_(options),
 
-      registry_(options.renames),
+      interner_(options.renames),
       memory_(options.memory),
       spill_(options.temp_dir, options.memory.spill_windows),
       fault_space_(options.temp_dir, 2 * mebibyte) {
@@ -26,21 +26,21 @@ void ChunkLoader::use_idle_workers_of(WorkerPool& pool) {
   for (const auto& reader : readers_) reader->accept_help(idle);
 }
 
-FileFacts ChunkLoader::describe(const Chunk& chunk) const {
+FileStat ChunkLoader::stat(const Chunk& chunk) const {
   try {
-    return store_.describe(chunk.key);
+    return store_.stat(chunk.key);
   } catch (const Error& error) {
     throw error.at({store_.location(chunk.key)});
   }
 }
 
-LoadedChunk ChunkLoader::read(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
-                              Stash* keys, std::size_t worker) {
-  ChunkReader reader = reader_for(chunk, facts, worker);
+LoadedChunk ChunkLoader::read(const Chunk& chunk, const FileStat& stat, WhenFull when_full,
+                              SpillBuffer* keys, std::size_t worker) {
+  ChunkReader reader = reader_for(chunk, stat, worker);
   RunBuilder runs(memory_, spill_, when_full);
   if (!makes_runs()) runs.discard();
-  ChunkIndexer indexer({store_, chunk, facts}, options_,
-                       {runs, registry_, fault_space_, foresight_ ? &*foresight_ : nullptr, keys});
+  ChunkIndexer indexer({store_, chunk, stat}, options_,
+                       {runs, interner_, fault_space_, foresight_ ? &*foresight_ : nullptr, keys});
   try {
     reader.read_all(indexer, indexer.notices());
   } catch (const Error& error) {

@@ -14,8 +14,8 @@
 
 namespace singerlake {
 
-RecordSieve::RecordSieve(const ReplayOptions& options, const Chunk& chunk,
-                         const Foresight* foresight, Stash* keys)
+KeyFilter::KeyFilter(const ReplayOptions& options, const Chunk& chunk, const Foresight* foresight,
+                     SpillBuffer* keys)
     : options_(options),
       keys_(keys),
       holds_keyless_(!options.shard || options.shard->holds_keyless_chunk(chunk.file_name())) {
@@ -30,21 +30,21 @@ RecordSieve::RecordSieve(const ReplayOptions& options, const Chunk& chunk,
   foresight->superseded.at(&chunk).copy_to(marker);
 }
 
-bool RecordSieve::keeps_by_key(const TimedMessage& message, std::string_view line, Instant time) {
-  if (std::exchange(version_, message.label->schema) != message.label->schema) {
+bool KeyFilter::keeps_by_key(const TimedMessage& message, std::string_view line, Instant time) {
+  if (std::exchange(version_, message.header->schema) != message.header->schema) {
     key_names_ = options_.keys_of(*version_);
     std::ranges::sort(key_names_);
   }
   if (key_names_.empty()) return holds_keyless_;
-  find_properties(message.with_stencil(line), key_names_, key_values_);
+  find_properties(message.with_template(line), key_names_, key_values_);
   if (options_.shard && !options_.shard->holds_key(key_values_)) return false;
   if (keys_ != nullptr) note_key(message, time);
   return true;
 }
 
-void RecordSieve::note_key(const TimedMessage& message, Instant time) {
+void KeyFilter::note_key(const TimedMessage& message, Instant time) {
   constexpr char separator = '\xFF';  // UTF-8 never holds it.
-  exact_key_ = std::to_string(message.label->stream->index);
+  exact_key_ = std::to_string(message.header->stream->index);
   for (const std::string_view value : key_values_) {
     // A record without its key is no version of any other.
     if (value.empty() || value == "null") return;

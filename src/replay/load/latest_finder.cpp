@@ -15,12 +15,12 @@ struct NotedRecord {
 
 }  // namespace
 
-void LatestFinder::write(Stash& records, std::string_view key, Spot spot) {
+void LatestFinder::write(SpillBuffer& records, std::string_view key, Spot spot) {
   const NotedRecord head{spot, key.size()};
   records.write(std::string(reinterpret_cast<const char*>(&head), sizeof head).append(key));
 }
 
-void LatestFinder::add(const Stash& records, std::optional<std::uint32_t> chunk_rank) {
+void LatestFinder::add(const SpillBuffer& records, std::optional<std::uint32_t> chunk_rank) {
   CallingSink reader([&](std::string_view bytes) {
     for (NotedRecord head{}; !bytes.empty(); bytes.remove_prefix(sizeof head + head.key_size)) {
       std::memcpy(&head, bytes.data(), sizeof head);
@@ -54,7 +54,7 @@ void LatestFinder::add(std::string_view key, Spot spot) {
     table_->latest.emplace(std::string_view(copy, key.copy(copy, key.size())), spot);
     table_->size += entry_size + key.size();
   } else {
-    while (overflow_.size() < fan_out) overflow_.push_back(std::make_unique<Stash>(space_));
+    while (overflow_.size() < fan_out) overflow_.push_back(std::make_unique<SpillBuffer>(space_));
     write(*overflow_[digest_of(key, depth_) % fan_out], key, spot);
   }
 }

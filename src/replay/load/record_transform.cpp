@@ -41,38 +41,39 @@ void SourceMetadata::add_to_schema(Json& schema) {
   add_properties(schema, property_schemas());
 }
 
-RecordFinisher::RecordFinisher(const ReplayOptions& options, const Chunk& chunk,
-                               const FileFacts& facts)
+RecordTransform::RecordTransform(const ReplayOptions& options, const Chunk& chunk,
+                                 const FileStat& stat)
     : options_(options) {
-  if (options.add_record_metadata) metadata_.emplace(chunk.path, facts.modified);
+  if (options.add_record_metadata) metadata_.emplace(chunk.path, stat.modified);
 }
 
-std::string_view RecordFinisher::finish(const TimedMessage& message) {
-  const Label& label = *message.label;
-  const bool is_record = label.type == MessageType::record;
-  if (is_record && label.schema != version_) {
-    version_ = label.schema;
-    const CatalogStream* listed = options_.catalog_entry(label.stream->name);
+std::string_view RecordTransform::apply(const TimedMessage& message) {
+  const MessageHeader& header = *message.header;
+  const bool is_record = header.type == MessageType::record;
+  if (is_record && header.schema != version_) {
+    version_ = header.schema;
+    const CatalogStream* listed = options_.catalog_entry(header.stream->name);
     selection_ = listed != nullptr ? &listed->selection : &everything_;
     keys_ = &options_.keys_of(*version_);
   }
 
   std::string_view line = message.line;
-  if (const StreamRenames* renames = options_.renames.find(label.stream->name)) {
+  if (const StreamRenames* renames = options_.renames.find(header.stream->name)) {
     renames->apply_to_line(line, renamed_);
     line = renamed_;
   }
   held_back_ = {};
   if (is_record && (metadata_ || !selection_->is_whole)) {
-    line = shaper_.shape(message.with_stencil(line), *selection_, *keys_,
-                         metadata_ ? metadata_->for_line(message.line_number) : nothing_added_);
-    held_back_ = shaper_.held_back();
+    line =
+        projector_.project(message.with_template(line), *selection_, *keys_,
+                           metadata_ ? metadata_->for_line(message.line_number) : nothing_added_);
+    held_back_ = projector_.held_back();
   }
   has_sanitized_ = options_.sanitize && is_record &&
                    (message.has_non_finite_number || may_hold_hazardous_text(line)) &&
                    sanitize(line, sanitized_);
   if (has_sanitized_) line = sanitized_;
-  return editor_.mend(line, message.faults, message.time);
+  return editor_.normalize(line, message.faults, message.time);
 }
 
 }  // namespace singerlake

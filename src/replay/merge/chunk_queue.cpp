@@ -16,7 +16,7 @@ ChunkQueue::ChunkQueue(const Plan& plan, ChunkLoader& loader, WorkerPool& pool,
   for (std::size_t rank = 0; rank < plan.chunks.size(); ++rank) enqueue(rank);
   for (const auto& [position, waiting] : waiting_) {
     if (reads_all && waiting.needs_loading())
-      loader_.expect(*plan_.chunks[position.chunk_rank]->chunk, Reading::whole);
+      loader_.prefetch(*plan_.chunks[position.chunk_rank]->chunk, Reading::whole);
   }
   this->read_ahead();
 }
@@ -55,7 +55,7 @@ ChunkQueue::Opened ChunkQueue::take() {
   Opened opened{node.key().chunk_rank};
   LoadedChunk loaded = next.loaded ? std::move(*next.loaded) : next.loading.get();
 
-  const auto stored_size = static_cast<double>(plan_.chunks[opened.rank]->facts.size + 1);
+  const auto stored_size = static_cast<double>(plan_.chunks[opened.rank]->stat.size + 1);
   expansion_ =
       (expansion_ + (static_cast<double>(loaded.contents.bytes_to_send) / stored_size)) / 2;
   if (loaded.runs) {
@@ -63,7 +63,7 @@ ChunkQueue::Opened ChunkQueue::take() {
   } else if (loaded.contents.first_to_send) {
     waiting_.emplace(with_rank(*loaded.contents.first_to_send, opened.rank),
                      Waiting{.contents_given = true});
-    if (reads_all_) loader_.expect(*plan_.chunks[opened.rank]->chunk, Reading::whole);
+    if (reads_all_) loader_.prefetch(*plan_.chunks[opened.rank]->chunk, Reading::whole);
   }
   if (!next.contents_given) opened.contents = std::move(loaded.contents);
   read_ahead();
@@ -84,7 +84,7 @@ void ChunkQueue::read_ahead() {
   std::size_t count = 0;
   double bytes = 0;
   for (auto& [position, waiting] : waiting_) {
-    bytes += static_cast<double>(plan_.chunks[position.chunk_rank]->facts.size) * expansion_;
+    bytes += static_cast<double>(plan_.chunks[position.chunk_rank]->stat.size) * expansion_;
     ++count;
     if (count > most || (count > fewest && bytes > static_cast<double>(read_ahead_))) return;
     if (waiting.needs_loading()) start_loading(position.chunk_rank, waiting);
@@ -94,9 +94,9 @@ void ChunkQueue::read_ahead() {
 void ChunkQueue::start_loading(std::size_t rank, Waiting& waiting) {
   // The task may outlive this queue and the plan, so it takes copies.
   const SurveyedChunk& surveyed = *plan_.chunks[rank];
-  waiting.loading = pool_.submit([&loader = loader_, chunk = surveyed.chunk, facts = surveyed.facts,
+  waiting.loading = pool_.submit([&loader = loader_, chunk = surveyed.chunk, stat = surveyed.stat,
                                   when_full = waiting.when_full](std::size_t worker) {
-    return loader.load(*chunk, facts, when_full, worker);
+    return loader.load(*chunk, stat, when_full, worker);
   });
 }
 

@@ -18,7 +18,7 @@ Merge::Merge(LakeSession& lake, const Plan& plan, const ReplayOptions& options, 
       queue_(plan, lake.loader, lake.pool, options.memory.read_ahead,
              options.extent == Extent::everything),
       meter_(plan, progress),
-      weaver_(heap_, lake.loader.memory(), lake.pool, meter_) {}
+      parallel_(heap_, lake.loader.memory(), lake.pool, meter_) {}
 
 void Merge::run(const std::stop_token& stop) {
   for (const SurveyedChunk* chunk : plan_.faulty_unranged) {
@@ -26,9 +26,9 @@ void Merge::run(const std::stop_token& stop) {
   }
   while (!is_at_limit()) {
     const Position* next_chunk = queue_.next_position();
-    weaver_.work_ahead(next_chunk);
-    if (weaver_.has_weave()) {
-      send_weave(weaver_.take(), stop);
+    parallel_.work_ahead(next_chunk);
+    if (parallel_.has_block()) {
+      send_weave(parallel_.take(), stop);
     } else if (next_chunk != nullptr && (heap_.empty() || *next_chunk < heap_.top_position())) {
       open_next_chunk();
     } else if (!heap_.empty()) {
@@ -60,36 +60,36 @@ void Merge::pass_over_faults(const SurveyedChunk& chunk, const ChunkContents& co
   if (contents.faults && !emitter_.was_opened_before(chunk, contents)) {
     faults_.spend_on(chunk, *contents.faults);
   }
-  emitter_.on_faults(chunk, contents, listing_.shelves[chunk.chunk->shelf]);
+  emitter_.on_faults(chunk, contents, listing_.folders[chunk.chunk->folder_index]);
 }
 
 void Merge::take_stretch(const Position* barrier) {
   Run& run = *heap_.top();
   const std::size_t rank = heap_.top_position().chunk_rank;
-  const Label& label = *run.upcoming().front().label;
-  std::size_t count = heap_.winning_stretch(barrier, most_at_once(*label.stream));
+  const MessageHeader& header = *run.upcoming().front().header;
+  std::size_t count = heap_.winning_stretch(barrier, most_at_once(*header.stream));
   const std::size_t unwanted =
-      has_its_sample(*label.stream)
+      has_its_sample(*header.stream)
           ? count
           : emitter_.count_already_sent(run.upcoming().first(count), plan_.chunks[rank]->order);
   if (unwanted > 0) {
     count = unwanted;
   } else {
-    weaver_.note_stretch(label, run.size_of_first(count),
-                         emitter_.is_routine(run.upcoming().front()));
+    parallel_.note_stretch(header, run.size_of_first(count),
+                           emitter_.is_routine(run.upcoming().front()));
     send(run, count, rank);
   }
   meter_.on_passed(rank, run.size_of_first(count));
   heap_.pop_from_top(count);
 }
 
-void Merge::send_weave(Weave weave, const std::stop_token& stop) {
-  ++weaves;
+void Merge::send_weave(MergedBlock weave, const std::stop_token& stop) {
+  ++parallel_merges;
   Run& run = *weave.run;
   std::span<const std::uint32_t> ranks = weave.chunk_ranks;
   while (!ranks.empty() && !is_at_limit() && !stop.stop_requested()) {
     const auto first = run.upcoming().first(1);
-    const Stream& stream = *first.front().label->stream;
+    const Stream& stream = *first.front().header->stream;
     std::size_t count = 1;
     // If the first is new, so are all that follow it.
     if (!has_its_sample(stream) &&
@@ -104,8 +104,8 @@ void Merge::send_weave(Weave weave, const std::stop_token& stop) {
 // Returns how many entries it sent.
 std::size_t Merge::send_front_of_weave(Run& run, std::span<const std::uint32_t> ranks) {
   const std::size_t most =
-      std::min(most_at_once(*run.upcoming().front().label->stream), ranks.size());
-  const std::size_t alike = run.count_with_one_label(most);
+      std::min(most_at_once(*run.upcoming().front().header->stream), ranks.size());
+  const std::size_t alike = run.count_with_one_header(most);
   const std::size_t routine = alike < most ? emitter_.count_routine(run.upcoming().first(most)) : 0;
   if (routine <= alike) {
     send(run, alike, ranks[alike - 1]);
@@ -125,7 +125,7 @@ std::size_t Merge::most_at_once(const Stream& stream) const {
 
 void Merge::send(Run& run, std::size_t count, std::size_t last_rank) {
   emitter_.send(run.upcoming().first(count), plan_.chunks[last_rank]->order, run.lines(count));
-  if (run.upcoming().front().label->type == MessageType::record) on_records_sent();
+  if (run.upcoming().front().header->type == MessageType::record) on_records_sent();
 }
 
 void Merge::on_records_sent() {

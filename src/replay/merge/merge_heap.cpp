@@ -19,7 +19,7 @@ std::size_t MergeHeap::winning_stretch(const Position* barrier, std::size_t most
   const std::size_t rank = top_position().chunk_rank;
   most = std::min(most, entries.size());
   std::size_t count = 1;
-  while (count < most && entries[count].label == entries.front().label &&
+  while (count < most && entries[count].header == entries.front().header &&
          (barrier == nullptr || entries[count].position(rank) < *barrier)) {
     ++count;
   }

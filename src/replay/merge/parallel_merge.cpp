@@ -26,36 +26,36 @@ class RunFront : public Run {
 
 }  // namespace
 
-// Unless they are routine, lines with different labels go out one by one even from a weave.
-void Weaver::note_stretch(const Label& label, std::size_t size, bool is_routine) {
-  const bool would_join = std::exchange(last_label_, &label) == &label || is_routine;
+// Unless they are routine, lines with different headers go out one by one even from a weave.
+void ParallelMerge::note_stretch(const MessageHeader& header, std::size_t size, bool is_routine) {
+  const bool would_join = std::exchange(last_header_, &header) == &header || is_routine;
   short_stretches_ = would_join && size < 16 * kibibyte ? short_stretches_ + 1 : 0;
 }
 
-void Weaver::work_ahead(const Position* barrier) {
+void ParallelMerge::work_ahead(const Position* barrier) {
   // A cut looks at every run, so a failed one must not be tried again at once.
-  if (short_stretches_ <= memory_.plan().turns_before_weaving * heap_.size()) return;
-  constexpr std::size_t most_weaves = 6;  // These outrun any pipe.
-  while (weaves_.size() < std::min(pool_.size() + 1, most_weaves)) {
-    if (!memory_.has_room_for_blocks(weaves_.size() + 1)) break;
-    std::vector<Slice> slices = cut_slices(barrier);
+  if (short_stretches_ <= memory_.plan().turns_before_parallel * heap_.size()) return;
+  constexpr std::size_t most_blocks = 6;  // These outrun any pipe.
+  while (blocks_.size() < std::min(pool_.size() + 1, most_blocks)) {
+    if (!memory_.has_room_for_blocks(blocks_.size() + 1)) break;
+    std::vector<Slice> slices = take_slices(barrier);
     if (slices.empty()) break;
-    weaves_.push_back(pool_.submit(
+    blocks_.push_back(pool_.submit(
         [slices = std::move(slices), &memory = memory_](std::size_t /*worker*/) mutable {
-          return weave(std::move(slices), memory);
+          return merge_slices(std::move(slices), memory);
         }));
   }
-  if (weaves_.empty()) short_stretches_ = 0;
+  if (blocks_.empty()) short_stretches_ = 0;
 }
 
-Weave Weaver::take() {
-  std::future<Weave> next = std::move(weaves_.front());
-  weaves_.pop_front();
+MergedBlock ParallelMerge::take() {
+  std::future<MergedBlock> next = std::move(blocks_.front());
+  blocks_.pop_front();
   return next.get();
 }
 
 // Nothing if the lines that come next are few, or all of one run.
-std::vector<Weaver::Slice> Weaver::cut_slices(const Position* barrier) {
+std::vector<ParallelMerge::Slice> ParallelMerge::take_slices(const Position* barrier) {
   const std::size_t room = memory_.block_size() - alignof(Entry);
   const auto rescale_quota = [&](std::size_t size) { return quota_ * (room - (room / 16)) / size; };
   if (quota_ == 0) quota_ = room;
@@ -76,7 +76,7 @@ std::vector<Weaver::Slice> Weaver::cut_slices(const Position* barrier) {
   return slices;
 }
 
-Weave Weaver::weave(std::vector<Slice> slices, RunMemory& memory) {
+MergedBlock ParallelMerge::merge_slices(std::vector<Slice> slices, RunMemory& memory) {
   MergeHeap heap;
   RunImage image;
   for (Slice& slice : slices) {
@@ -85,8 +85,8 @@ Weave Weaver::weave(std::vector<Slice> slices, RunMemory& memory) {
     heap.push(std::move(slice.run), slice.chunk_rank);
   }
 
-  Weave woven;
-  woven.chunk_ranks.reserve(image.entry_count);
+  MergedBlock merged;
+  merged.chunk_ranks.reserve(image.entry_count);
   Buffer<char> block = memory.take_block();
   char* entries = block.data() + image.entries_offset();
   for (std::uint32_t offset = 0; !heap.empty(); heap.pop_from_top(1)) {
@@ -94,10 +94,10 @@ Weave Weaver::weave(std::vector<Slice> slices, RunMemory& memory) {
     std::memcpy(block.data() + offset, heap.top()->resident_lines() + entry.offset, entry.size);
     entry.offset = std::exchange(offset, offset + entry.size);
     std::memcpy(std::exchange(entries, entries + sizeof entry), &entry, sizeof entry);
-    woven.chunk_ranks.push_back(static_cast<std::uint32_t>(heap.top_position().chunk_rank));
+    merged.chunk_ranks.push_back(static_cast<std::uint32_t>(heap.top_position().chunk_rank));
   }
-  woven.run = memory.keep(std::move(block), image);
-  return woven;
+  merged.run = memory.keep(std::move(block), image);
+  return merged;
 }
 
 }  // namespace singerlake

@@ -36,9 +36,9 @@ bool StreamFilter::matches_a_pattern(const std::string& stream) const {
                              [&](const auto& pattern) { return matches(pattern, stream); });
 }
 
-bool StreamFilter::may_select(const Shelf& shelf) const {
-  return shelf.name().empty() || selects(shelf.name()) ||
-         (!shelf.folder.empty() && selects(shelf.folder));
+bool StreamFilter::may_select(const StreamFolder& folder) const {
+  return folder.name().empty() || selects(folder.name()) ||
+         (!folder.folder.empty() && selects(folder.folder));
 }
 
 bool StreamFilter::finds_every_request_in(const std::set<std::string>& names) const {

@@ -21,25 +21,27 @@ SecondRange range_of(const Chunk& chunk, const SurveyedChunk* surveyed) {
 
 }  // namespace
 
-LedgerIndex::LedgerIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey)
+DigestIndex::DigestIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey)
     : listing_(listing), survey_(survey) {
-  std::vector<std::vector<std::size_t>*> list_of_shelf;
-  list_of_shelf.reserve(listing.shelves.size());
-  for (const Shelf& shelf : listing.shelves) list_of_shelf.push_back(&by_shelf_[shelf.name()]);
+  std::vector<std::vector<std::size_t>*> list_of_folder;
+  list_of_folder.reserve(listing.folders.size());
+  for (const StreamFolder& folder : listing.folders)
+    list_of_folder.push_back(&by_folder_[folder.name()]);
   for (std::size_t index = 0; index < listing.chunks.size(); ++index) {
     const Chunk& chunk = listing.chunks[index];
-    if (loader.trusted_range(chunk)) list_of_shelf[chunk.shelf]->push_back(index);
+    if (loader.trusted_range(chunk)) list_of_folder[chunk.folder_index]->push_back(index);
     if (const SurveyedChunk* surveyed = survey.find(index)) add_surveyed(index, *surveyed);
   }
-  by_shelf_.erase("");
+  by_folder_.erase("");
 }
 
-void LedgerIndex::add_surveyed(std::size_t index, const SurveyedChunk& surveyed) {
+void DigestIndex::add_surveyed(std::size_t index, const SurveyedChunk& surveyed) {
   if (surveyed.is_ranged) {
     const Stream* stream = surveyed.schemas.empty() ? nullptr : surveyed.schemas.front()->stream;
     if (stream != nullptr) by_content_[stream->name].push_back(index);
     const auto known =
-        sole_stream_of_shelf_.try_emplace(listing_.shelves[surveyed.chunk->shelf].name(), stream)
+        sole_stream_of_folder_
+            .try_emplace(listing_.folders[surveyed.chunk->folder_index].name(), stream)
             .first;
     if (known->second != stream) known->second = nullptr;
   } else if (surveyed.loaded) {
@@ -49,7 +51,7 @@ void LedgerIndex::add_surveyed(std::size_t index, const SurveyedChunk& surveyed)
   }
 }
 
-std::vector<std::size_t> LedgerIndex::chunks_of(const std::string& stream,
+std::vector<std::size_t> DigestIndex::chunks_of(const std::string& stream,
                                                 const std::string& filed_as,
                                                 const Window& window) const {
   std::vector<std::size_t> indexes;
@@ -61,35 +63,36 @@ std::vector<std::size_t> LedgerIndex::chunks_of(const std::string& stream,
       if (window.overlaps(range.earliest(), range.latest())) indexes.push_back(index);
     }
   };
-  add(by_shelf_, stream);
-  add(by_shelf_, filed_as);
+  add(by_folder_, stream);
+  add(by_folder_, filed_as);
   add(by_content_, stream);
   std::ranges::sort(indexes);
   indexes.erase(std::ranges::unique(indexes).begin(), indexes.end());
   return indexes;
 }
 
-ChunkLedger LedgerIndex::ledger_of(const std::string& stream,
-                                   const std::vector<std::size_t>& chunks) const {
-  survey_.describe(chunks);
-  std::vector<ChunkLedger::Item> items;
+ChunkDigests DigestIndex::digests_of(const std::string& stream,
+                                     const std::vector<std::size_t>& chunks) const {
+  survey_.stat(chunks);
+  std::vector<ChunkDigests::Item> items;
   items.reserve(chunks.size());
   for (const std::size_t index : chunks) {
     const Chunk& chunk = listing_.chunks[index];
     const SurveyedChunk* surveyed = survey_.find(index);
-    ChunkLedger::Item item{&chunk, range_of(chunk, surveyed),
-                           ChunkLedger::digest_of(chunk, survey_.facts_of(index).size),
-                           start_of(stream, surveyed)};
+    ChunkDigests::Item item{&chunk, range_of(chunk, surveyed),
+                            ChunkDigests::digest_of(chunk, survey_.stat_of(index).size),
+                            start_of(stream, surveyed)};
     // In a file of several streams, each starts at its own time.
     if (item.start && !surveyed->is_ranged) item.range.first = item.start->time.seconds;
     items.push_back(std::move(item));
   }
-  return ChunkLedger(std::move(items));
+  return ChunkDigests(std::move(items));
 }
 
-std::string LedgerIndex::other_shelf_of(const std::string& stream) const {
-  for (const auto& [shelf, sole] : sole_stream_of_shelf_) {
-    if (sole != nullptr && sole->name == stream && shelf != stream && !shelf.empty()) return shelf;
+std::string DigestIndex::other_folder_of(const std::string& stream) const {
+  for (const auto& [folder, sole] : sole_stream_of_folder_) {
+    if (sole != nullptr && sole->name == stream && folder != stream && !folder.empty())
+      return folder;
   }
   return {};
 }

@@ -8,22 +8,24 @@
 
 namespace singerlake {
 
-ShelfChoice::ShelfChoice(LakeSession& lake, const ReplayOptions& options)
-    : lake_(lake), listing_(lake.listing), options_(options), peeked_(listing_.shelves.size()) {
-  for (const Shelf& shelf : listing_.shelves) wanted_.push_back(lake.filter.may_select(shelf));
-  const auto names = shelf_names();
-  peek_at_shelves(every_request_is_located() ? lake.filter.respellings_among(names) : names);
+StreamFolderChoice::StreamFolderChoice(LakeSession& lake, const ReplayOptions& options)
+    : lake_(lake), listing_(lake.listing), options_(options), peeked_(listing_.folders.size()) {
+  for (const StreamFolder& folder : listing_.folders)
+    wanted_.push_back(lake.filter.may_select(folder));
+  const auto names = folder_names();
+  peek_at_folders(every_request_is_located() ? lake.filter.respellings_among(names) : names);
   if (!every_request_is_located()) wanted_.assign(wanted_.size(), true);
 }
 
-std::set<std::string> ShelfChoice::shelf_names() const {
+std::set<std::string> StreamFolderChoice::folder_names() const {
   std::set<std::string> names;
-  for (const Shelf& shelf : listing_.shelves) names.insert({shelf.folder, shelf.file_prefix});
+  for (const StreamFolder& folder : listing_.folders)
+    names.insert({folder.folder, folder.file_prefix});
   return names;
 }
 
-bool ShelfChoice::every_request_is_located() const {
-  std::set<std::string> names = shelf_names();
+bool StreamFolderChoice::every_request_is_located() const {
+  std::set<std::string> names = folder_names();
   names.erase("");
   for (const Stream* stream : peeked_) {
     if (stream != nullptr) names.insert(stream->name);
@@ -31,58 +33,59 @@ bool ShelfChoice::every_request_is_located() const {
   return lake_.filter.finds_every_request_in(names);
 }
 
-void ShelfChoice::peek_at_shelves(const std::set<std::string>& names) {
+void StreamFolderChoice::peek_at_folders(const std::set<std::string>& names) {
   if (names.empty()) return;
-  // Of each shelf the newest chunk, and one in the window if it has any.
+  // Of each stream folder the newest chunk, and one in the window if it has any.
   const auto merit = [&](std::size_t index) {
     const Chunk& chunk = listing_.chunks[index];
     const auto& range = chunk.named_range;
     return std::tuple(!range || options_.window.overlaps(range->earliest(), range->latest()), range,
                       std::string_view(chunk.key));
   };
-  std::vector<std::size_t> samples(listing_.shelves.size());
+  std::vector<std::size_t> samples(listing_.folders.size());
   for (std::size_t i = 0; i < listing_.chunks.size(); ++i) {
-    const std::size_t shelf = listing_.chunks[i].shelf;
-    std::size_t& best = samples[shelf];
-    if (listing_.chunks[best].shelf != shelf || merit(best) < merit(i)) best = i;
+    const std::size_t folder = listing_.chunks[i].folder_index;
+    std::size_t& best = samples[folder];
+    if (listing_.chunks[best].folder_index != folder || merit(best) < merit(i)) best = i;
   }
 
   std::erase_if(samples, [&](std::size_t index) {
-    return !names.contains(listing_.shelves[listing_.chunks[index].shelf].name());
+    return !names.contains(listing_.folders[listing_.chunks[index].folder_index].name());
   });
   const auto headers = lake_.survey.peek(samples);
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    const std::size_t shelf = listing_.chunks[samples[i]].shelf;
-    if (headers[i] != nullptr) peeked_[shelf] = headers[i]->stream;
-    // A shelf that is not named for its stream may hold others too, so its chunks must be asked.
-    if (peeked_[shelf] == nullptr || !listing_.shelves[shelf].is_named(peeked_[shelf]->name)) {
-      wanted_[shelf] = true;
+    const std::size_t folder = listing_.chunks[samples[i]].folder_index;
+    if (headers[i] != nullptr) peeked_[folder] = headers[i]->stream;
+    // A stream folder that is not named for its stream may hold others too, so its chunks must be
+    // asked.
+    if (peeked_[folder] == nullptr || !listing_.folders[folder].is_named(peeked_[folder]->name)) {
+      wanted_[folder] = true;
     }
   }
 }
 
-std::set<std::string> ShelfChoice::known_streams() const {
+std::set<std::string> StreamFolderChoice::known_streams() const {
   std::set<std::string> names = listing_.unlisted_streams;
-  std::vector<bool> read(listing_.shelves.size());
+  std::vector<bool> read(listing_.folders.size());
   for (std::size_t i = 0; i < listing_.chunks.size(); ++i) {
     const SurveyedChunk* surveyed = lake_.survey.find(i);
     if (surveyed == nullptr) continue;
     for (const SchemaMessage* schema : surveyed->schemas) {
       names.insert(schema->stream->name);
-      read[surveyed->chunk->shelf] = true;
+      read[surveyed->chunk->folder_index] = true;
     }
   }
-  for (std::size_t shelf = 0; shelf < read.size(); ++shelf) {
-    if (peeked_[shelf] != nullptr) {
-      names.insert(peeked_[shelf]->name);
-    } else if (!read[shelf] && !listing_.shelves[shelf].name().empty()) {
-      names.insert(listing_.shelves[shelf].name());
+  for (std::size_t folder = 0; folder < read.size(); ++folder) {
+    if (peeked_[folder] != nullptr) {
+      names.insert(peeked_[folder]->name);
+    } else if (!read[folder] && !listing_.folders[folder].name().empty()) {
+      names.insert(listing_.folders[folder].name());
     }
   }
   return names;
 }
 
-void ShelfChoice::check_choice(Log& log, std::set<std::string> met) const {
+void StreamFolderChoice::check_choice(Log& log, std::set<std::string> met) const {
   if (options_.streams.empty() && !options_.catalog && options_.renames.streams().empty()) return;
   std::set<std::string> known = known_streams();
   known.merge(met);
@@ -102,9 +105,9 @@ void ShelfChoice::check_choice(Log& log, std::set<std::string> met) const {
   if (options_.catalog) compare_with_catalog(*options_.catalog, known, log);
 }
 
-void ShelfChoice::compare_with_catalog(const Catalog& catalog, const std::set<std::string>& known,
-                                       Log& log) const {
-  // A shelf that was not opened may be the respelled name of a stream that is listed.
+void StreamFolderChoice::compare_with_catalog(const Catalog& catalog,
+                                              const std::set<std::string>& known, Log& log) const {
+  // A stream folder that was not opened may be the respelled name of a stream that is listed.
   std::set<std::string> unlocated;
   for (const CatalogStream& listed : catalog.streams()) {
     if (!known.contains(listed.name) && !listed.selected) unlocated.insert(letters_of(listed.name));

@@ -19,17 +19,17 @@ class Planner {
         resumption_(resumption),
         options_(options),
         log_(log),
-        shelves_(lake, options),
-        shelf_is_cut_(lake.listing.shelves.size()) {}
+        folders_(lake, options),
+        has_earlier_data_(lake.listing.folders.size()) {}
 
   Plan run() {
     survey_candidates();
-    shelves_.check_choice(log_, lake_.loader.registry().stream_names());
+    folders_.check_choice(log_, lake_.loader.interner().stream_names());
     if (resumption_.audit()) survey_candidates();
     resumption_.settle();
 
     const auto& chunks = lake_.listing.chunks;
-    for (const Chunk& chunk : chunks) note_cut_shelf(chunk);
+    for (const Chunk& chunk : chunks) note_folder_with_earlier_data(chunk);
     for (std::size_t index = 0; index < chunks.size(); ++index) {
       Reason reason = reason_by_name(chunks[index]);
       if (reason == nullptr) reason = admit(*lake_.survey.find(index));
@@ -51,9 +51,9 @@ class Planner {
 
  private:
   void survey_candidates() {
-    shelf_done_before_.clear();
-    for (const Shelf& shelf : lake_.listing.shelves) {
-      shelf_done_before_.push_back(resumption_.done_before(shelf));
+    folder_done_before_.clear();
+    for (const StreamFolder& folder : lake_.listing.folders) {
+      folder_done_before_.push_back(resumption_.done_before(folder));
     }
     std::vector<std::size_t> candidates;
     for (std::size_t index = 0; index < lake_.listing.chunks.size(); ++index) {
@@ -63,9 +63,9 @@ class Planner {
   }
 
   Reason reason_by_name(const Chunk& chunk) const {
-    if (!shelves_.wants(chunk)) return "its stream is not selected";
+    if (!folders_.wants(chunk)) return "its stream is not selected";
     const auto range = lake_.loader.trusted_range(chunk);
-    return range ? reason_by_range(*range, shelf_done_before_[chunk.shelf]) : nullptr;
+    return range ? reason_by_range(*range, folder_done_before_[chunk.folder_index]) : nullptr;
   }
 
   Reason reason_by_range(SecondRange range, std::optional<Instant> done_before) const {
@@ -85,13 +85,14 @@ class Planner {
 
     // Only the header of a ranged chunk is known, so a hint that it holds more is still heeded.
     const bool may_hold_more =
-        surveyed.is_ranged && lake_.filter.may_select(lake_.listing.shelves[surveyed.chunk->shelf]);
+        surveyed.is_ranged &&
+        lake_.filter.may_select(lake_.listing.folders[surveyed.chunk->folder_index]);
     if (!may_hold_more && !surveyed.schemas.empty()) return "it holds no selected stream";
     return reason_by_range(surveyed.order.range, std::nullopt);
   }
 
   Reason admit(SurveyedChunk& surveyed) {
-    note_cut_streams(surveyed);
+    note_streams_with_earlier_data(surveyed);
     const ChunkFaults* faults = surveyed.is_ranged ? nullptr : surveyed.faults();
     if (faults != nullptr) plan_.faulty_unranged.push_back(&surveyed);
     const Reason reason =
@@ -104,23 +105,25 @@ class Planner {
     return reason;
   }
 
-  void note_cut_shelf(const Chunk& chunk) {
+  void note_folder_with_earlier_data(const Chunk& chunk) {
     const auto range = lake_.loader.trusted_range(chunk);
-    if (shelf_is_cut_[chunk.shelf] || !range || !options_.window.starts_after(range->latest()))
+    if (has_earlier_data_[chunk.folder_index] || !range ||
+        !options_.window.starts_after(range->latest()))
       return;
-    shelf_is_cut_[chunk.shelf] = true;
-    plan_.cut_streams.insert(lake_.listing.shelves[chunk.shelf].name());
+    has_earlier_data_[chunk.folder_index] = true;
+    plan_.streams_with_earlier_data.insert(lake_.listing.folders[chunk.folder_index].name());
   }
 
-  void note_cut_streams(const SurveyedChunk& surveyed) {
-    if (shelf_is_cut_[surveyed.chunk->shelf]) {
+  void note_streams_with_earlier_data(const SurveyedChunk& surveyed) {
+    if (has_earlier_data_[surveyed.chunk->folder_index]) {
       for (const SchemaMessage* version : surveyed.schemas) {
-        plan_.cut_streams.insert(version->stream->name);
+        plan_.streams_with_earlier_data.insert(version->stream->name);
       }
     }
     if (surveyed.is_ranged || !surveyed.loaded) return;
     for (const StreamContents& stream : surveyed.loaded->contents.streams) {
-      if (stream.has_data_before_window) plan_.cut_streams.insert(stream.stream->name);
+      if (stream.has_data_before_window)
+        plan_.streams_with_earlier_data.insert(stream.stream->name);
     }
   }
 
@@ -128,9 +131,9 @@ class Planner {
   Resumption& resumption_;
   const ReplayOptions& options_;
   Log& log_;
-  ShelfChoice shelves_;
-  std::vector<bool> shelf_is_cut_;
-  std::vector<std::optional<Instant>> shelf_done_before_;
+  StreamFolderChoice folders_;
+  std::vector<bool> has_earlier_data_;
+  std::vector<std::optional<Instant>> folder_done_before_;
   Plan plan_;
 };
 

@@ -89,8 +89,8 @@ void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
   const ActivationGuard guard(bookmark.versions, !window.starts_after(after.time));
   const Resume& resume =
       resumes_.emplace(stream, Resume{std::move(bookmark), after, guard}).first->second;
-  by_shelf_name_.emplace(stream, &resume);
-  by_shelf_name_.emplace(resume.bookmark.filed_as, &resume);
+  by_folder_name_.emplace(stream, &resume);
+  by_folder_name_.emplace(resume.bookmark.filed_as, &resume);
 }
 
 std::optional<Instant> Resumption::done_before(const std::string& stream) const {
@@ -98,10 +98,10 @@ std::optional<Instant> Resumption::done_before(const std::string& stream) const 
   return known == resumes_.end() ? std::nullopt : std::optional(known->second.after.time);
 }
 
-std::optional<Instant> Resumption::done_before(const Shelf& shelf) const {
-  if (shelf.name().empty()) return std::nullopt;
+std::optional<Instant> Resumption::done_before(const StreamFolder& folder) const {
+  if (folder.name().empty()) return std::nullopt;
   std::optional<Instant> earliest;
-  for (auto [each, end] = by_shelf_name_.equal_range(shelf.name()); each != end; ++each) {
+  for (auto [each, end] = by_folder_name_.equal_range(folder.name()); each != end; ++each) {
     earliest = std::min(earliest.value_or(each->second->after.time), each->second->after.time);
   }
   return earliest;
@@ -114,13 +114,13 @@ bool Resumption::is_rewound(const std::string& stream) const {
 
 bool Resumption::audit() {
   if (resumes_.empty()) return false;
-  const LedgerIndex index(lake_.listing, lake_.loader, lake_.survey);
+  const DigestIndex index(lake_.listing, lake_.loader, lake_.survey);
   for (auto& [stream, resume] : resumes_) audit_stream(stream, resume, index);
   return std::ranges::any_of(resumes_,
                              [](const auto& each) { return each.second.rewound_for.has_value(); });
 }
 
-void Resumption::audit_stream(const std::string& stream, Resume& resume, const LedgerIndex& index) {
+void Resumption::audit_stream(const std::string& stream, Resume& resume, const DigestIndex& index) {
   Bookmark& bookmark = resume.bookmark;
   const std::int64_t second = bookmark.last_sent.time.seconds;
   const auto chunks =
@@ -129,9 +129,9 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const L
       present_spelling(bookmark.last_sent.chunk.path, lake_.listing, chunks);
   resume.after = bookmark.last_sent;
   lake_.survey.read_those_starting_at(second, chunks);
-  const ChunkLedger ledger = index.ledger_of(stream, chunks);
+  const ChunkDigests digests = index.digests_of(stream, chunks);
 
-  Audit found = singerlake::audit(ledger, bookmark, options_.window);
+  Audit found = singerlake::audit(digests, bookmark, options_.window);
   if (found.partly_expired) {
     log_.warn(
         fmt::format("some old chunks of stream '{}' have expired; a late chunk that starts {} "
@@ -151,14 +151,14 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const L
   }
   resume.after = just_before(found.late->first);
   // From its first chunk on, a stream starts afresh, and start_date may cut a version again.
-  const bool continues = ledger.items().front().range.first < found.late->first &&
+  const bool continues = digests.items().front().range.first < found.late->first &&
                          !options_.window.starts_after(resume.after.time);
   resume.guard = ActivationGuard(bookmark.versions, continues);
   resume.rewound_for = std::move(found);
 }
 
 void Resumption::settle() {
-  index_ = std::make_unique<LedgerIndex>(lake_.listing, lake_.loader, lake_.survey);
+  index_ = std::make_unique<DigestIndex>(lake_.listing, lake_.loader, lake_.survey);
   for (const auto& [stream, resume] : resumes_) {
     // Until a rewound stream moves, its old bookmark stands, and would cause the same rewind.
     if (resume.rewound_for) warn_of_rewind(stream, *resume.rewound_for);
@@ -177,7 +177,7 @@ std::optional<Bookmark> Resumption::restart_point(const std::string& stream) con
 Bookmark Resumption::renewed(const std::string& stream, const Resume& resume) const {
   Bookmark bookmark = settings_for(stream);
   bookmark.last_sent = resume.after;
-  bookmark.seen = ledger_for(stream, bookmark).tallies_behind(resume.after);
+  bookmark.seen = digests_for(stream, bookmark).bands_behind(resume.after);
   bookmark.versions = resume.guard.history();
   return bookmark;
 }
@@ -185,7 +185,7 @@ Bookmark Resumption::renewed(const std::string& stream, const Resume& resume) co
 StreamCursor Resumption::cursor_for(const std::string& stream) const {
   const auto known = resumes_.find(stream);
   const Bookmark settings = settings_for(stream);
-  return {settings, ledger_for(stream, settings),
+  return {settings, digests_for(stream, settings),
           known == resumes_.end() ? std::nullopt : std::optional(known->second.after)};
 }
 
@@ -250,7 +250,7 @@ Bookmark Resumption::settings_for(const std::string& stream) const {
                     .time_zone = options_.time_zone.name(),
                     .trust_file_names = options_.trust_file_names,
                     .start = options_.window.start};
-  if (index_) settings.filed_as = index_->other_shelf_of(stream);
+  if (index_) settings.filed_as = index_->other_folder_of(stream);
   if (const auto known = resumes_.find(stream); known != resumes_.end()) {
     settings.dropped = known->second.bookmark.dropped;
     // This run may have opened nothing that would show these.
@@ -261,8 +261,8 @@ Bookmark Resumption::settings_for(const std::string& stream) const {
   return settings;
 }
 
-ChunkLedger Resumption::ledger_for(const std::string& stream, const Bookmark& settings) const {
-  return index_->ledger_of(stream, index_->chunks_of(stream, settings.filed_as, options_.window));
+ChunkDigests Resumption::digests_for(const std::string& stream, const Bookmark& settings) const {
+  return index_->digests_of(stream, index_->chunks_of(stream, settings.filed_as, options_.window));
 }
 
 }  // namespace singerlake

@@ -20,13 +20,13 @@ std::uint64_t find_superseded(LakeSession& lake, const Plan& plan, const ReplayO
     const SurveyedChunk& chunk = *plan.chunks[rank];
     if (!chunk.schemas.empty() && std::ranges::all_of(chunk.schemas, is_keyless)) continue;
     ranks.push_back(rank);
-    lake.loader.expect(*chunk.chunk, Reading::whole);
+    lake.loader.prefetch(*chunk.chunk, Reading::whole);
   }
 
   // No run is held yet, so their memory is free for this.
   const std::size_t memory = options.memory.resident_runs;
-  StashSpace key_space(options.temp_dir, (memory / 8) + mebibyte);
-  foresight.space = std::make_unique<StashSpace>(options.temp_dir, options.memory.stashes);
+  SpillSpace key_space(options.temp_dir, (memory / 8) + mebibyte);
+  foresight.space = std::make_unique<SpillSpace>(options.temp_dir, options.memory.spill_buffers);
   LatestFinder finder(key_space, memory / 2, [&](const LatestFinder::Spot& spot) {
     foresight.superseded.try_emplace(plan.chunks[spot.chunk_rank]->chunk, *foresight.space)
         .first->second.write(
@@ -38,8 +38,8 @@ std::uint64_t find_superseded(LakeSession& lake, const Plan& plan, const ReplayO
   progress.chunks_to_survey += ranks.size();
   lake.pool.for_each_index(ranks.size(), [&](std::size_t index, std::size_t worker) {
     const SurveyedChunk& chunk = *plan.chunks[ranks[index]];
-    Stash keys(key_space);
-    const ChunkContents contents = lake.loader.read_keys(*chunk.chunk, chunk.facts, keys, worker);
+    SpillBuffer keys(key_space);
+    const ChunkContents contents = lake.loader.read_keys(*chunk.chunk, chunk.stat, keys, worker);
     ++progress.chunks_surveyed;
     // The records of a damaged chunk never go out, so they supersede nothing.
     if (contents.faults && !contents.faults->lines) return;

@@ -30,7 +30,7 @@ Survey::Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Pr
       progress_(progress),
       reads_headers_(reads_headers),
       surveyed_(listing.chunks.size()),
-      facts_(listing.chunks.size()) {}
+      stats_(listing.chunks.size()) {}
 
 void Survey::examine(std::span<const std::size_t> chunk_indexes) {
   std::vector<std::size_t> fresh;
@@ -43,12 +43,12 @@ void Survey::examine(std::span<const std::size_t> chunk_indexes) {
   });
 
   progress_.chunks_to_survey += fresh.size();
-  describe(fresh);
+  stat(fresh);
   for (const std::size_t index : fresh) {
     const Chunk& chunk = listing_.chunks[index];
     const bool is_read_whole =
-        !loader_.trusted_range(chunk) || facts_of(index).size <= small_chunk_size;
-    if (is_opened(chunk)) loader_.expect(chunk, is_read_whole ? Reading::whole : Reading::header);
+        !loader_.trusted_range(chunk) || stat_of(index).size <= small_chunk_size;
+    if (is_opened(chunk)) loader_.prefetch(chunk, is_read_whole ? Reading::whole : Reading::header);
   }
   pool_.for_each_index(fresh.size(), [&](std::size_t i, std::size_t worker) {
     surveyed_[fresh[i]] = std::make_unique<SurveyedChunk>(examine_one(fresh[i], worker));
@@ -58,12 +58,12 @@ void Survey::examine(std::span<const std::size_t> chunk_indexes) {
 
 std::vector<const SchemaMessage*> Survey::peek(std::span<const std::size_t> chunk_indexes) {
   for (const std::size_t index : chunk_indexes)
-    loader_.expect(listing_.chunks[index], Reading::header);
+    loader_.prefetch(listing_.chunks[index], Reading::header);
   std::vector<const SchemaMessage*> headers(chunk_indexes.size());
   pool_.for_each_index(headers.size(), [&](std::size_t i, std::size_t worker) {
     const Chunk& chunk = listing_.chunks[chunk_indexes[i]];
     headers[i] = unless_faulty([&] {
-      return loader_.reader_for(chunk, learn_facts(chunk_indexes[i]), worker).read_header();
+      return loader_.reader_for(chunk, learn_stat(chunk_indexes[i]), worker).read_header();
     });
   });
   return headers;
@@ -85,7 +85,7 @@ void Survey::read_whole(std::span<const std::size_t> chunk_indexes) {
     SurveyedChunk* surveyed = find(index);
     if (surveyed != nullptr && !surveyed->loaded) unread.push_back(surveyed);
   }
-  for (const SurveyedChunk* surveyed : unread) loader_.expect(*surveyed->chunk, Reading::whole);
+  for (const SurveyedChunk* surveyed : unread) loader_.prefetch(*surveyed->chunk, Reading::whole);
   progress_.chunks_to_survey += unread.size();
   pool_.for_each_index(unread.size(), [&](std::size_t i, std::size_t worker) {
     unread[i]->loaded = load_if_sound(*unread[i], worker);
@@ -93,40 +93,39 @@ void Survey::read_whole(std::span<const std::size_t> chunk_indexes) {
   });
 }
 
-void Survey::describe(std::span<const std::size_t> chunk_indexes) {
-  const auto is_known = [&](std::size_t index) { return facts_[index].has_value(); };
+void Survey::stat(std::span<const std::size_t> chunk_indexes) {
+  const auto is_known = [&](std::size_t index) { return stats_[index].has_value(); };
   if (std::ranges::all_of(chunk_indexes, is_known)) return;
   pool_.for_each_index(chunk_indexes.size(), [&](std::size_t i, std::size_t /*worker*/) {
-    learn_facts(chunk_indexes[i]);
+    learn_stat(chunk_indexes[i]);
   });
 }
 
 bool Survey::is_opened(const Chunk& chunk) const {
   return reads_headers_ || !loader_.trusted_range(chunk) ||
-         listing_.shelves[chunk.shelf].name().empty();
+         listing_.folders[chunk.folder_index].name().empty();
 }
 
-const FileFacts& Survey::learn_facts(std::size_t chunk_index) {
-  auto& facts = facts_[chunk_index];
-  return facts ? *facts : facts.emplace(loader_.describe(listing_.chunks[chunk_index]));
+const FileStat& Survey::learn_stat(std::size_t chunk_index) {
+  auto& stat = stats_[chunk_index];
+  return stat ? *stat : stat.emplace(loader_.stat(listing_.chunks[chunk_index]));
 }
 
 std::optional<LoadedChunk> Survey::load_if_sound(const SurveyedChunk& surveyed,
                                                  std::size_t worker) {
   return unless_faulty([&] {
-    return std::optional(loader_.load(*surveyed.chunk, surveyed.facts, WhenFull::discard, worker));
+    return std::optional(loader_.load(*surveyed.chunk, surveyed.stat, WhenFull::discard, worker));
   });
 }
 
 SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
   const Chunk& chunk = listing_.chunks[chunk_index];
   const auto named_range = loader_.trusted_range(chunk);
-  SurveyedChunk result{&chunk, learn_facts(chunk_index), named_range.has_value()};
+  SurveyedChunk result{&chunk, learn_stat(chunk_index), named_range.has_value()};
 
   if (!named_range) {
     const ChunkContents& contents =
-        result.loaded.emplace(loader_.load(chunk, result.facts, WhenFull::discard, worker))
-            .contents;
+        result.loaded.emplace(loader_.load(chunk, result.stat, WhenFull::discard, worker)).contents;
     result.order = {contents.range, chunk.sequence, chunk.path};
     for (const StreamContents& stream : contents.streams) {
       result.schemas.insert(result.schemas.end(), stream.schemas.begin(), stream.schemas.end());
@@ -136,14 +135,14 @@ SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
 
   result.order = {*named_range, chunk.sequence, chunk.path};
   if (!is_opened(chunk)) return result;
-  if (result.facts.size <= small_chunk_size && loader_.has_speculative_room()) {
+  if (result.stat.size <= small_chunk_size && loader_.has_speculative_room()) {
     result.loaded = load_if_sound(result, worker);
   }
   const SchemaMessage* header =
       result.loaded && !result.loaded->contents.faults
           ? result.loaded->contents.header
           : unless_faulty(
-                [&] { return loader_.reader_for(chunk, result.facts, worker).read_header(); });
+                [&] { return loader_.reader_for(chunk, result.stat, worker).read_header(); });
   if (header != nullptr) result.schemas.push_back(header);
   return result;
 }

@@ -7,7 +7,7 @@
 
 namespace singerlake {
 
-void RunBuilder::add(Instant time, const Label& label, std::uint64_t line_number,
+void RunBuilder::add(Instant time, const MessageHeader& header, std::uint64_t line_number,
                      std::string_view line) {
   const std::size_t size = line.size() + 1;
   if (RunImage{lines_size_ + size, entries_.size() + 1}.size() > block_.size()) make_room(size);
@@ -15,7 +15,7 @@ void RunBuilder::add(Instant time, const Label& label, std::uint64_t line_number
   ASSERT(lines_size_ + size <= block_.size());
   std::memcpy(block_.data() + lines_size_, line.data(), line.size());
   block_.data()[lines_size_ + line.size()] = '\n';
-  entries_.push_back({time, &label, line_number, static_cast<std::uint32_t>(lines_size_),
+  entries_.push_back({time, &header, line_number, static_cast<std::uint32_t>(lines_size_),
                       static_cast<std::uint32_t>(size)});
   lines_size_ += size;
 }

@@ -14,13 +14,13 @@ constexpr std::size_t run_overhead = 256;
 
 }  // namespace
 
-MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs_stashes) {
+MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs_buffers) {
   const auto [workers, shared] = budget_workers(memory_limit, threads);
   MemoryPlan plan{.workers = workers, .run_size = 2 * mebibyte};
   plan.resident_runs = shared / 4 * 3;
-  if (needs_stashes) {
+  if (needs_buffers) {
     // Each of the two may take half as much again, and is copied as it grows.
-    plan.stashes = (plan.resident_runs / 12) + mebibyte;
+    plan.spill_buffers = (plan.resident_runs / 12) + mebibyte;
     plan.resident_runs = plan.resident_runs / 8 * 5;
   }
   plan.idle_blocks = shared / 8;

@@ -10,52 +10,52 @@ ActivationGuard::ActivationGuard(VersionHistory history, bool continues)
   if (!continues) history_.first.clear();
 }
 
-void ActivationGuard::note_cut_start() {
+void ActivationGuard::note_missing_start() {
   const bool is_news = std::exchange(history_.start_is_whole, false);
   if (!std::exchange(start_is_behind_, true) || (is_news && history_.first.empty())) {
-    history_.next_is_cut = true;
+    history_.next_is_partial = true;
   } else if (is_news) {
-    mark_cut(history_.first);  // That data has arrived since an earlier run began the stream.
+    mark_partial(history_.first);  // That data has arrived since an earlier run began the stream.
   }
 }
 
 // A late chunk may hold the start of a version that was not yet in force.
 void ActivationGuard::pass_over(const std::string& version) {
-  if (has_gap_ && !version.empty()) mark_cut(version);
+  if (has_gap_ && !version.empty()) mark_partial(version);
 }
 
 void ActivationGuard::note_gap() {
   has_gap_ = true;
   if (history_.in_force.empty()) {
-    history_.next_is_cut = true;
+    history_.next_is_partial = true;
   } else {
-    mark_cut(history_.in_force);
+    mark_partial(history_.in_force);
   }
 }
 
 void ActivationGuard::note_lost_chunk() {
-  if (!history_.in_force.empty()) mark_cut(history_.in_force);
-  history_.next_is_cut = true;
+  if (!history_.in_force.empty()) mark_partial(history_.in_force);
+  history_.next_is_partial = true;
 }
 
 void ActivationGuard::meet(const std::string& version) {
   if (version.empty()) return;
   history_.in_force = version;
   if (history_.first.empty()) history_.first = version;
-  if (std::exchange(history_.next_is_cut, false) || distrusts_all_) mark_cut(version);
+  if (std::exchange(history_.next_is_partial, false) || distrusts_all_) mark_partial(version);
 }
 
-bool ActivationGuard::may_be_cut(const std::string& version) const {
+bool ActivationGuard::may_be_partial(const std::string& version) const {
   // To a target, 7 and "7" are one version.
   const auto bare = [](std::string text) {
     std::erase(text, '"');
     return text;
   };
-  return std::ranges::find(history_.cut, bare(version), bare) != history_.cut.end();
+  return std::ranges::find(history_.partial, bare(version), bare) != history_.partial.end();
 }
 
-void ActivationGuard::mark_cut(const std::string& version) {
-  if (!may_be_cut(version)) history_.cut.push_back(version);
+void ActivationGuard::mark_partial(const std::string& version) {
+  if (!may_be_partial(version)) history_.partial.push_back(version);
 }
 
 }  // namespace singerlake

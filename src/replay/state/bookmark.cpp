@@ -64,12 +64,12 @@ class Reader {
     return std::move(*parsed);
   }
 
-  Tallies tallies(std::string_view key) const {
+  BandDigests bands(std::string_view key) const {
     require(bookmark_[key].is_array(), key);
-    Tallies result;
+    BandDigests result;
     for (const Json& item : bookmark_[key].items()) {
       const auto& parts = item.items();
-      require(parts.size() == 3 && number(parts[0], 10, key) <= ChunkLedger::oldest_band, key);
+      require(parts.size() == 3 && number(parts[0], 10, key) <= ChunkDigests::oldest_band, key);
       result[static_cast<int>(number(parts[0], 10, key))] = {number(parts[1], 10, key),
                                                              number(parts[2], 16, key)};
     }
@@ -116,14 +116,14 @@ void check_format(const Json& value) {
 // Runners deep-merge states, so no value is an object, and every key but the last is always there.
 Json to_json(const Bookmark& bookmark) {
   Json seen = Json::array();
-  for (const auto& [band, tally] : bookmark.seen) {
+  for (const auto& [band, digest] : bookmark.seen) {
     seen.items().push_back(Json::array(
-        {Json::integer(band), Json::count(tally.count), Json::string(to_hex(tally.digest))}));
+        {Json::integer(band), Json::count(digest.count), Json::string(to_hex(digest.digest))}));
   }
   // A bookmark must stay small, and only a rewind meets an old version again.
-  const auto& cut = bookmark.versions.cut;
-  const std::vector latest_cut(cut.end() - std::min<std::ptrdiff_t>(std::ssize(cut), 16),
-                               cut.end());
+  const auto& cut = bookmark.versions.partial;
+  const std::vector latest_partial(cut.end() - std::min<std::ptrdiff_t>(std::ssize(cut), 16),
+                                   cut.end());
   const Mark& mark = bookmark.last_sent;
   Json json = Json::object({
       {"version", Json::integer(Bookmark::format_version)},
@@ -136,8 +136,8 @@ Json to_json(const Bookmark& bookmark) {
       {"seen", std::move(seen)},
       {"filed_as", text_or_null(bookmark.filed_as)},
       {"table_version", text_or_null(bookmark.versions.in_force)},
-      {"cut_versions", Json::strings(latest_cut)},
-      {"next_version_is_cut", Json::boolean(bookmark.versions.next_is_cut)},
+      {"cut_versions", Json::strings(latest_partial)},
+      {"next_version_is_cut", Json::boolean(bookmark.versions.next_is_partial)},
       {"first_version", text_or_null(bookmark.versions.first)},
       {"start_is_whole", Json::boolean(bookmark.versions.start_is_whole)},
       {"tap_id", text_or_null(bookmark.tap_id)},
@@ -171,7 +171,7 @@ Bookmark bookmark_from(const Json& value) {
                      percent_decode(read.text("chunk"))},
                     read.count("line")},
       .filed_as = read.text("filed_as"),
-      .seen = read.tallies("seen"),
+      .seen = read.bands("seen"),
       .versions = {read.text("table_version"), read.texts("cut_versions"),
                    read.boolean("next_version_is_cut"), read.text("first_version"),
                    value["start_is_whole"].is_true()},

@@ -20,7 +20,7 @@ std::size_t StreamCursor::count_already_sent(std::span<const Entry> entries,
 const Bookmark* StreamCursor::take_bookmark(const VersionHistory& versions) {
   if (chunk_ == nullptr) return nullptr;
   bookmark_.last_sent = {time_, *std::exchange(chunk_, nullptr), line_number_};
-  bookmark_.seen = ledger_.tallies_behind(bookmark_.last_sent);
+  bookmark_.seen = digests_.bands_behind(bookmark_.last_sent);
   bookmark_.versions = versions;
   return &bookmark_;
 }

@@ -25,17 +25,17 @@ class SpareWorkers {
 
 // Has the blocks ahead of a file's reader decoded side by side. For that reader's thread.
 //
-// Only decoding tells where a block ends, so the scout guesses by the 48 bits that start one. They
-// may also occur by chance, but that does no harm: a result is used only if the reader arrives at
-// its very first bit, and whatever failed, the reader decodes itself.
-class BlockScout {
+// Only decoding tells where a block ends, so the speculative decoder guesses by the 48 bits that
+// start one. They may also occur by chance, but that does no harm: a result is used only if the
+// reader arrives at its very first bit, and whatever failed, the reader decodes itself.
+class SpeculativeDecoder {
  public:
   struct Block {
     std::string text;  // As BlockDecoder::invert gives it.
     std::uint64_t end_bit = 0;
   };
 
-  // For a new file. With null, or no spare worker, the scout does nothing.
+  // For a new file. With null, or no spare worker, the speculative decoder does nothing.
   void start(SpareWorkers* workers);
 
   // The block whose magic is at this bit of the file, if it was decoded ahead. While it waits for

@@ -35,10 +35,10 @@ class Batcher {
  private:
   // A task may outlive the batcher, so this keeps what the rows need alive.
   struct Rows {
-    explicit Rows(std::shared_ptr<StashSpace> shared) : space(std::move(shared)), bytes(*space) {}
+    explicit Rows(std::shared_ptr<SpillSpace> shared) : space(std::move(shared)), bytes(*space) {}
 
-    std::shared_ptr<StashSpace> space;
-    Stash bytes;
+    std::shared_ptr<SpillSpace> space;
+    SpillBuffer bytes;
     std::uint64_t count = 0;
   };
 
@@ -53,7 +53,7 @@ class Batcher {
   const BatchOptions& batch_;
   WorkerPool& pool_;
   Output& output_;
-  std::shared_ptr<StashSpace> space_;
+  std::shared_ptr<SpillSpace> space_;
   std::string run_id_;
   std::uint64_t files_ = 0;
   std::map<std::string_view, std::unique_ptr<Rows>> open_;

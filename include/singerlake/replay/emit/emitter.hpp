@@ -31,9 +31,10 @@ class Emitter {
   // Whether an earlier run opened it, and so has reported its faults.
   bool was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents);
   // Keeps the table versions that may have lost a record from being activated.
-  void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents, const Shelf& shelf);
+  void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
+                 const StreamFolder& folder);
 
-  // `entries` are the next in order, and share a label. `chunk` holds them all; for send(), the
+  // `entries` are the next in order, and share a header. `chunk` holds them all; for send(), the
   // last.
   std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
   // How many records may be sent before a STATE is due, which send() adds.
@@ -67,8 +68,8 @@ class Emitter {
     StreamSchema schema;
     ActivationGuard activations;
     StreamCursor cursor;
-    const Label* last_label = nullptr;
-    const Label* last_sent_label = nullptr;  // Its schema has gone out.
+    const MessageHeader* last_header = nullptr;
+    const MessageHeader* last_sent_header = nullptr;  // Its schema has gone out.
     const SchemaMessage* last_version = nullptr;
     const SchemaMessage* bookmarked_version = nullptr;
     std::set<std::string> warned_of_versions;
@@ -77,13 +78,14 @@ class Emitter {
   };
 
   StreamState& state_of(const Stream& stream);
-  void send_records(StreamState& state, const Label& label, std::size_t count, Lines lines);
+  void send_records(StreamState& state, const MessageHeader& header, std::size_t count,
+                    Lines lines);
   void update_bookmark(StreamState& state);
   void send_state();
   void write_lines(const Stream* after_rows_of, std::string lines);
   void claim_output_name(const Stream& stream);
   void send_schema(StreamState& state, const SchemaMessage& version);
-  bool prepare_activation(StreamState& state, const Label& label);
+  bool prepare_activation(StreamState& state, const MessageHeader& header);
   void warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk);
 
   const Plan& plan_;

@@ -12,7 +12,7 @@ namespace singerlake {
 class FaultBudget {
  public:
   // The arguments must outlive the budget. Throws if dead_letter cannot be written.
-  FaultBudget(const Store& store, const ReplayOptions& options, StashSpace& space, Log& log);
+  FaultBudget(const Store& store, const ReplayOptions& options, SpillSpace& space, Log& log);
 
   // Throws the chunk's first fault, and takes none of them, if they would exceed max_errors.
   void spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults);
@@ -26,7 +26,7 @@ class FaultBudget {
 
   const Store& store_;
   const ReplayOptions& options_;
-  StashSpace& space_;
+  SpillSpace& space_;
   Log& log_;
   std::optional<Rejects> unwritten_lines_;
   std::uint64_t line_count_ = 0;

@@ -26,7 +26,7 @@ class StreamSchema {
   DroppedProperties dropped_by(const SchemaMessage& version) const;
 
   // Takes in a version that is known before the run. Call it in chunk order.
-  void expect(const SchemaMessage& version);
+  void add_planned(const SchemaMessage& version);
 
   // The SCHEMA line, if one is due, to send before a message that was stored under `version`.
   std::optional<std::string> line_before(const SchemaMessage& version);
@@ -46,7 +46,7 @@ class StreamSchema {
   void warn_of_ignored_edits(const CatalogStream& listed, const SchemaMessage& version,
                              const Json& schema);
   void warn_of_references(std::initializer_list<const SchemaMessage*> versions);
-  void warn_of_vain_renames();
+  void warn_of_unused_renames();
   void warn_of(const std::vector<Widening>& widenings);
   void warn_once(const std::string& message);
 

@@ -17,10 +17,10 @@ class ChunkIndexer : public ChunkVisitor {
  public:
   struct Tools {
     RunBuilder& runs;
-    Registry& registry;
-    StashSpace& fault_space;
+    Interner& interner;
+    SpillSpace& fault_space;
     const Foresight* foresight;  // Null until it is known, or if none is needed.
-    Stash* keys;                 // Null but in the first pass of latest_only.
+    SpillBuffer* keys;           // Null but in the first pass of latest_only.
   };
 
   // The arguments must outlive the indexer.
@@ -39,22 +39,22 @@ class ChunkIndexer : public ChunkVisitor {
  private:
   struct Tracked {
     std::size_t index = 0;  // In contents_.streams.
-    const Label* last_label = nullptr;
-    const Label* place_holder = nullptr;
+    const MessageHeader* last_header = nullptr;
+    const MessageHeader* place_holder = nullptr;
     std::uint64_t faults_seen = 0;
   };
 
   Tracked& track(const Stream& stream);
   void add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked);
-  void note_neighbours_of_faults(Tracked& tracked, const Label* next);
+  void note_neighbours_of_faults(Tracked& tracked, const MessageHeader* next);
   std::uint64_t fault_count() const { return bad_lines_ ? bad_lines_->count() : 0; }
 
   std::string location_;
   std::optional<SecondRange> trusted_range_;
   const ReplayOptions& options_;
   Tools tools_;
-  RecordFinisher finisher_;
-  RecordSieve sieve_;
+  RecordTransform transform_;
+  KeyFilter filter_;
   std::optional<BatchRowMaker> rows_;
 
   ChunkContents contents_;

@@ -27,42 +27,42 @@ class ChunkLoader {
     return options_.trusted_range(chunk);
   }
 
-  FileFacts describe(const Chunk& chunk) const;
-  void expect(const Chunk& chunk, Reading reading) const { store_.expect(chunk.key, reading); }
-  ChunkReader reader_for(const Chunk& chunk, const FileFacts& facts, std::size_t worker) {
-    return {{store_, chunk, facts}, *readers_[worker], registry_, options_.time_zone};
+  FileStat stat(const Chunk& chunk) const;
+  void prefetch(const Chunk& chunk, Reading reading) const { store_.prefetch(chunk.key, reading); }
+  ChunkReader reader_for(const Chunk& chunk, const FileStat& stat, std::size_t worker) {
+    return {{store_, chunk, stat}, *readers_[worker], interner_, options_.time_zone};
   }
   // Returns only once every line and checksum of the chunk has passed, or max_errors may let it.
-  LoadedChunk load(const Chunk& chunk, const FileFacts& facts, WhenFull when_full,
+  LoadedChunk load(const Chunk& chunk, const FileStat& stat, WhenFull when_full,
                    std::size_t worker) {
-    return read(chunk, facts, when_full, nullptr, worker);
+    return read(chunk, stat, when_full, nullptr, worker);
   }
   // The same, but that it notes the key of each record, for a LatestFinder.
-  ChunkContents read_keys(const Chunk& chunk, const FileFacts& facts, Stash& keys,
+  ChunkContents read_keys(const Chunk& chunk, const FileStat& stat, SpillBuffer& keys,
                           std::size_t worker) {
-    return read(chunk, facts, WhenFull::discard, &keys, worker).contents;
+    return read(chunk, stat, WhenFull::discard, &keys, worker).contents;
   }
 
   // Where the options need one, no runs are made until this is called. No worker may be busy.
   void set_foresight(Foresight foresight) { foresight_.emplace(std::move(foresight)); }
 
-  Registry& registry() { return registry_; }
+  Interner& interner() { return interner_; }
   RunMemory& memory() { return memory_; }
-  StashSpace& fault_space() { return fault_space_; }
+  SpillSpace& fault_space() { return fault_space_; }
   bool has_speculative_room() const { return makes_runs() && memory_.has_speculative_room(); }
   std::uint64_t peak_spill_size() const { return spill_.peak_size(); }
 
  private:
   bool makes_runs() const { return foresight_ || !options_.needs_foresight(); }
-  LoadedChunk read(const Chunk& chunk, const FileFacts& facts, WhenFull when_full, Stash* keys,
+  LoadedChunk read(const Chunk& chunk, const FileStat& stat, WhenFull when_full, SpillBuffer* keys,
                    std::size_t worker);
 
   const Store& store_;
   const ReplayOptions& options_;
-  Registry registry_;
+  Interner interner_;
   RunMemory memory_;
   Spill spill_;
-  StashSpace fault_space_;
+  SpillSpace fault_space_;
   std::optional<Foresight> foresight_;
   std::vector<std::unique_ptr<MessageReader>> readers_;
   std::optional<IdleReaders> idle_readers_;

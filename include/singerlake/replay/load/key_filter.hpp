@@ -12,12 +12,12 @@
 namespace singerlake {
 
 // Decides which records of one chunk shard and latest_only leave out.
-class RecordSieve {
+class KeyFilter {
  public:
   // Either pointer may be null. In `keys`, the records that are kept are noted for a LatestFinder.
-  // The arguments must outlive the sieve.
-  RecordSieve(const ReplayOptions& options, const Chunk& chunk, const Foresight* foresight,
-              Stash* keys);
+  // The arguments must outlive the filter.
+  KeyFilter(const ReplayOptions& options, const Chunk& chunk, const Foresight* foresight,
+            SpillBuffer* keys);
 
   // `line` is the RECORD as it would go out, and `time` is the one that orders it.
   bool keeps(const TimedMessage& message, std::string_view line, Instant time) {
@@ -30,7 +30,7 @@ class RecordSieve {
   void note_key(const TimedMessage& message, Instant time);
 
   const ReplayOptions& options_;
-  Stash* keys_;
+  SpillBuffer* keys_;
   bool holds_keyless_;
   std::vector<bool> superseded_;  // By line number.
 

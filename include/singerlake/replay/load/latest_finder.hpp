@@ -18,7 +18,7 @@ namespace singerlake {
 // Finds the records that a later one of their key supersedes, in bounded memory. For one thread.
 //
 // A table holds the latest record of as many keys as fit. Records of other keys are dealt by hash
-// into stashes, and each of those is then worked through in the same way.
+// into spill buffers, and each of those is then worked through in the same way.
 class LatestFinder {
  public:
   // Where a record stands in its stream's order.
@@ -33,13 +33,13 @@ class LatestFinder {
   using Supersede = std::function<void(const Spot&)>;
 
   // `space` must outlive the finder.
-  LatestFinder(StashSpace& space, std::size_t table_budget, Supersede supersede)
+  LatestFinder(SpillSpace& space, std::size_t table_budget, Supersede supersede)
       : space_(space), table_budget_(table_budget), supersede_(std::move(supersede)) {}
 
-  // Notes a record in a stash, for add().
-  static void write(Stash& records, std::string_view key, Spot spot);
+  // Notes a record in a spill buffer, for add().
+  static void write(SpillBuffer& records, std::string_view key, Spot spot);
   // The records' own chunk_rank is ignored if one is given.
-  void add(const Stash& records, std::optional<std::uint32_t> chunk_rank);
+  void add(const SpillBuffer& records, std::optional<std::uint32_t> chunk_rank);
   // By its end, `supersede` has been called once for every record but the last of each key.
   void finish(const std::stop_token& stop);
 
@@ -52,12 +52,12 @@ class LatestFinder {
 
   void add(std::string_view key, Spot spot);
 
-  StashSpace& space_;
+  SpillSpace& space_;
   std::size_t table_budget_;
   Supersede supersede_;
   std::uint64_t depth_ = 0;
   std::unique_ptr<Table> table_ = std::make_unique<Table>();
-  std::vector<std::unique_ptr<Stash>> overflow_;
+  std::vector<std::unique_ptr<SpillBuffer>> overflow_;
 };
 
 }  // namespace singerlake

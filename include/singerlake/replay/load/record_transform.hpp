@@ -31,13 +31,13 @@ class SourceMetadata {
 
 // Makes the stored lines of one chunk into output lines: renames, selection, metadata, and the
 // mends that every target needs. A line that needs none of these is not even copied.
-class RecordFinisher {
+class RecordTransform {
  public:
   // `options` must outlive this.
-  RecordFinisher(const ReplayOptions& options, const Chunk& chunk, const FileFacts& facts);
+  RecordTransform(const ReplayOptions& options, const Chunk& chunk, const FileStat& stat);
 
   // Valid until the next call. Throws ErrorKind::bad_line if renames would lose a value.
-  std::string_view finish(const TimedMessage& message);
+  std::string_view apply(const TimedMessage& message);
   // A property of the last line that the catalog lacks and that was dropped, or nothing.
   std::string_view held_back() const { return held_back_; }
   bool has_sanitized() const { return has_sanitized_; }
@@ -47,7 +47,7 @@ class RecordFinisher {
   std::optional<SourceMetadata> metadata_;
   const AddedMembers nothing_added_;
   const Selection everything_;
-  RecordShaper shaper_;
+  Projector projector_;
   LineEditor editor_;
   std::string renamed_;
   std::string sanitized_;

@@ -26,14 +26,14 @@ class Merge {
 
   Notices notices;
   std::size_t chunks_read = 0;
-  std::size_t weaves = 0;
+  std::size_t parallel_merges = 0;
 
  private:
   bool is_at_limit() const { return emitter_.record_count() == options_.limit; }
   void open_next_chunk();
   void pass_over_faults(const SurveyedChunk& chunk, const ChunkContents& contents);
   void take_stretch(const Position* barrier);
-  void send_weave(Weave weave, const std::stop_token& stop);
+  void send_weave(MergedBlock weave, const std::stop_token& stop);
   std::size_t send_front_of_weave(Run& run, std::span<const std::uint32_t> ranks);
   std::size_t most_at_once(const Stream& stream) const;
   void send(Run& run, std::size_t count, std::size_t last_rank);
@@ -51,7 +51,7 @@ class Merge {
   ChunkQueue queue_;
   MergeHeap heap_;
   MergeMeter meter_;
-  Weaver weaver_;
+  ParallelMerge parallel_;
   std::uint64_t next_look_at_clock_ = 0;
 };
 

@@ -21,7 +21,7 @@ class MergeHeap {
   const std::shared_ptr<Run>& top() const { return items_.front().run; }
   const Position& top_position() const { return items_.front().position; }
 
-  // How many of the top's upcoming entries share its label and come before all other runs, and
+  // How many of the top's upcoming entries share its header and come before all other runs, and
   // before `barrier` if there is one. At least 1, at most `most`.
   std::size_t winning_stretch(const Position* barrier, std::size_t most) const;
 

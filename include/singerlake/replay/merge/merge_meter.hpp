@@ -14,7 +14,7 @@ class MergeMeter {
   MergeMeter(const Plan& plan, Progress& progress) : progress_(progress) {
     double total = 0;
     for (const SurveyedChunk* chunk : plan.chunks) {
-      total += weights_.emplace_back(static_cast<double>(chunk->facts.size + 1));
+      total += weights_.emplace_back(static_cast<double>(chunk->stat.size + 1));
     }
     for (double& weight : weights_) weight /= total;
     progress_.has_begun = true;

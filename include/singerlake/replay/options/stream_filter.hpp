@@ -20,8 +20,8 @@ class StreamFilter {
 
   bool selects(const std::string& stream) const;
   bool matches_a_pattern(const std::string& stream) const;
-  // A shelf with no name may hold any stream.
-  bool may_select(const Shelf& shelf) const;
+  // A stream folder with no name may hold any stream.
+  bool may_select(const StreamFolder& folder) const;
   // Whether each pattern, and each stream that the catalog selects, is among `names`.
   bool finds_every_request_in(const std::set<std::string>& names) const;
   // Those that are not selected, but differ from a selected name only in case and punctuation.

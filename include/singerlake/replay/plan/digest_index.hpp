@@ -10,20 +10,21 @@
 namespace singerlake {
 
 // Says which chunks count as a stream's, in the same way from run to run, whether or not they
-// were opened: the ranged ones on its shelves, and any other that the survey found it in.
-class LedgerIndex {
+// were opened: the ranged ones on its folders, and any other that the survey found it in.
+class DigestIndex {
  public:
   // It sees what the survey has examined by now. The arguments must outlive the index.
-  LedgerIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey);
+  DigestIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey);
 
-  // The indexes of the stream's chunks that overlap `window`. `filed_as` may name a second shelf.
+  // The indexes of the stream's chunks that overlap `window`. `filed_as` may name a second stream
+  // folder.
   std::vector<std::size_t> chunks_of(const std::string& stream, const std::string& filed_as,
                                      const Window& window) const;
-  ChunkLedger ledger_of(const std::string& stream, const std::vector<std::size_t>& chunks) const;
+  ChunkDigests digests_of(const std::string& stream, const std::vector<std::size_t>& chunks) const;
 
-  // The name of a shelf that is not named for the stream, yet was found to hold nothing else.
-  // A later run can then skip that shelf's old chunks without reading their headers.
-  std::string other_shelf_of(const std::string& stream) const;
+  // The name of a stream folder that is not named for the stream, yet was found to hold nothing
+  // else. A later run can then skip that stream folder's old chunks without reading their headers.
+  std::string other_folder_of(const std::string& stream) const;
 
  private:
   using ChunksByName = std::map<std::string, std::vector<std::size_t>, std::less<>>;
@@ -32,9 +33,9 @@ class LedgerIndex {
 
   const Listing& listing_;
   Survey& survey_;
-  ChunksByName by_shelf_;
+  ChunksByName by_folder_;
   ChunksByName by_content_;
-  std::map<std::string, const Stream*> sole_stream_of_shelf_;  // Null if there is no sole one.
+  std::map<std::string, const Stream*> sole_stream_of_folder_;  // Null if there is no sole one.
 };
 
 }  // namespace singerlake

@@ -19,7 +19,7 @@ struct Plan {
   // Files with no range in which faults were passed over, in the run or not: a fault has no time.
   std::vector<const SurveyedChunk*> faulty_unranged;
   // Streams that have data before the window, in chunks that are not among those.
-  std::set<std::string, std::less<>> cut_streams;
+  std::set<std::string, std::less<>> streams_with_earlier_data;
 };
 
 // Prunes the listing by names and bookmarks, surveys what is left, and prunes again by what that

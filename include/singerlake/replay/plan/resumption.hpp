@@ -19,9 +19,9 @@ class Resumption {
   // this.
   Resumption(LakeSession& lake, const ReplayOptions& options, Log& log);
 
-  // All of the stream, or of the shelf, before this time has gone out. Nothing if unknown.
+  // All of the stream, or of the stream folder, before this time has gone out. Nothing if unknown.
   std::optional<Instant> done_before(const std::string& stream) const;
-  std::optional<Instant> done_before(const Shelf& shelf) const;
+  std::optional<Instant> done_before(const StreamFolder& folder) const;
 
   bool is_rewound(const std::string& stream) const;
 
@@ -47,20 +47,20 @@ class Resumption {
   };
 
   void adopt(const std::string& stream, Bookmark bookmark);
-  void audit_stream(const std::string& stream, Resume& resume, const LedgerIndex& index);
+  void audit_stream(const std::string& stream, Resume& resume, const DigestIndex& index);
   void warn_of_rewind(const std::string& stream, const Audit& found) const;
   std::string describe(const std::string& stream, const Audit& found) const;
   Bookmark renewed(const std::string& stream, const Resume& resume) const;
   Bookmark settings_for(const std::string& stream) const;
-  ChunkLedger ledger_for(const std::string& stream, const Bookmark& settings) const;
+  ChunkDigests digests_for(const std::string& stream, const Bookmark& settings) const;
 
   LakeSession& lake_;
   const ReplayOptions& options_;
   Log& log_;
   State state_;
   std::map<std::string, Resume> resumes_;
-  std::multimap<std::string, const Resume*> by_shelf_name_;
-  std::unique_ptr<LedgerIndex> index_;
+  std::multimap<std::string, const Resume*> by_folder_name_;
+  std::unique_ptr<DigestIndex> index_;
 };
 
 }  // namespace singerlake

@@ -15,7 +15,7 @@ namespace singerlake {
 // A chunk, with what its name does not tell.
 struct SurveyedChunk {
   const Chunk* chunk = nullptr;
-  FileFacts facts;
+  FileStat stat;
   bool is_ranged = false;  // Its range is taken from its name.
   ChunkOrder order;
   // The header of a ranged chunk, unless that is damaged; every SCHEMA of any other.
@@ -48,11 +48,11 @@ class Survey {
   void read_whole(std::span<const std::size_t> chunk_indexes);
   void read_those_starting_at(std::int64_t second, std::span<const std::size_t> chunk_indexes);
 
-  // Learns sizes without opening a file. A chunk's facts are asked for once, before it is read, so
+  // Learns sizes without opening a file. A chunk's stat are asked for once, before it is read, so
   // that a bookmark never claims more of a growing file than went out.
-  void describe(std::span<const std::size_t> chunk_indexes);
-  FileFacts facts_of(std::size_t chunk_index) const {
-    return facts_[chunk_index].value_or(FileFacts());
+  void stat(std::span<const std::size_t> chunk_indexes);
+  FileStat stat_of(std::size_t chunk_index) const {
+    return stats_[chunk_index].value_or(FileStat());
   }
 
   // Null until examined.
@@ -62,7 +62,7 @@ class Survey {
   SurveyedChunk examine_one(std::size_t chunk_index, std::size_t worker);
   std::optional<LoadedChunk> load_if_sound(const SurveyedChunk& surveyed, std::size_t worker);
   bool is_opened(const Chunk& chunk) const;
-  const FileFacts& learn_facts(std::size_t chunk_index);
+  const FileStat& learn_stat(std::size_t chunk_index);
 
   const Listing& listing_;
   ChunkLoader& loader_;
@@ -70,7 +70,7 @@ class Survey {
   Progress& progress_;
   bool reads_headers_;
   std::vector<std::unique_ptr<SurveyedChunk>> surveyed_;
-  std::vector<std::optional<FileFacts>> facts_;
+  std::vector<std::optional<FileStat>> stats_;
 };
 
 }  // namespace singerlake

@@ -34,13 +34,13 @@ struct Position {
 // this process reads them back.
 struct Entry {
   Instant time;  // For ordering: clamped to the range in the chunk's name.
-  const Label* label;
+  const MessageHeader* header;
   std::uint64_t line_number;
   std::uint32_t offset;  // Among the run's lines.
   std::uint32_t size;    // With its newline.
 
   Position position(std::size_t chunk_rank) const {
-    return {time, label->stream, chunk_rank, line_number};
+    return {time, header->stream, chunk_rank, line_number};
   }
 };
 
@@ -58,10 +58,10 @@ class Run {
 
   // What their offsets count from. Null unless the whole run is in memory.
   const char* resident_lines() const { return resident_lines_; }
-  // How many of them, up to `most`, have the label of the first.
-  std::size_t count_with_one_label(std::size_t most) const {
+  // How many of them, up to `most`, have the header of the first.
+  std::size_t count_with_one_header(std::size_t most) const {
     const auto entries = upcoming_.first(std::min(most, upcoming_.size()));
-    const auto differs = [&](const Entry& entry) { return entry.label != entries.front().label; };
+    const auto differs = [&](const Entry& entry) { return entry.header != entries.front().header; };
     return std::ranges::find_if(entries, differs) - entries.begin();
   }
   // The lines of the first `count` upcoming entries, valid until pop().

@@ -26,7 +26,8 @@ class RunBuilder {
   ~RunBuilder() { memory_.give_back(std::move(block_)); }
 
   // `line` has no newline.
-  void add(Instant time, const Label& label, std::uint64_t line_number, std::string_view line);
+  void add(Instant time, const MessageHeader& header, std::uint64_t line_number,
+           std::string_view line);
 
   void clear();
   // The same, and keeps no line from here on.

@@ -18,11 +18,11 @@ struct MemoryPlan {
   std::size_t idle_blocks = 0;    // Emptied runs' memory, kept to save page faults.
   std::size_t spill_windows = 0;  // For reading spilled runs back.
   std::size_t read_ahead = 0;     // How much to decode before the merge asks for it.
-  std::size_t stashes = 0;        // For superseded lines, and as much for the rows of batches.
-  std::size_t turns_before_weaving = 8;  // Short ones, for each open run.
+  std::size_t spill_buffers = 0;  // For superseded lines, and as much for the rows of batches.
+  std::size_t turns_before_parallel = 8;  // Short ones, for each open run.
 };
 
-MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs_stashes = false);
+MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs_buffers = false);
 
 // The budget for runs in memory, and the blocks that they are built in. It must outlive its runs.
 // Safe to share between threads.

@@ -8,8 +8,8 @@ namespace singerlake {
 // What a bookmark remembers of a stream's table versions, each as JSON text.
 struct VersionHistory {
   std::string in_force;  // The last one met. Empty if none was.
-  std::vector<std::string> cut;
-  bool next_is_cut = false;
+  std::vector<std::string> partial;
+  bool next_is_partial = false;
   std::string first;           // The first one met from start_date on.
   bool start_is_whole = true;  // No run has yet seen data before that date.
 };
@@ -23,20 +23,20 @@ class ActivationGuard {
   ActivationGuard(VersionHistory history, bool continues);
 
   // Earlier data of the stream was passed over, so its first version may lack its start.
-  void note_cut_start();
+  void note_missing_start();
   // Some data was passed over just here.
   void note_gap();
   // So was a whole chunk, which may have held the start of the next version too.
   void note_lost_chunk();
   // So was data whose place is unknown.
   void distrust_all() { distrusts_all_ = true; }
-  void mark_cut(const std::string& version);
+  void mark_partial(const std::string& version);
   // Call for the version, if any, of messages that are passed over as being before the bookmark.
   void pass_over(const std::string& version);
   // Call for the version, if any, of each message in turn.
   void meet(const std::string& version);
 
-  bool may_be_cut(const std::string& version) const;
+  bool may_be_partial(const std::string& version) const;
   const VersionHistory& history() const { return history_; }
 
  private:

@@ -23,15 +23,15 @@ struct Mark {
 };
 
 // Stands for a set of chunks: how many, and the sum of the digests of their names and sizes.
-struct Tally {
+struct BandDigest {
   std::uint64_t count = 0;
   std::uint64_t digest = 0;
 
-  friend bool operator==(const Tally&, const Tally&) = default;
+  friend bool operator==(const BandDigest&, const BandDigest&) = default;
 };
 
-// By age band (see ChunkLedger). Empty bands are left out.
-using Tallies = std::map<int, Tally>;
+// By age band (see ChunkDigests). Empty bands are left out.
+using BandDigests = std::map<int, BandDigest>;
 
 // Where one stream's replay stands, and what the lake held before that place.
 // Users store this: see singerlake(5) before changing how it is written.
@@ -46,8 +46,8 @@ struct Bookmark {
   std::optional<Instant> start;
 
   Mark last_sent;
-  std::string filed_as;  // The name of the stream's shelf, where that is not its own.
-  Tallies seen;
+  std::string filed_as;  // The name of the stream's stream folder, where that is not its own.
+  BandDigests seen;
   VersionHistory versions;
   DroppedProperties dropped;
 };

@@ -15,7 +15,7 @@ namespace singerlake {
 // Chunks are grouped by how long before the bookmark they start. Band 0 is the bookmark's own
 // second, band 1 the minute before, and each further band reaches twice as far back. So a
 // century takes under 30 bands, and replaying from the start of a band at most doubles the work.
-class ChunkLedger {
+class ChunkDigests {
  public:
   static constexpr int oldest_band = 40;
 
@@ -28,8 +28,8 @@ class ChunkLedger {
     std::optional<Mark> start;
   };
 
-  ChunkLedger() = default;
-  explicit ChunkLedger(std::vector<Item> items);
+  ChunkDigests() = default;
+  explicit ChunkDigests(std::vector<Item> items);
 
   static std::uint64_t digest_of(const Chunk& chunk, std::uint64_t size);
   static SecondRange seconds_of(int band, const Mark& mark);
@@ -38,7 +38,7 @@ class ChunkLedger {
   std::span<const Item> items_in(int band, const Mark& mark) const;
   void note_start(const Chunk& chunk, Mark start);
 
-  Tallies tallies_behind(const Mark& mark) const;
+  BandDigests bands_behind(const Mark& mark) const;
 
  private:
   std::vector<Item> items_;                    // By first second.
@@ -56,6 +56,6 @@ struct Audit {
 };
 
 // Changes to chunks outside `window` do not count.
-Audit audit(const ChunkLedger& ledger, const Bookmark& bookmark, const Window& window);
+Audit audit(const ChunkDigests& digests, const Bookmark& bookmark, const Window& window);
 
 }  // namespace singerlake

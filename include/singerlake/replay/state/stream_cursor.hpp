@@ -14,13 +14,13 @@ class StreamCursor {
  public:
   // `settings` is a bookmark with all but its place filled in. What is at or before
   // `resume_after` went out in an earlier run.
-  StreamCursor(Bookmark settings, ChunkLedger ledger, std::optional<Mark> resume_after)
+  StreamCursor(Bookmark settings, ChunkDigests digests, std::optional<Mark> resume_after)
       : bookmark_(std::move(settings)),
-        ledger_(std::move(ledger)),
+        digests_(std::move(digests)),
         resumed_at_(resume_after),
         resume_after_(std::move(resume_after)) {}
 
-  void note_start(const Chunk& chunk, Mark start) { ledger_.note_start(chunk, std::move(start)); }
+  void note_start(const Chunk& chunk, Mark start) { digests_.note_start(chunk, std::move(start)); }
 
   // Whether an earlier run got as far as this.
   bool has_passed(const Mark& mark) const { return resumed_at_ && mark <= *resumed_at_; }
@@ -43,7 +43,7 @@ class StreamCursor {
 
  private:
   Bookmark bookmark_;
-  ChunkLedger ledger_;
+  ChunkDigests digests_;
   std::optional<Mark> resumed_at_;
   std::optional<Mark> resume_after_;  // The same, until this run is past it.
   Instant time_;
