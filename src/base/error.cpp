@@ -14,12 +14,15 @@ std::string to_string(const Place& place) {
 Error Error::at(const Place& place) const {
   const std::string prefix = to_string(place) + ": ";
   Error placed(kind_, prefix + what());
+  placed.flaw_ = flaw_;
   placed.place_size_ = prefix.size() + place_size_;
   return placed;
 }
 
 Error Error::with_remedy(std::string_view remedy) const {
-  return {kind_, fmt::format("{}. {}", what(), remedy)};
+  Error advised(kind_, fmt::format("{}. {}", what(), remedy));
+  advised.flaw_ = flaw_;
+  return advised;
 }
 
 Error system_failure(std::string_view what_failed, int error_number, std::string_view remedy) {

@@ -1,13 +1,15 @@
 #include "singerlake/base/log.hpp"
 
 #include <array>
+#include <chrono>
+#include <ctime>
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/unicode.hpp"
 
 namespace singerlake {
@@ -26,7 +28,7 @@ void Log::write(LogLevel level, std::string_view message, std::string_view metri
   if (!shows(level)) return;
   const std::string line = options_.format == LogFormat::json
                                ? as_json(level, message, metric)
-                               : fmt::format("{} {} {}", to_string(Instant{Instant::now().seconds}),
+                               : fmt::format("{:%FT%TZ} {} {}", fmt::gmtime(std::time(nullptr)),
                                              to_upper(name_of(level)), printable(message));
   const std::scoped_lock lock(mutex_);
   send(fmt::format("{}{}\n{}", status_.empty() ? "" : erase_line, line, status_));
@@ -34,11 +36,12 @@ void Log::write(LogLevel level, std::string_view message, std::string_view metri
 
 // The keys are those that Meltano needs to take a line as structured.
 std::string Log::as_json(LogLevel level, std::string_view message, std::string_view metric) const {
-  const Instant now = Instant::now();
+  const std::int64_t microseconds =
+      std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
   std::string line = fmt::format(
       R"({{"level":"{0}","pid":{1},"logger_name":"{2}","ts":{3}.{4:06},"thread_name":"main",)"
       R"("app_name":"{2}","stream_name":null,"message":)",
-      name_of(level), ::getpid(), program_, now.seconds, now.nanoseconds / 1000);
+      name_of(level), ::getpid(), program_, microseconds / 1'000'000, microseconds % 1'000'000);
   // Runners find the fatal line by this word, whatever the format.
   append_json_string(line, (level == LogLevel::critical ? "CRITICAL " : "") + printable(message));
   if (!metric.empty()) line += R"(,"metric_info":)" + printable(metric);

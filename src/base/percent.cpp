@@ -6,13 +6,19 @@
 
 namespace singerlake {
 
-std::string percent_encode_bytes(std::string_view bytes) {
+std::string percent_encode(std::string_view bytes, const std::function<bool(char)>& is_plain) {
   std::string encoded;
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    encoded += byte == '%' || byte >= 0x80 ? fmt::format("%{:02X}", byte) : std::string(1, c);
-  }
+  for (const char c : bytes)
+    encoded +=
+        is_plain(c) ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   return encoded;
+}
+
+std::string uri_encode(std::string_view text, std::string_view also_plain) {
+  return percent_encode(text, [&](char c) {
+    return is_letter_or_digit(c) || c == '-' || c == '.' || c == '_' || c == '~' ||
+           also_plain.find(c) != std::string_view::npos;
+  });
 }
 
 std::string percent_decode(std::string_view text) {

@@ -48,6 +48,12 @@ void WorkerPool::post(std::function<void(std::size_t)> task) {
   task_posted_.notify_one();
 }
 
+void WorkerPool::cancel() {
+  std::unique_lock lock(mutex_);
+  tasks_.clear();
+  task_ended_.wait(lock, [this] { return tasks_.empty() && idle_ == size(); });
+}
+
 void WorkerPool::for_each_index(std::size_t count,
                                 const std::function<void(std::size_t, std::size_t)>& body) {
   std::atomic<std::size_t> next = 0;
@@ -85,6 +91,7 @@ void WorkerPool::work(const std::stop_token& stop, std::size_t worker) {
   while (true) {
     std::unique_lock lock(mutex_);
     ++idle_;
+    task_ended_.notify_all();
     task_posted_.wait(lock, stop, [this] { return !tasks_.empty(); });
     --idle_;
     if (stop.stop_requested()) return;

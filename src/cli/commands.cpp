@@ -31,20 +31,20 @@ Terminal terminal_of_stdout() {
           .has_unicode = letters_of(locale.value_or("")).find("utf8") != std::string::npos};
 }
 
-// The lake, opened as a replay with the same settings would open it, but keeping no record.
+// The lake, opened as a replay with the same settings would open it, and a page for the result.
 class Inspector {
  public:
   explicit Inspector(const Invocation& call)
       : call_(call),
         settings_(load_settings(call)),
-        options(reading_options(settings_, call)),
+        options_(reading_options(settings_, call)),
         store_(open_lake(settings_, call.log, call.stop)),
-        bar_(std::in_place, progress_, call.log, true) {
-    options.memory.resident_runs = 0;
+        workers_(options_.resources),
+        bar_(std::in_place, progress_, call.log, true) {}
+
+  ReplayContext context() {
+    return {*store_, options_, workers_, call_.log, progress_, call_.stop};
   }
-
-  Inspection inspection() { return {*store_, options, call_.log, progress_, call_.stop}; }
-
   // As it can be named from any folder.
   std::string lake() const { return absolute_lake(settings_); }
 
@@ -58,35 +58,29 @@ class Inspector {
                                                : page.text());
   }
 
- private:
-  const Invocation& call_;
-  Settings settings_;
-
- public:
-  ReplayOptions options;
   Page page{terminal_of_stdout()};
 
  private:
+  const Invocation& call_;
+  Settings settings_;
+  ReplayOptions options_;
   std::unique_ptr<Store> store_;
+  Workers workers_;
   Progress progress_;
   std::optional<ProgressBar> bar_;
 };
 
 void run_ls(const Invocation& call) {
   Inspector inspector(call);
-  inspector.options.extent = Extent::listing;
-  inspector.options.max_errors.reset();
-  inspector.options.late_chunks =
-      std::min(inspector.options.late_chunks, LateChunks::skip);  // Never fail.
   const bool with_chunks = call.command_line.has("--chunks");
-  const auto taps = overview_of(inspector.inspection(), with_chunks);
+  const auto taps = overview_of(inspector.context(), read_state(call), with_chunks);
   print(taps, with_chunks, inspector.page);
   inspector.show(to_json(taps, with_chunks));
 }
 
 void run_verify(const Invocation& call) {
   Inspector inspector(call);
-  const Verification result = verify(inspector.inspection(), call.command_line.has("--records"));
+  const Verification result = verify(inspector.context(), call.command_line.has("--records"));
   print(result, inspector.page);
   inspector.show(to_json(result));
   if (const std::uint64_t count = result.findings.fault_count())
@@ -100,7 +94,7 @@ void run_schemas(const Invocation& call) {
                 "--fail-on must be widening or breaking, but is " + excerpt(*gate));
   }
   Inspector inspector(call);
-  const SchemaReport report = report_schemas(inspector.inspection(), inspector.page);
+  const SchemaReport report = report_schemas(inspector.context(), inspector.page);
   inspector.show(report.json);
   const std::size_t count =
       report.count_at_least(gate == "widening" ? ChangeClass::widening : ChangeClass::breaking);
@@ -116,10 +110,8 @@ void run_plan(const Invocation& call) {
   if (count < 1 || count > 99'999)
     throw Error(ErrorKind::usage, "plan needs --workers N, with N from 1 to 99999");
   Inspector inspector(call);
-  inspector.options.shard.reset();
   inspector.show_text(
-      to_string(plan_work(inspector.inspection(), inspector.lake(), count), JsonStyle::pretty) +
-      '\n');
+      to_string(plan_work(inspector.context(), inspector.lake(), count), JsonStyle::pretty) + '\n');
 }
 
 void run_combine(const Invocation& call) {
@@ -132,10 +124,7 @@ void run_combine(const Invocation& call) {
                    [&](std::string_view text) { states.push_back(State::parse(text)); });
   }
   Inspector inspector(call);
-  inspector.options.extent = Extent::listing;
-  inspector.options.shard.reset();
-  inspector.options.state = {};
-  inspector.show_text(printable(combine_states(inspector.inspection(), states).value()) + '\n');
+  inspector.show_text(printable(combine_states(inspector.context(), states).value()) + '\n');
 }
 
 Command command(const std::string& name, std::string description, std::vector<std::string> examples,

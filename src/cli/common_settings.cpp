@@ -107,7 +107,14 @@ Settings load_settings(const Invocation& call) {
 
   Settings settings(program.settings);
   for (const auto& [values, source] : sources) settings.apply(values, source);
-  log.configure({settings.choice<LogLevel>("log_level"), settings.choice<LogFormat>("log_format")});
+  using enum LogLevel;
+  log.configure({settings.choice<LogLevel>("log_level", {{"debug", debug},
+                                                         {"info", info},
+                                                         {"warning", warning},
+                                                         {"error", error},
+                                                         {"critical", critical}}),
+                 settings.choice<LogFormat>(
+                     "log_format", {{"text", LogFormat::text}, {"json", LogFormat::json}})});
   for (const std::string& warning : settings.warnings()) log.warn(warning);
   settings.check_required();
   // This is only a check, so that a trial run on a local lake already finds a wrong value.

@@ -201,9 +201,4 @@ Json Settings::value(std::string_view name) const {
   return row.from_text(row.default_text);
 }
 
-std::size_t Settings::choice_index(std::string_view name) const {
-  const auto& choices = setting(name).choices;
-  return std::ranges::find(choices, to_lower(text(name))) - choices.begin();
-}
-
 }  // namespace singerlake

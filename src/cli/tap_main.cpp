@@ -34,17 +34,23 @@ void run_tap(const Invocation& call) {
   const auto start = std::chrono::steady_clock::now();
   const Settings settings = load_settings(call);
   const ReplayOptions options = replay_options(settings, call);
+  const bool discovers = call.command_line.has("--discover");
+  const State state = discovers ? State() : read_state(call);
+  const auto dead_letter = settings.has("dead_letter")
+                               ? open_for_writing(settings, "dead_letter", call.log, call.stop)
+                               : nullptr;
   const auto open = [&] { return open_lake(settings, call.log, call.stop); };
-
   Progress progress;
   const ProgressBar bar(progress, call.log);
-  if (call.command_line.has("--discover")) {
-    const Json catalog = discover(*open(), options, call.log, progress, call.stop);
-    call.output.write(to_string(catalog, JsonStyle::pretty) + '\n');
-    return;
-  }
-  const auto store = restating_if_stopped(options, call.output, open);
-  const ReplaySummary summary = replay(*store, options, call.output, call.log, progress, call.stop);
+  const auto store =
+      discovers ? open() : restating_if_stopped(options.output, state, call.output, open);
+  Workers workers(options.resources);
+  const ReplayContext context{*store, options, workers, call.log, progress, call.stop};
+
+  if (discovers) return call.output.write(to_string(discover(context), JsonStyle::pretty) + '\n');
+  const ReplaySummary summary = call.command_line.last("--test") == "schema"
+                                    ? replay_schemas(context, state, call.output)
+                                    : replay(context, state, dead_letter.get(), call.output);
   log_summary(summary, std::chrono::steady_clock::now() - start, call.log);
 }
 

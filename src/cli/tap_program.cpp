@@ -54,25 +54,36 @@ SettingsTable tap_settings() {
   });
 }
 
-Extent extent_of(const CommandLine& command_line) {
+std::optional<std::uint64_t> limit_per_stream(const CommandLine& command_line) {
   const auto test = command_line.last("--test");
-  if (!test) return Extent::everything;
-  if (is_one_of(*test, {"", "all"})) return Extent::sample;
-  if (*test == "schema") return Extent::schemas;
+  if (!test) return std::nullopt;
+  if (is_one_of(*test, {"", "all"})) return 1;
+  if (*test == "schema") return 0;
   throw Error(ErrorKind::usage, "--test takes no value, or schema, but was given " + *test);
 }
 
-void read_catalog_and_state(const Invocation& call, ReplayOptions& options) {
-  const CommandLine& command_line = call.command_line;
-  if (const auto path =
-          command_line.last(command_line.has("--catalog") ? "--catalog" : "--properties")) {
-    read_user_file(*path, "catalog", call.stop,
-                   [&](std::string_view text) { options.catalog.emplace(Json::parse(text)); });
+Scope scope_of(const Settings& settings) {
+  Scope scope{.tap_id = settings.text("tap_id"),
+              .streams = {settings.names("streams")},
+              .time_zone = settings.zone("timezone")};
+  const auto start = settings.time("start_date", scope.time_zone);
+  const auto end = settings.time("end_date", scope.time_zone);
+  if (start && end && *end < *start) {
+    throw Error(ErrorKind::usage,
+                "end_date, " + to_string(*end) + ", is before start_date, " + to_string(*start));
   }
-  if (const auto path = command_line.last("--state")) {
-    read_user_file(*path, "state", call.stop,
-                   [&](std::string_view text) { options.state = State::parse(text); });
+  scope.window = {start, end};
+  scope.trust_file_names = settings.boolean("trust_file_names");
+  scope.shard = Shard::parse(settings.text("shard"));
+  if (settings.has("shard") && !scope.shard) {
+    throw Error(ErrorKind::usage, "shard must be i/n, with i from 0 to n - 1, but is " +
+                                      excerpt(settings.text("shard")));
   }
+  scope.late_chunks = settings.choice<LateChunks>(
+      "late_chunks",
+      {{"rewind", LateChunks::rewind}, {"skip", LateChunks::skip}, {"fail", LateChunks::fail}});
+  scope.max_errors = max_errors(settings);
+  return scope;
 }
 
 }  // namespace
@@ -112,54 +123,50 @@ SettingsTable settings_for_inspection() {
 }
 
 ReplayOptions reading_options(const Settings& settings, const Invocation& call) {
-  ReplayOptions options;
-  options.tap_id = settings.text("tap_id");
-  options.streams = settings.names("streams");
-  options.time_zone = settings.zone("timezone");
-  const auto start = settings.time("start_date", options.time_zone);
-  const auto end = settings.time("end_date", options.time_zone);
-  if (start && end && *end < *start) {
-    throw Error(ErrorKind::usage,
-                "end_date, " + to_string(*end) + ", is before start_date, " + to_string(*start));
+  ReplayOptions options{.scope = scope_of(settings)};
+  options.transform = {
+      .schema_mode = settings.choice<SchemaMode>(
+          "schema_mode", {{"merged", SchemaMode::merged}, {"as_written", SchemaMode::as_written}}),
+      .renames = Renames(settings.object("renames")),
+      .sanitize = settings.boolean("sanitize")};
+  const CommandLine& command_line = call.command_line;
+  const auto path = command_line.last(command_line.has("--catalog") ? "--catalog" : "--properties");
+  if (path && !command_line.has("--discover")) {
+    read_user_file(*path, "catalog", call.stop,
+                   [&](std::string_view text) { options.use_catalog(Catalog(Json::parse(text))); });
   }
-  options.window = {start, end};
-  options.trust_file_names = settings.boolean("trust_file_names");
-  options.renames = Renames(settings.object("renames"));
-  options.schema_mode = settings.choice<SchemaMode>("schema_mode");
-  options.sanitize = settings.boolean("sanitize");
-  options.shard = Shard::parse(settings.text("shard"));
-  if (settings.has("shard") && !options.shard) {
-    throw Error(ErrorKind::usage, "shard must be i/n, with i from 0 to n - 1, but is " +
-                                      excerpt(settings.text("shard")));
-  }
-  options.late_chunks = settings.choice<LateChunks>("late_chunks");
-  options.max_errors = max_errors(settings);
-  if (!call.command_line.has("--discover")) read_catalog_and_state(call, options);
-
-  options.memory = plan_memory(settings.size("memory_limit") - memory_for_store(settings),
-                               thread_count(settings),
-                               settings.boolean("latest_only") || settings.has("batch_config"));
-  options.temp_dir = temp_dir(settings);
-  options.max_line_size = max_line_size(settings);
+  options.resources = {plan_memory(settings.size("memory_limit") - memory_for_store(settings),
+                                   thread_count(settings),
+                                   settings.boolean("latest_only") || settings.has("batch_config")),
+                       temp_dir(settings), max_line_size(settings)};
   return options;
 }
 
 ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
   ReplayOptions options = reading_options(settings, call);
-  if (options.window.start && options.window.start == options.window.end) {
+  if (const Window& window = options.scope.window; window.start && window.start == window.end)
     call.log.warn("the window is empty, since end_date is exclusive and equals start_date");
-  }
-  options.activation = settings.choice<ActivationMode>("activate_version");
-  options.add_record_metadata = settings.boolean("add_record_metadata");
-  options.latest_only = settings.boolean("latest_only");
+  options.scope.latest_only = settings.boolean("latest_only");
+  options.transform.add_record_metadata = settings.boolean("add_record_metadata");
+  OutputOptions& output = options.output;
+  output.activation =
+      settings.choice<ActivationMode>("activate_version", {{"auto", ActivationMode::automatic},
+                                                           {"always", ActivationMode::always},
+                                                           {"never", ActivationMode::never}});
   if (settings.has("batch_config"))
-    options.batch.emplace(settings.object("batch_config"), options.temp_dir);
-  options.limit = settings.count("limit");
-  options.state_interval = settings.count("state_interval").value_or(1);
-  if (settings.has("dead_letter"))
-    options.dead_letter = open_for_writing(settings, "dead_letter", call.log, call.stop);
-  options.extent = extent_of(call.command_line);
+    output.batch.emplace(settings.object("batch_config"), options.resources.temp_dir);
+  output.limit = settings.count("limit");
+  output.limit_per_stream = limit_per_stream(call.command_line);
+  output.state_interval = settings.count("state_interval").value_or(1);
   return options;
+}
+
+State read_state(const Invocation& call) {
+  State state;
+  if (const auto path = call.command_line.last("--state"))
+    read_user_file(*path, "state", call.stop,
+                   [&](std::string_view text) { state = State::parse(text); });
+  return state;
 }
 
 }  // namespace singerlake

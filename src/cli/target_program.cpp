@@ -56,7 +56,9 @@ Program target_program() {
 IngestOptions ingest_options(const Settings& settings) {
   IngestOptions options;
   options.tap_id = tap_id_of(settings);
-  options.codec = settings.choice<Codec>("compression");
+  options.codec = settings.choice<Codec>(
+      "compression",
+      {{"none", Codec::none}, {"bz2", Codec::bzip2}, {"gz", Codec::gzip}, {"zst", Codec::zstd}});
   options.max_chunk_size = settings.size("max_chunk_size");
   options.max_chunk_records = settings.count("max_chunk_records");
   options.max_chunk_age = settings.duration("max_chunk_age");

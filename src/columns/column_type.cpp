@@ -6,7 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
+#include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/types.hpp"
 
 namespace singerlake {
@@ -25,6 +27,17 @@ std::optional<ValueType> time_type_of(const Json& schema) {
   if (types.is_any() || !types.admits("string") || !is_time_format(format)) return std::nullopt;
   if (format == "date-time") return ValueType::timestamp;
   return format == "date" ? ValueType::date : ValueType::time;
+}
+
+// Targets pick a column's type by the first branch that is more than null.
+bool makes_time_column(const Json& property) {
+  for (const char* keyword : {"anyOf", "oneOf"}) {
+    for (const Json& branch : property[keyword].items()) {
+      if (!property.contains("format") && !TypeSet(branch).is_only_null())
+        return makes_time_column(branch);
+    }
+  }
+  return is_one_of(flatten_schema(property)["format"].text(), {"date-time", "time"});
 }
 
 ColumnType string_column(const Json& schema) {
@@ -121,6 +134,10 @@ std::string to_string(const ColumnType& column) {
       "{}{}{}", names.at(static_cast<std::size_t>(column.type)),
       column.precision == 0 ? "" : fmt::format("({},{})", column.precision, column.scale),
       column.is_array ? "[]" : "");
+}
+
+std::vector<std::string> date_time_properties(const Json& schema) {
+  return properties_where(schema, makes_time_column);
 }
 
 }  // namespace singerlake

@@ -45,10 +45,10 @@ void ChunkChecker::on_message(const TimedMessage& message) {
   if (rules.is_misfiled) note(Finding::wrong_stream, message, "");
   if (!rules.is_selected) return;
 
-  const auto range = options_.trusted_range(chunk_);
+  const auto range = lake_.scope.trusted_range(chunk_);
   if (range && range->clamp(message.time) != message.time)
     note(Finding::outside_range, message, "its time is " + to_string(message.time));
-  if (!options_.window.contains(message.time)) return;
+  if (!lake_.scope.window.contains(message.time)) return;
   if (rules.has_unfit_version)
     note(Finding::table_version, message,
          "the version is " + excerpt(message.header->table_version));
@@ -56,12 +56,10 @@ void ChunkChecker::on_message(const TimedMessage& message) {
 }
 
 bool ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageReader& /*reader*/) {
-  const std::string_view text = cause.what();
-  // A cause quotes the line only after one of these.
-  const std::string likeness(text.substr(0, text.find_first_of(":'\"0123456789")));
-  findings.add({is_record_before_schema(cause) ? Finding::no_schema_first : Finding::bad_line,
-                listing_.tap_id, "", "", likeness},
-               {chunk_.key, place.line}, text);
+  const bool is_early = cause.flaw() == LineFlaw::record_before_schema;
+  findings.add({is_early ? Finding::no_schema_first : Finding::bad_line, listing_.tap_id, "", "",
+                cause.flaw()},
+               {chunk_.key, place.line}, cause.what());
   return true;
 }
 
@@ -70,7 +68,7 @@ ChunkChecker::Rules& ChunkChecker::rules_for(const MessageHeader& header) {
   if (is_new) {
     const std::string& stream = header.stream->name;
     Rules& rules = known->second;
-    rules.is_selected = StreamFilter(options_).selects(stream);
+    rules.is_selected = lake_.scope.streams.selects(stream);
     rules.is_misfiled = is_misfiled(stream);
     rules.has_unfit_version = has_unfit_version(header);
     if (rules.is_selected && header.type == MessageType::record)
@@ -106,10 +104,11 @@ void ChunkChecker::check_record(const TimedMessage& message, LoadCheck::RecordCh
   const RecordLine sent = message.with_template(transform_.apply(stored));
   ++records;
 
-  const std::vector<std::string>& keys = options_.keys_of(*message.header->schema);
+  const std::vector<std::string>& keys = lake_.transform.keys_of(*message.header->schema);
   if (!has_values_for(sent, keys))
     note(Finding::missing_key, message, "the key is " + list_for_people(keys));
-  if (!options_.sanitize && (message.has_non_finite_number || may_hold_hazardous_text(sent.text)))
+  if (!lake_.transform.sanitize &&
+      (message.has_non_finite_number || may_hold_hazardous_text(sent.text)))
     check_hazards(message, sent);
   const bool is_reported = validators_ != nullptr && !check_against_own_schema(message);
 
@@ -127,7 +126,7 @@ void ChunkChecker::check_record(const TimedMessage& message, LoadCheck::RecordCh
 // Returns whether the record is valid.
 bool ChunkChecker::check_against_own_schema(const TimedMessage& message) {
   const SchemaMessage& version = *message.header->schema;
-  const StreamRenames* renames = options_.renames.find(version.stream->name);
+  const StreamRenames* renames = lake_.transform.renames.find(version.stream->name);
   if (renames != nullptr) renames->apply_to_line(message.line, renamed_);
   const RecordValidator& validator =
       validators_->try_emplace(&version, version.schema()).first->second;

@@ -33,22 +33,22 @@ std::optional<Shard> shard_of(const std::string& stream, const Json& bookmark) {
   }
 }
 
-std::optional<Bookmark> restart_of(LakeSession& lake, const Inspection& inspection,
-                                   const std::string& stream, const Json& bookmark, Shard shard) {
-  ReplayOptions options = inspection.options;
-  options.shard = shard;
-  options.late_chunks = LateChunks::rewind;
-  options.state.set(stream, bookmark);
-  Resumption resumption(lake, options, inspection.log);
-  make_plan(lake, resumption, options, inspection.log);
+std::optional<Bookmark> restart_of(Snapshot& lake, const std::string& stream, const Json& bookmark,
+                                   Shard shard) {
+  Scope scope = lake.scope;
+  scope.shard = shard;
+  scope.late_chunks = LateChunks::rewind;
+  State state;
+  state.set(stream, bookmark);
+  Resumption resumption(lake, scope, std::move(state));
+  make_plan(lake, resumption);
   return resumption.restart_point(stream);
 }
 
 }  // namespace
 
-State combine_states(const Inspection& inspection, const std::vector<State>& states) {
-  const auto& [store, options, log, progress, stop] = inspection;
-  LakeSession lake(store, options, log, progress, stop);
+State combine_states(const ReplayContext& context, const std::vector<State>& states) {
+  Snapshot lake(context, {.reads_headers = false});
   State combined;
   std::map<std::string, ShardedStream> sharded;
   for (const State& state : states) {
@@ -65,14 +65,14 @@ State combine_states(const Inspection& inspection, const std::vector<State>& sta
           sharded.try_emplace(stream, ShardedStream{shard->count}).first->second;
       if (shards.count != shard->count || !shards.indexes.insert(shard->index).second)
         throw misfit(stream);
-      if (auto restart = restart_of(lake, inspection, stream, bookmark, *shard))
+      if (auto restart = restart_of(lake, stream, bookmark, *shard))
         shards.restarts.push_back(std::move(*restart));
     }
   }
 
   for (auto& [stream, shards] : sharded) {
     if (shards.restarts.size() < shards.count) {
-      log.warn(
+      context.log.warn(
           fmt::format("only {} of the {} shards of stream '{}' have a bookmark that fits, so it "
                       "will be replayed from the start",
                       shards.restarts.size(), shards.count, stream));

@@ -35,26 +35,26 @@ std::string reason_to_read(const ListedChunk& chunk, const Resumption& resumptio
   return window.start || window.end ? "it overlaps the window" : "its stream is selected";
 }
 
-TapOverview overview_of_tap(LakeSession& lake, const Inspection& inspection, bool with_skipped) {
-  Resumption resumption(lake, inspection.options, inspection.log);
-  const Plan plan = make_plan(lake, resumption, inspection.options, inspection.log);
-
+TapOverview overview_of_tap(Snapshot& lake, const State& state, bool with_skipped) {
+  Resumption resumption(lake, lake.scope, state);
+  const Plan plan = make_plan(lake, resumption);
   TapOverview tap{lake.listing.tap_id};
   for (std::size_t index = 0; index < lake.listing.chunks.size(); ++index) {
     const char* const skipped_for = plan.reasons_to_skip[index];
     if (skipped_for != nullptr && !with_skipped) continue;
     const Chunk& chunk = lake.listing.chunks[index];
     const SurveyedChunk* surveyed = lake.survey.find(index);
-    ListedChunk listed{chunk.key,
-                       streams_in(surveyed, lake.listing.folders[chunk.folder_index], lake.filter),
-                       surveyed != nullptr ? surveyed->stat : lake.loader.stat(chunk),
-                       chunk.named_range, skipped_for == nullptr};
+    ListedChunk listed{
+        chunk.key,
+        streams_in(surveyed, lake.listing.folders[chunk.folder_index], lake.scope.streams),
+        surveyed != nullptr ? surveyed->stat : lake.loader.stat(chunk), chunk.named_range,
+        skipped_for == nullptr};
     if (surveyed != nullptr && surveyed->faults() != nullptr)
-      inspection.log.warn(surveyed->faults()->first.what());
+      lake.context.log.warn(surveyed->faults()->first.what());
     if (surveyed != nullptr && (surveyed->faults() == nullptr || surveyed->faults()->lines))
       listed.range = surveyed->order.range;
-    listed.reason = listed.is_read ? reason_to_read(listed, resumption, inspection.options.window)
-                                   : skipped_for;
+    listed.reason =
+        listed.is_read ? reason_to_read(listed, resumption, lake.scope.window) : skipped_for;
     tap.chunks.push_back(std::move(listed));
   }
   std::ranges::sort(tap.chunks, {}, &ListedChunk::file);
@@ -104,11 +104,20 @@ std::vector<StreamOverview> TapOverview::streams() const {
   return result;
 }
 
-std::vector<TapOverview> overview_of(const Inspection& inspection, bool with_skipped) {
+std::vector<TapOverview> overview_of(const ReplayContext& context, const State& state,
+                                     bool with_skipped) {
+  // Faults and late chunks are what a user runs `ls` to see, so they must not end it.
+  const auto& [store, given, workers, log, progress, stop] = context;
+  ReplayOptions options = given;
+  options.scope.max_errors.reset();
+  if (options.scope.late_chunks == LateChunks::fail) options.scope.late_chunks = LateChunks::skip;
+
   std::vector<TapOverview> taps;
-  for_each_tap(inspection, [&](LakeSession& lake) {
-    taps.push_back(overview_of_tap(lake, inspection, with_skipped));
-  });
+  const auto add = [&](Snapshot& lake) {
+    taps.push_back(overview_of_tap(lake, state, with_skipped));
+  };
+  for_each_tap({store, options, workers, log, progress, stop}, add, {.reads_headers = false},
+               state);
   return taps;
 }
 

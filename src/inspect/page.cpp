@@ -1,6 +1,9 @@
 #include "singerlake/inspect/page.hpp"
 
 #include <array>
+#include <clocale>
+#include <cstdlib>
+#include <cwchar>
 
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/instant.hpp"
@@ -43,17 +46,17 @@ void Page::end_line() {
 }
 
 std::size_t columns_of(std::string_view text) {
+  // wcwidth knows only the characters of the thread's locale.
+  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = ::uselocale(utf8);
   const std::string shown = printable(text);
   std::size_t columns = 0;
   for (std::string_view rest = shown;
        const auto point = rest.empty() ? std::nullopt : first_code_point(rest);) {
-    // Near enough: East Asian scripts and emoji are wide, and accents take no room.
-    const char32_t c = point->value;
-    const bool is_wide =
-        (c >= 0x2E80 && c <= 0xD7A3) || (c >= 0xFF00 && c <= 0xFF60) || c >= 0x1F300;
-    if (c < 0x300 || c > 0x36F) columns += is_wide ? 2 : 1;
+    columns += std::abs(::wcwidth(static_cast<wchar_t>(point->value)));  // -1 if it is unknown.
     rest.remove_prefix(point->length);
   }
+  ::uselocale(previous);
   return columns;
 }
 

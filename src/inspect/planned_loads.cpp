@@ -5,9 +5,9 @@
 namespace singerlake {
 
 PlannedLoads::PlannedLoads(const std::vector<const SchemaMessage*>& planned,
-                           const ReplayOptions& options)
-    : options_(options) {
-  if (options.schema_mode != SchemaMode::merged) return;
+                           const Transform& transform)
+    : transform_(transform) {
+  if (transform.schema_mode != SchemaMode::merged) return;
   std::map<const Stream*, std::vector<const SchemaMessage*>> by_stream;
   for (const SchemaMessage* version : planned) by_stream[version->stream].push_back(version);
   for (const auto& [stream, versions] : by_stream) make_check(versions);
@@ -23,10 +23,10 @@ const LoadCheck& PlannedLoads::make_check(const std::vector<const SchemaMessage*
   // verify has findings of its own for what a replay would log here.
   CallingSink nowhere([](std::string_view /*bytes*/) {});
   Log silent(nowhere, "");
-  StreamSchema schema(*versions.front()->stream, options_, silent);
+  StreamSchema schema(*versions.front()->stream, transform_, silent);
   for (const SchemaMessage* version : versions) schema.add_planned(*version);
   const LoadCheck& check =
-      checks_.emplace_back(schema.planned(), options_.keys_of(*versions.back()));
+      checks_.emplace_back(schema.planned(), transform_.keys_of(*versions.back()));
   for (const SchemaMessage* version : versions) by_version_.emplace(version, &check);
   return check;
 }

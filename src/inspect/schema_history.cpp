@@ -127,8 +127,8 @@ void SchemaHistory::add(const Chunk& chunk, const Sightings& sightings, SecondRa
   const std::scoped_lock lock(mutex_);
   for (const auto& [version, own_range] : sightings.all()) {
     range = own_range.value_or(range);
-    if (StreamFilter(options_).selects(version->stream->name) &&
-        options_.window.overlaps(range.earliest(), range.latest())) {
+    if (scope_.streams.selects(version->stream->name) &&
+        scope_.window.overlaps(range.earliest(), range.latest())) {
       seen_.push_back({range, &chunk, seen_.size(), version});
     }
   }
@@ -138,7 +138,7 @@ void SchemaHistory::read(ChunkLoader& loader, const Chunk& chunk, std::size_t wo
                          BadLines bad_lines) {
   ChunkReader reader = loader.reader_for(chunk, loader.stat(chunk), worker);
   SightingVisitor visitor(bad_lines);
-  const auto named_range = options_.trusted_range(chunk);
+  const auto named_range = scope_.trusted_range(chunk);
   if (!named_range) {
     Notices ignored;
     reader.read_all(visitor, ignored);

@@ -11,9 +11,9 @@ namespace singerlake {
 namespace {
 
 // A file that cannot be read is an error: a gate that passed over it would pass a change unseen.
-SchemaVersions read_versions(LakeSession& lake, const Inspection& inspection) {
-  SchemaHistory history(inspection.options);
-  const ChunkScan scan(lake, inspection);
+SchemaVersions read_versions(Snapshot& lake) {
+  SchemaHistory history(lake.scope);
+  const ChunkScan scan(lake);
   scan.for_each(Reading::header, [&](const Chunk& chunk, std::size_t worker) {
     try {
       history.read(lake.loader, chunk, worker, BadLines::fail);
@@ -80,12 +80,12 @@ std::size_t SchemaReport::count_at_least(ChangeClass change_class) const {
   return std::ranges::count_if(changes, [&](ChangeClass each) { return each >= change_class; });
 }
 
-SchemaReport report_schemas(const Inspection& inspection, Page& page) {
+SchemaReport report_schemas(const ReplayContext& context, Page& page) {
   SchemaReport report;
   Json streams = Json::array();
-  for_each_tap(inspection, [&](LakeSession& lake) {
+  for_each_tap(context, [&](Snapshot& lake) {
     const std::string& tap_id = lake.listing.tap_id;
-    for (const auto& [stream, versions] : read_versions(lake, inspection)) {
+    for (const auto& [stream, versions] : read_versions(lake)) {
       if (!streams.items().empty()) page.end_line();
       page.add(tap_id.empty() ? "" : tap_id + " / ").add(stream, Page::Ink::bold).end_line();
       Json list = Json::array();

@@ -4,25 +4,24 @@
 
 namespace singerlake {
 
-void for_each_tap(const Inspection& inspection, const std::function<void(LakeSession&)>& visit) {
-  const auto& [store, options, log, progress, stop] = inspection;
-  if (!options.tap_id.empty() || !options.streams.empty() || options.catalog ||
-      !options.state.bookmarks().empty()) {
-    LakeSession lake(store, options, log, progress, stop);
+void for_each_tap(const ReplayContext& context, const std::function<void(Snapshot&)>& visit,
+                  const SurveyRequest& request, const State& state) {
+  const Scope& scope = context.options.scope;
+  if (!scope.tap_id.empty() || !scope.streams.selects_all() || !state.bookmarks().empty()) {
+    Snapshot lake(context, request);
     return visit(lake);
   }
-  for (Listing& listing : list_all_taps(store, log)) {
-    LakeSession lake(store, options, log, progress, stop, std::move(listing));
+  for (Listing& listing : list_all_taps(context.store, context.log)) {
+    Snapshot lake(context, request, std::move(listing));
     visit(lake);
   }
 }
 
-ChunkScan::ChunkScan(LakeSession& lake, const Inspection& inspection)
-    : lake_(lake), inspection_(inspection), folders_(lake, inspection.options) {
+ChunkScan::ChunkScan(Snapshot& lake) : lake_(lake), folders_(lake) {
   for (const Chunk& chunk : lake.listing.chunks) {
     const auto range = lake.loader.trusted_range(chunk);
     if (folders_.wants(chunk) &&
-        (!range || inspection.options.window.overlaps(range->earliest(), range->latest()))) {
+        (!range || lake.scope.window.overlaps(range->earliest(), range->latest()))) {
       chunks_.push_back(&chunk);
     }
   }
@@ -32,15 +31,16 @@ void ChunkScan::for_each(Reading reading,
                          const std::function<void(const Chunk&, std::size_t)>& read) const {
   for (const Chunk* chunk : chunks_)
     lake_.loader.prefetch(*chunk, lake_.loader.trusted_range(*chunk) ? reading : Reading::whole);
-  inspection_.progress.chunks_to_survey += chunks_.size();
-  lake_.pool.for_each_index(chunks_.size(), [&](std::size_t index, std::size_t worker) {
-    read(*chunks_[index], worker);
-    ++inspection_.progress.chunks_surveyed;
-  });
+  lake_.context.progress.chunks_to_survey += chunks_.size();
+  lake_.context.workers.pool.for_each_index(chunks_.size(),
+                                            [&](std::size_t index, std::size_t worker) {
+                                              read(*chunks_[index], worker);
+                                              ++lake_.context.progress.chunks_surveyed;
+                                            });
 }
 
 void ChunkScan::check_choice() const {
-  folders_.check_choice(inspection_.log, lake_.loader.interner().stream_names());
+  folders_.check_choice(lake_.context.log, lake_.loader.interner().stream_names());
 }
 
 Json versioned(std::vector<Json::Member> members) {

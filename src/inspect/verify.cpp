@@ -31,17 +31,16 @@ bool mixes_types(const std::string& key, const std::vector<SchemaVersion>& versi
 
 class TapVerifier {
  public:
-  TapVerifier(LakeSession& lake, const Inspection& inspection, bool validates_records,
-              Verification& result)
+  TapVerifier(Snapshot& lake, bool validates_records, Verification& result)
       : lake_(lake),
-        inspection_(inspection),
+
         result_(result),
-        history_(inspection.options),
-        validators_(validates_records ? lake.pool.size() : 0) {}
+        history_(lake.scope),
+        validators_(validates_records ? lake.context.workers.pool.size() : 0) {}
 
   void run() {
-    const ChunkScan scan(lake_, inspection_);
-    PlannedLoads loads(planned_versions(scan), inspection_.options);
+    const ChunkScan scan(lake_);
+    PlannedLoads loads(planned_versions(scan), lake_.transform);
     scan.for_each(Reading::whole, [&](const Chunk& chunk, std::size_t worker) {
       check_chunk(chunk, loads, worker);
     });
@@ -57,14 +56,14 @@ class TapVerifier {
       }
     }
     check_table_names(streams);
-    notices_.report(inspection_.log);
+    notices_.report(lake_.context.log);
     warn_of_unchecked();
   }
 
  private:
   // A record must fit the merged schema, so that has to be known before any record is checked.
   std::vector<const SchemaMessage*> planned_versions(const ChunkScan& scan) {
-    SchemaHistory headers(inspection_.options);
+    SchemaHistory headers(lake_.scope);
     scan.for_each(Reading::header, [&](const Chunk& chunk, std::size_t worker) {
       try {
         headers.read(lake_.loader, chunk, worker, BadLines::skip);
@@ -80,8 +79,7 @@ class TapVerifier {
   }
 
   void check_chunk(const Chunk& chunk, PlannedLoads& loads, std::size_t worker) {
-    ChunkChecker checker(lake_.listing, chunk, inspection_.options, loads,
-                         validators_.empty() ? nullptr : &validators_[worker]);
+    ChunkChecker checker(lake_, chunk, loads, validators_.empty() ? nullptr : &validators_[worker]);
     Notices notices;
     FileStat stat;
     try {
@@ -109,12 +107,11 @@ class TapVerifier {
   }
 
   void check_changes(const std::string& stream, const std::vector<SchemaVersion>& versions) {
-    const ReplayOptions& options = inspection_.options;
     const Json sure = renames_for(stream, versions, true);
     const Json renames = sure.is_null() ? Json() : Json::object({{"renames", sure}});
-    const std::vector<std::string>& keys = options.keys_of(*versions.back().message);
+    const std::vector<std::string>& keys = lake_.transform.keys_of(*versions.back().message);
     const bool has_one_key = std::ranges::all_of(versions, [&](const SchemaVersion& version) {
-      return std::ranges::is_permutation(options.keys_of(*version.message), keys);
+      return std::ranges::is_permutation(lake_.transform.keys_of(*version.message), keys);
     });
     for (const SchemaVersion& version : versions) {
       for (const SchemaChange& change : version.changes) {
@@ -148,8 +145,7 @@ class TapVerifier {
     std::vector<std::string> sent_names;
     std::map<std::string, std::string> stored_names;
     for (const auto& [stream, versions] : streams) {
-      stored_names[sent_names.emplace_back(inspection_.options.renames.output_name(stream))] =
-          stream;
+      stored_names[sent_names.emplace_back(lake_.transform.renames.output_name(stream))] = stream;
     }
     for (const NameProblem& problem : problems_of_table_names(sent_names)) {
       const std::string& stream = stored_names.at(problem.name);
@@ -176,11 +172,10 @@ class TapVerifier {
           warnings.insert(*warning);
       }
     }
-    for (const std::string& warning : warnings) inspection_.log.warn(warning);
+    for (const std::string& warning : warnings) lake_.context.log.warn(warning);
   }
 
-  LakeSession& lake_;
-  const Inspection& inspection_;
+  Snapshot& lake_;
   Verification& result_;
   SchemaHistory history_;
   std::vector<Validators> validators_;  // By worker.
@@ -190,11 +185,10 @@ class TapVerifier {
 
 }  // namespace
 
-Verification verify(const Inspection& inspection, bool validates_records) {
+Verification verify(const ReplayContext& context, bool validates_records) {
   Verification result;
-  for_each_tap(inspection, [&](LakeSession& lake) {
-    TapVerifier(lake, inspection, validates_records, result).run();
-  });
+  for_each_tap(context,
+               [&](Snapshot& lake) { TapVerifier(lake, validates_records, result).run(); });
   return result;
 }
 

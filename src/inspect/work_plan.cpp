@@ -27,23 +27,21 @@ struct Unit {
 };
 
 // A unit opens only its own streams' folders, so no unit might meet such a chunk.
-void check_a_unit_would_meet(const SurveyedChunk& chunk, LakeSession& lake,
-                             const Inspection& inspection) {
-  const std::string place = inspection.store.location(chunk.chunk->key);
+void check_a_unit_would_meet(const SurveyedChunk& chunk, Snapshot& lake) {
+  const ReplayContext& context = lake.context;
+  const std::string place = context.store.location(chunk.chunk->key);
   if (chunk.schemas.empty() && chunk.stat.size > 0) {
     // Unless max_errors allows it, this throws what is wrong with the chunk.
-    lake.pool
-        .submit([&](std::size_t worker) {
-          lake.loader.load(*chunk.chunk, chunk.stat, WhenFull::discard, worker);
-        })
+    lake.context.workers.pool
+        .submit([&](std::size_t worker) { lake.loader.load(*chunk.chunk, chunk.stat, {}, worker); })
         .get();
-    inspection.log.warn(place + " starts with no sound SCHEMA, so it may be in no unit");
+    context.log.warn(place + " starts with no sound SCHEMA, so it may be in no unit");
   }
   const StreamFolder& own = lake.listing.folders[chunk.chunk->folder_index];
   for (const SchemaMessage* version : chunk.schemas) {
     const std::string& stream = version->stream->name;
     const auto is_its_folder = [&](const StreamFolder& folder) { return folder.is_named(stream); };
-    if (own.name().empty() || is_its_folder(own) || !lake.filter.selects(stream) ||
+    if (own.name().empty() || is_its_folder(own) || !lake.scope.streams.selects(stream) ||
         std::ranges::none_of(lake.listing.folders, is_its_folder))
       continue;
     throw Error(ErrorKind::rejected,
@@ -54,12 +52,12 @@ void check_a_unit_would_meet(const SurveyedChunk& chunk, LakeSession& lake,
 }
 
 // Largest first. A file of several streams is shared out evenly.
-std::vector<StreamLoad> loads_of(const LakeSession& lake, const Plan& plan) {
+std::vector<StreamLoad> loads_of(const Snapshot& lake, const Plan& plan) {
   std::map<std::string, StreamLoad> by_name;
   for (const SurveyedChunk* chunk : plan.chunks) {
     std::map<std::string, const SchemaMessage*> streams;
     for (const SchemaMessage* version : chunk->schemas) {
-      if (lake.filter.selects(version->stream->name))
+      if (lake.scope.streams.selects(version->stream->name))
         streams.emplace(version->stream->name, version);
     }
     for (const auto& [name, version] : streams) {
@@ -78,8 +76,7 @@ std::vector<StreamLoad> loads_of(const LakeSession& lake, const Plan& plan) {
 }
 
 // Only reading all of it can tell. Null if nothing stands in the way.
-const char* obstacle_to_sharding(const StreamLoad& load, LakeSession& lake,
-                                 const ReplayOptions& options) {
+const char* obstacle_to_sharding(const StreamLoad& load, Snapshot& lake) {
   lake.survey.read_whole(load.chunks);
   for (const std::size_t index : load.chunks) {
     const auto& loaded = lake.survey.find(index)->loaded;
@@ -88,8 +85,8 @@ const char* obstacle_to_sharding(const StreamLoad& load, LakeSession& lake,
       if (found.stream->name != load.name) continue;
       if (found.has_activation) return "holds ACTIVATE_VERSION";
       for (const SchemaMessage* version : found.schemas) {
-        if (!std::ranges::is_permutation(options.keys_of(*version),
-                                         options.keys_of(*load.first_version)))
+        if (!std::ranges::is_permutation(lake.transform.keys_of(*version),
+                                         lake.transform.keys_of(*load.first_version)))
           return "changes its key";
       }
     }
@@ -97,8 +94,7 @@ const char* obstacle_to_sharding(const StreamLoad& load, LakeSession& lake,
   return nullptr;
 }
 
-std::vector<Unit> balance(LakeSession& lake, const Plan& plan, const Inspection& inspection,
-                          std::uint64_t workers) {
+std::vector<Unit> balance(Snapshot& lake, const Plan& plan, std::uint64_t workers) {
   const std::vector<StreamLoad> loads = loads_of(lake, plan);
   double total = 1;
   for (const StreamLoad& load : loads) total += static_cast<double>(load.bytes);
@@ -109,11 +105,11 @@ std::vector<Unit> balance(LakeSession& lake, const Plan& plan, const Inspection&
     // Each shard decodes the whole stream, so one that is only a little too large stays whole.
     const double shares = static_cast<double>(load.bytes) / total * static_cast<double>(workers);
     auto count = static_cast<std::uint64_t>(std::ceil(shares - 0.25));
-    if (inspection.options.keys_of(*load.first_version).empty())
+    if (lake.transform.keys_of(*load.first_version).empty())
       count = std::min<std::uint64_t>(count, load.chunks.size());
-    if (const char* obstacle =
-            count > 1 ? obstacle_to_sharding(load, lake, inspection.options) : nullptr) {
-      inspection.log.warn(fmt::format("stream '{}' {}, so it is not sharded", load.name, obstacle));
+    if (const char* obstacle = count > 1 ? obstacle_to_sharding(load, lake) : nullptr) {
+      lake.context.log.warn(
+          fmt::format("stream '{}' {}, so it is not sharded", load.name, obstacle));
       count = 1;
     }
     if (count <= 1) whole.push_back(&load);
@@ -149,17 +145,17 @@ std::string as_literal_pattern(const std::string& stream) {
 
 }  // namespace
 
-Json plan_work(const Inspection& inspection, const std::string& lake, std::uint64_t workers) {
-  const auto& [store, options, log, progress, stop] = inspection;
-  LakeSession session(store, options, log, progress, stop);
-  Resumption resumption(session, options, log);
-  const Plan plan = make_plan(session, resumption, options, log);
+Json plan_work(const ReplayContext& context, const std::string& lake, std::uint64_t workers) {
+  const Scope& scope = context.options.scope;
+  Snapshot snapshot(context, {});
+  Resumption resumption(snapshot, scope, {});
+  const Plan plan = make_plan(snapshot, resumption);
 
   // So that all units replay one span, however far apart they run.
-  std::optional<Instant> end = options.window.end;
+  std::optional<Instant> end = scope.window.end;
   std::optional<SecondRange> span;
   for (const SurveyedChunk* chunk : plan.chunks) {
-    check_a_unit_would_meet(*chunk, session, inspection);
+    check_a_unit_would_meet(*chunk, snapshot);
     extend(span, chunk->order.range);
   }
   if (span && !end && span->last < Instant::last_second) end = Instant{span->last + 1};
@@ -168,20 +164,20 @@ Json plan_work(const Inspection& inspection, const std::string& lake, std::uint6
   };
 
   Json units = Json::array();
-  for (Unit& unit : balance(session, plan, inspection, workers)) {
+  for (Unit& unit : balance(snapshot, plan, workers)) {
     std::ranges::transform(unit.streams, unit.streams.begin(), as_literal_pattern);
     units.items().push_back(Json::object(
         {{"bytes", Json::count(unit.bytes)},
          {"settings",
           Json::object({{"lake", Json::string(lake)},
-                        {"tap_id", name_to_json(options.tap_id)},
+                        {"tap_id", name_to_json(scope.tap_id)},
                         {"streams", Json::strings(unit.streams)},
-                        {"start_date", time_to_json(options.window.start)},
+                        {"start_date", time_to_json(scope.window.start)},
                         {"end_date", time_to_json(end)},
                         {"shard", unit.shard ? Json::string(to_string(unit.shard)) : Json()}})}}));
   }
-  return versioned(
-      {{"units", std::move(units)}, {"catalog", catalog_of(plan.schemas, options, log)}});
+  return versioned({{"units", std::move(units)},
+                    {"catalog", catalog_of(plan.schemas, snapshot.transform, context.log)}});
 }
 
 }  // namespace singerlake

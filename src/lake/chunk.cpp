@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "singerlake/base/digest.hpp"
+#include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/codec/codec.hpp"
@@ -156,15 +157,14 @@ std::string chunk_name_for(std::string_view stream, SecondRange range, std::uint
 }
 
 std::string path_part_for(std::string_view name) {
-  std::string part;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const char c = name[i];
-    // Windows shares drop a trailing dot.
-    const bool is_plain =
-        is_letter_or_digit(c) || c == '-' || c == '_' || (c == '.' && i + 1 < name.size());
-    const bool is_safe = is_plain && (i > 0 || !is_hidden(name));
-    part += is_safe ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
+  const auto encoded = [](std::string_view text, std::string_view plain) {
+    return percent_encode(text, [&](char c) {
+      return is_letter_or_digit(c) || plain.find(c) != std::string_view::npos;
+    });
+  };
+  std::string part = encoded(name, "-_.");
+  if (is_hidden(name)) part.replace(0, 1, encoded(name.substr(0, 1), ""));
+  if (part.ends_with('.')) part.replace(part.size() - 1, 1, "%2E");  // Windows shares drop it.
   // Of a file name's 255 bytes, this leaves enough for range, sequence and extension.
   constexpr std::size_t longest = 180;
   if (!part.empty() && part.size() <= longest) return part;

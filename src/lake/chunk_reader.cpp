@@ -7,12 +7,13 @@
 namespace singerlake {
 
 ChunkReader::ChunkReader(const ChunkFile& file, MessageReader& messages, Interner& interner,
-                         const TimeZone& zone)
+                         const TimeZone& zone, std::stop_token stop)
     : file_(file),
       location_(file.store.location(file.chunk.key)),
       messages_(messages),
       interner_(interner),
-      zone_(zone) {}
+      zone_(zone),
+      stop_(std::move(stop)) {}
 
 const SchemaMessage* ChunkReader::read_header() {
   const SchemaMessage* header = nullptr;
@@ -72,7 +73,7 @@ void ChunkReader::naming_the_place(const std::function<void()>& reading) {
 
 void ChunkReader::open() {
   is_open_ = false;
-  messages_.start(file_.store.open(file_.chunk.key, file_.stat));
+  messages_.start(file_.store.open(file_.chunk.key, file_.stat), stop_);
   is_open_ = true;
 }
 

@@ -107,8 +107,8 @@ bool LineReader::read_more() {
 
 void LineReader::check_length(std::size_t length) const {
   if (length <= max_line_size_) return;
-  throw Error(ErrorKind::bad_line, "the line is longer than max_line_size, which is " +
-                                       format_size(max_line_size_) + " and can be raised");
+  throw Error(LineFlaw::too_long, "the line is longer than max_line_size, which is " +
+                                      format_size(max_line_size_) + " and can be raised");
 }
 
 }  // namespace singerlake

@@ -4,10 +4,8 @@
 
 namespace singerlake {
 
-MessageReader::MessageReader(std::size_t max_line_size, std::stop_token stop)
-    : plain_(std::move(stop)), lines_(max_line_size) {}
-
-void MessageReader::start(std::unique_ptr<ByteSource> file) {
+void MessageReader::start(std::unique_ptr<ByteSource> file, std::stop_token stop) {
+  plain_.stop = std::move(stop);
   file_ = std::move(file);
   lines_.start(plain_);
   plain_.decompressor.start(*file_, spare_);

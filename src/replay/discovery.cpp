@@ -16,7 +16,7 @@
 namespace singerlake {
 namespace {
 
-std::vector<const SurveyedChunk*> survey_all(LakeSession& lake) {
+std::vector<const SurveyedChunk*> survey_all(Snapshot& lake) {
   std::vector<std::size_t> indexes(lake.listing.chunks.size());
   std::iota(indexes.begin(), indexes.end(), 0);
   lake.survey.examine(indexes);
@@ -29,33 +29,31 @@ std::vector<const SurveyedChunk*> survey_all(LakeSession& lake) {
 
 }  // namespace
 
-Json catalog_of(std::span<const SchemaMessage* const> versions, ReplayOptions options, Log& log) {
-  options.schema_mode = SchemaMode::merged;
+Json catalog_of(std::span<const SchemaMessage* const> versions, Transform transform, Log& log) {
+  transform.schema_mode = SchemaMode::merged;
   std::map<std::string, StreamSchema> streams;
   for (const SchemaMessage* version : versions) {
-    streams.try_emplace(version->stream->name, *version->stream, options, log)
+    streams.try_emplace(version->stream->name, *version->stream, transform, log)
         .first->second.add_planned(*version);
   }
   Json entries = Json::array();
   for (const auto& [name, stream] : streams) {
     Json schema = stream.merged();
-    if (options.add_record_metadata) SourceMetadata::add_to_schema(schema);
+    if (transform.add_record_metadata) SourceMetadata::add_to_schema(schema);
     entries.items().push_back(catalog_entry(
         name, std::move(schema), stream.newest()->keys,
-        options.add_record_metadata ? SourceMetadata::names() : std::vector<std::string>()));
-    entries.items().back().set("stream", Json::string(options.renames.output_name(name)));
+        transform.add_record_metadata ? SourceMetadata::names() : std::vector<std::string>()));
+    entries.items().back().set("stream", Json::string(transform.renames.output_name(name)));
   }
   return Json::object({{"streams", std::move(entries)}});
 }
 
-Json discover(const Store& store, ReplayOptions options, Log& log, Progress& progress,
-              const std::stop_token& stop) {
-  // No record is wanted, so none is kept.
-  options.window = {.end = Instant{std::numeric_limits<std::int64_t>::min()}};
-  options.memory.resident_runs = 0;
-  options.catalog.reset();
-  LakeSession lake(store, options, log, progress, stop);
-
+Json discover(const ReplayContext& context) {
+  const auto& [store, given, workers, log, progress, stop] = context;
+  ReplayOptions whole_lake = given;
+  whole_lake.scope.streams = {};
+  Snapshot lake({store, whole_lake, workers, log, progress, stop},
+                {.load = {LoadRequest::Product::schemas}});
   std::vector<const SchemaMessage*> versions;
   std::vector<std::string> headless;
   for (const SurveyedChunk* chunk : survey_all(lake)) {
@@ -67,7 +65,7 @@ Json discover(const Store& store, ReplayOptions options, Log& log, Progress& pro
                          counted(headless.size(), "chunk"), list_for_people(headless)));
   }
 
-  return catalog_of(versions, options, log);
+  return catalog_of(versions, given.transform, log);
 }
 
 }  // namespace singerlake

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "singerlake/base/error.hpp"
+#include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/s3/partition.hpp"
 #include "singerlake/s3/signer.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "singerlake/base/error.hpp"
+#include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/json/check.hpp"

@@ -2,23 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/s3/hash.hpp"
 
 namespace singerlake {
-
-std::string uri_encode(std::string_view text, std::string_view also_plain) {
-  std::string encoded;
-  for (const char c : text) {
-    if (is_letter_or_digit(c) || c == '-' || c == '.' || c == '_' || c == '~' ||
-        also_plain.find(c) != std::string_view::npos) {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
-}
 
 std::string to_query_string(const Query& query) {
   std::string text;

@@ -71,7 +71,7 @@ std::vector<std::string> key_names_in(const Json& written) {
   if (written.is_null()) return {};
   if (written.is_string()) return {written.text()};
   if (auto names = written.as_strings()) return std::move(*names);
-  throw Error(ErrorKind::bad_line,
+  throw Error(LineFlaw::bad_key_properties,
               "key_properties is not a list of names: " + excerpt(to_string(written)));
 }
 

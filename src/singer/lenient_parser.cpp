@@ -10,12 +10,6 @@
 namespace singerlake {
 namespace {
 
-constexpr std::string_view early_record = "a RECORD of";
-
-Error bad_line(const std::string& cause) {
-  return {ErrorKind::bad_line, cause};
-}
-
 // The JSON text of each member that we know; empty where it is absent.
 struct Members {
   explicit Members(std::string_view message) {
@@ -47,7 +41,8 @@ std::optional<std::string_view> time_text(std::string_view key, std::string_view
                                           std::string& scratch) {
   if (value.empty() || value == "null") return std::nullopt;
   if (!value.starts_with('"')) {
-    throw bad_line(
+    throw Error(
+        key == "time_extracted" ? LineFlaw::bad_time_extracted : LineFlaw::bad_time_in_record,
         fmt::format(R"({} is {}, not a time such as "2024-03-01T10:00:00Z")", key, excerpt(value)));
   }
   return json::unquote(value, scratch);
@@ -58,44 +53,46 @@ std::optional<std::string_view> time_text(std::string_view key, std::string_view
 bool check_is_object(std::string_view line) {
   const std::string_view text = json::skip_space(line);
   if (text.substr(0, 8).find('\0') != std::string_view::npos) {
-    throw bad_line(text.starts_with(std::string(4, '\0'))
-                       ? "the line starts with zero bytes, as a crash or a failed copy leaves them"
-                       : "the text is UTF-16 or binary, but must be UTF-8");
+    throw text.starts_with(std::string(4, '\0'))
+        ? Error(LineFlaw::zero_bytes,
+                "the line starts with zero bytes, as a crash or a failed copy leaves them")
+        : Error(LineFlaw::not_utf8, "the text is UTF-16 or binary, but must be UTF-8");
   }
   if (text.starts_with("[{"))
-    throw bad_line("the file holds a JSON array, but each message must be on its own line");
+    throw Error(LineFlaw::json_array,
+                "the file holds a JSON array, but each message must be on its own line");
   if (!text.starts_with('{') && text != "[") {
-    throw bad_line(fmt::format("the line is not a JSON object (a log line, perhaps): {}",  //
-                               excerpt(text)));
+    throw Error(LineFlaw::not_an_object,
+                fmt::format("the line is not a JSON object (a log line, perhaps): {}",  //
+                            excerpt(text)));
   }
   if (text.size() == 1) {
-    throw bad_line("the file holds pretty-printed JSON, but each message must be on one line");
+    throw Error(LineFlaw::pretty_printed,
+                "the file holds pretty-printed JSON, but each message must be on one line");
   }
   const json::Verdict verdict = json::check(line);
   if (verdict.flaw && line.substr(0, verdict.flaw->offset).ends_with("}\r")) {
-    throw bad_line("lines end in carriage returns alone, but must end in line feeds");
+    throw Error(LineFlaw::carriage_returns,
+                "lines end in carriage returns alone, but must end in line feeds");
   }
   if (verdict.flaw) {
-    throw bad_line(fmt::format("not valid JSON at byte {}: {}", verdict.flaw->offset + 1,
-                               verdict.flaw->cause));
+    throw Error(LineFlaw::invalid_json, fmt::format("not valid JSON at byte {}: {}",
+                                                    verdict.flaw->offset + 1, verdict.flaw->cause));
   }
   return verdict.has_non_finite_number;
 }
 
 Error record_before_schema(const Envelope& envelope) {
-  return bad_line(
-      fmt::format("{} '{}' comes before any SCHEMA of it", early_record, excerpt(envelope.stream)));
-}
-
-bool is_record_before_schema(const Error& error) {
-  return error.without_place().starts_with(early_record);
+  return {LineFlaw::record_before_schema,
+          fmt::format("a RECORD of '{}' comes before any SCHEMA of it", excerpt(envelope.stream))};
 }
 
 Envelope LenientParser::parse(std::string_view line) {
   Envelope envelope{.has_non_finite_number = check_is_object(line)};
   const Members members(line);
   if (!members.type.starts_with('"')) {
-    throw bad_line(
+    throw Error(
+        LineFlaw::no_type,
         R"(the line is JSON but not a Singer message: it has no "type" string (a config file, perhaps))");
   }
   envelope.type_name = json::unquote(members.type, type_);
@@ -109,7 +106,8 @@ Envelope LenientParser::parse(std::string_view line) {
 
   const auto require = [&](bool present, std::string_view what) {
     if (present) return;
-    throw bad_line(fmt::format("the {} message has no {}", to_upper(envelope.type_name), what));
+    throw Error(LineFlaw::missing_member,
+                fmt::format("the {} message has no {}", to_upper(envelope.type_name), what));
   };
   require(members.stream.starts_with('"'), R"("stream" string)");
   envelope.stream = json::unquote(members.stream, stream_);

@@ -67,10 +67,11 @@ StatedTime stated_time(const Envelope& envelope, const TimeZone& default_zone) {
   if (!text) return stated;
   const auto parsed = parse_time(*text, default_zone);
   if (!parsed) {
-    throw Error(ErrorKind::bad_line,
-                fmt::format(R"({} is "{}", not a time such as "2024-03-01T10:00:00Z")",
-                            envelope.time_extracted ? "time_extracted" : "_sdc_extracted_at",
-                            excerpt(*text)));
+    throw Error(
+        envelope.time_extracted ? LineFlaw::bad_time_extracted : LineFlaw::bad_time_in_record,
+        fmt::format(R"({} is "{}", not a time such as "2024-03-01T10:00:00Z")",
+                    envelope.time_extracted ? "time_extracted" : "_sdc_extracted_at",
+                    excerpt(*text)));
   }
   stated.time = parsed->instant;
   if (envelope.time_extracted && parsed->is_canonical) stated.faults.unusual_time = false;

@@ -69,7 +69,7 @@ void rename_in_record(const NewNames& names, std::string_view record, std::strin
     }
     const std::string& holder = holders.emplace(rule->second, name).first->second;
     if (holder == name) continue;
-    throw Error(ErrorKind::bad_line,
+    throw Error(LineFlaw::rename_clash,
                 fmt::format("the record holds both '{}' and '{}', which renames would put in one "
                             "column; if they differ, change renames",
                             excerpt(holder), excerpt(name)));

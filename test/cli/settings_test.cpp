@@ -40,21 +40,21 @@ TEST_CASE("a later config beats an earlier one, and a flag beats both", "[cli]")
        R"({"tap_id":"two","end_date":null,"start_date":"2024-03-01T01:00","timezone":"Europe/Berlin"})"});
   REQUIRE(configured.error == "no error");
   const ReplayOptions& options = configured.options;
-  CHECK(options.tap_id == "two");
-  CHECK(options.streams == Strings{"a,b", "[c]"});
-  CHECK(options.window.start == at(0));
-  CHECK_FALSE(options.window.end);
-  CHECK(options.trust_file_names);
-  CHECK(options.max_line_size == 2 * kibibyte);
+  CHECK(options.scope.tap_id == "two");
+  CHECK(options.scope.streams.patterns == Strings{"a,b", "[c]"});
+  CHECK(options.scope.window.start == at(0));
+  CHECK_FALSE(options.scope.window.end);
+  CHECK(options.scope.trust_file_names);
+  CHECK(options.resources.max_line_size == 2 * kibibyte);
 }
 
 TEST_CASE("choices and booleans are read from flags", "[cli]") {
   const Configured configured({"--trust-file-names", "false", "--lake", "x", "--schema-mode",
                                "as_written", "--activate-version=never"});
-  CHECK_FALSE(configured.options.trust_file_names);
-  CHECK(configured.options.schema_mode == SchemaMode::as_written);
-  CHECK(configured.options.activation == ActivationMode::never);
-  CHECK_FALSE(Configured({"--lake=x", "--trust-file-names=false"}).options.trust_file_names);
+  CHECK_FALSE(configured.options.scope.trust_file_names);
+  CHECK(configured.options.transform.schema_mode == SchemaMode::as_written);
+  CHECK(configured.options.output.activation == ActivationMode::never);
+  CHECK_FALSE(Configured({"--lake=x", "--trust-file-names=false"}).options.scope.trust_file_names);
 }
 
 TEST_CASE("a wrong setting is named", "[cli]") {

@@ -163,9 +163,9 @@ TEST_CASE("no name leaves its folder, hides or collides, and each can be selecte
 
   TestLake lake;
   lake.store.files = target.files();
-  lake.options.tap_id = target.options.tap_id;
+  lake.options.scope.tap_id = target.options.tap_id;
   for (const std::string& name : names) {
-    lake.options.streams = {name};
+    lake.options.scope.streams.patterns = {name};
     CHECK(lake.replay().lines("RECORD") == Strings{record_line(name, 1, at(1))});
   }
 }

@@ -65,6 +65,6 @@ def test_the_wheel_carries_its_libraries_and_their_notices(lake, wheel, tmp_path
     for name in loaded.keys() - from_system:
         owners = run("dpkg-query", "--search", f"*/{name}.so.*").stdout
         assert packages & set(re.findall(r"^([^: ]+):", owners, re.MULTILINE)), name
-    assert {"libcli11-dev", "libvalijson-dev"} <= packages  # They are compiled in.
+    assert "libcli11-dev" in packages  # It is compiled in.
     assert "libc6" not in packages
     assert "Apache-2.0" in notices

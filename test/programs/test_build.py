@@ -1,6 +1,8 @@
 """What people who build and install from source rely on."""
 
 import re
+import shutil
+import subprocess
 
 import pytest
 from programs import BACKFILL, BUILD, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
@@ -49,3 +51,16 @@ def test_the_man_page_has_an_entry_for_each_flag_and_no_other(program):
         text += run(program, command, "--help").stdout
     in_help = re.findall(r"^  (?:-\w, )?(--[a-z0-9-]+)", text, re.MULTILINE)
     assert flags_in_page(program.name) == set(in_help)
+
+
+def test_an_include_that_points_the_wrong_way_fails_the_lint(tmp_path):
+    for folder in ["src", "include"]:
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    check = [ROOT / "scripts/check-includes", tmp_path]
+    assert subprocess.run(check, check=False).returncode == 0
+    (tmp_path / "src/replay/load/new.cpp").write_text(
+        '#include "singerlake/replay/emit/emitter.hpp"\n'
+    )
+    result = subprocess.run(check, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert "src/replay/load/new.cpp:1: replay/load may not include" in result.stderr

@@ -39,10 +39,10 @@ void add_keys(TestLake& lake, const Strings& keys) {
 struct KeyedLake : TestLake {
   explicit KeyedLake(std::uint64_t seed) : chance(seed) {
     for (int i = chance.between(2, 8); i > 0; --i) add_random_chunk();
-    options.memory = {.workers = 3,
-                      .run_size = 4096,
-                      .resident_runs = chance.pick<std::size_t>({0, 1000, mebibyte}),
-                      .spill_windows = 4096};
+    options.resources.memory = {.workers = 3,
+                                .run_size = 4096,
+                                .resident_runs = chance.pick<std::size_t>({0, 1000, mebibyte}),
+                                .spill_windows = 4096};
   }
 
   void add_random_chunk() {
@@ -55,14 +55,6 @@ struct KeyedLake : TestLake {
           keyed_line(stream, ++ids, std::to_string(chance.below(12)), chance.between(first, last)));
     }
     add(chunk_key(stream, first, last, ids), lines);
-  }
-
-  // Calls a command of `singerlake` on the lake.
-  auto inspect(const auto& command) {
-    StringSink sink;
-    Log log(sink, "test");
-    Progress progress;
-    return command(Inspection{store, options, log, progress, {}});
   }
 
   Chance chance;
@@ -105,22 +97,23 @@ TEST_CASE("latest_only gives each key's last record, and resumes from any STATE"
     INFO(seed);
     KeyedLake lake(seed);
     if (lake.chance.one_in(2))
-      lake.options.window = {at(lake.chance.between(0, 50)), at(lake.chance.between(100, 250))};
+      lake.options.scope.window = {at(lake.chance.between(0, 50)),
+                                   at(lake.chance.between(100, 250))};
     const Replayed plain = lake.replay();
     Strings expected = plain.lines("RECORD");
     const auto table = table_of(expected);
     std::erase_if(expected,
                   [&](const std::string& line) { return table.at(key_of(line)) != line; });
 
-    lake.options.latest_only = true;
-    lake.options.state_interval = 7;
+    lake.options.scope.latest_only = true;
+    lake.options.output.state_interval = 7;
     const Replayed latest = lake.replay();
     REQUIRE(latest.lines("RECORD") == expected);
     CHECK(latest.lines().back() == plain.lines().back());
     std::size_t sent = 0;
     for (const std::string& state : latest.lines("STATE")) {
       sent = std::min(sent + 7, expected.size());
-      lake.options.state = State::parse(state);
+      lake.state = State::parse(state);
       CHECK(lake.replay().lines("RECORD") == Strings(expected.begin() + sent, expected.end()));
     }
   }
@@ -128,7 +121,7 @@ TEST_CASE("latest_only gives each key's last record, and resumes from any STATE"
 
 TEST_CASE("latest_only compares keys by value, and exactly", "[replay]") {
   TestLake lake;
-  lake.options.latest_only = true;
+  lake.options.scope.latest_only = true;
   add_keys(lake, {"1", "1.0", "10e-1", R"("1")", R"("a")", R"("\u0061")", R"("A")",
                   "9007199254740993", "9007199254740992", "null", "null", R"({"a":1,"b":2})",
                   R"({"b":2.0, "a":1})", "-0", "0"});
@@ -137,21 +130,21 @@ TEST_CASE("latest_only compares keys by value, and exactly", "[replay]") {
 
 TEST_CASE("latest_only keeps table versions in place, and trusts no damaged chunk", "[replay]") {
   TestLake lake;
-  lake.options.latest_only = true;
+  lake.options.scope.latest_only = true;
   lake.add(chunk_key("s", 0, 0),
            {keyed_schema("s"), keyed_line("s", 1, "7", 0, R"(,"version":1)")});
   lake.add(chunk_key("s", 2, 3),
            {keyed_schema("s"), keyed_line("s", 2, "7", 2, R"(,"version":1)"),
             keyed_line("s", 3, "7", 3, R"(,"version":2)"), activation_line("s", 2)});
   // Version 1 is the one that start_date cuts, though none of its records goes out.
-  lake.options.window.start = at(1);
+  lake.options.scope.window.start = at(1);
   CHECK(lake.replay().outline() == "S 3 A2");
 
   const std::string packed =
       compress_member(Codec::gzip, joined({keyed_schema("s"), keyed_line("s", 4, "7", 9)}));
   lake.store.files[chunk_key("s", 9, 9)] = packed.substr(0, packed.size() - 2);
   CHECK(lake.replay().output.empty());
-  lake.options.max_errors = 1;
+  lake.options.scope.max_errors = 1;
   CHECK(lake.replay().outline() == "S 3 A2");
 }
 
@@ -192,15 +185,15 @@ TEST_CASE("what goes by a key refuses a change of it, and shards refuse table ve
   TestLake lake;
   add_keys(lake, {"1"});
   lake.add(chunk_key("s", 2, 2), {keyed_schema("s"), activation_line("s", 1)});
-  lake.options.shard = {0, 2};
+  lake.options.scope.shard = {0, 2};
   CHECK_HOLDS(lake.replay().error_text(), "holds ACTIVATE_VERSION");
-  lake.options.activation = ActivationMode::never;
+  lake.options.output.activation = ActivationMode::never;
   CHECK_FALSE(lake.replay().error);
 
   lake.add(chunk_key("s", 3, 3), {keyed_schema("s"), schema_line("s"), record_line("s", 3, at(3))});
   CHECK_HOLDS(lake.replay().error_text(), "so shard cannot be used");
-  lake.options.shard.reset();
-  lake.options.latest_only = true;
+  lake.options.scope.shard.reset();
+  lake.options.scope.latest_only = true;
   const Replayed replayed = lake.replay();
   CHECK_HOLDS(replayed.error_text(), "so latest_only cannot be used");
   CHECK(replayed.output.empty());
@@ -214,14 +207,15 @@ TEST_CASE("a plan's units and then the combined state miss nothing, though chunk
     const bool is_changing = seed % 2 == 1;
     const ReplayOptions plain = lake.options;
     const Json plan = lake.inspect(
-        [&](const Inspection& each) { return plan_work(each, "lake", 2 + (seed % 7)); });
+        [&](const ReplayContext& each) { return plan_work(each, "lake", 2 + (seed % 7)); });
 
     Strings sent;
     std::vector<State> states;
     for (const Json& unit : plan["units"].items()) {
-      lake.options.streams = unit["settings"]["streams"].as_strings().value_or(Strings());
-      lake.options.shard = Shard::parse(unit["settings"]["shard"].text());
-      lake.options.window.end =
+      lake.options.scope.streams.patterns =
+          unit["settings"]["streams"].as_strings().value_or(Strings());
+      lake.options.scope.shard = Shard::parse(unit["settings"]["shard"].text());
+      lake.options.scope.window.end =
           parse_time(unit["settings"]["end_date"].text(), {}).value_or(ParsedTime()).instant;
       const Replayed replayed = lake.replay();
       append(sent, replayed.lines("RECORD"));
@@ -231,11 +225,10 @@ TEST_CASE("a plan's units and then the combined state miss nothing, though chunk
 
     lake.options = plain;
     const Strings all = lake.replay().lines("RECORD");
-    lake.options.extent = Extent::listing;
     const State combined =
-        lake.inspect([&](const Inspection& each) { return combine_states(each, states); });
+        lake.inspect([&](const ReplayContext& each) { return combine_states(each, states); });
     lake.options = plain;
-    lake.options.state = State::parse(combined.value());
+    lake.state = State::parse(combined.value());
     const Replayed rest = lake.replay();
     REQUIRE(rest.error_text() == "no error");
     append(sent, rest.lines("RECORD"));
@@ -258,7 +251,7 @@ TEST_CASE("batches hold the same records, and each STATE covers only whole files
       }
     }
     const TempFolder folder;
-    lake.options.latest_only = seed % 2 == 1;
+    lake.options.scope.latest_only = seed % 2 == 1;
     using ByStream = std::map<std::string, Strings>;
     const auto add_records = [](ByStream& ids, const Replayed& replayed) {
       for (const std::string& line : replayed.lines("RECORD")) {
@@ -269,10 +262,10 @@ TEST_CASE("batches hold the same records, and each STATE covers only whole files
     ByStream expected;
     add_records(expected, lake.replay());
 
-    lake.options.batch.emplace(Json::parse(R"({"batch_size":9})"), folder.path());
+    lake.options.output.batch.emplace(Json::parse(R"({"batch_size":9})"), folder.path());
     const Replayed batched = lake.replay();
     CHECK(batched.lines("RECORD").empty());
-    lake.options.batch.reset();
+    lake.options.output.batch.reset();
     ByStream so_far;
     for (const std::string& line : batched.lines()) {
       const Json message = Json::parse(line);
@@ -282,7 +275,7 @@ TEST_CASE("batches hold the same records, and each STATE covers only whole files
         for (const std::string& row : rows)
           so_far[message["stream"].text()].push_back(Json::parse(row)["id"].text());
       } else if (message["type"].text() == "STATE") {
-        lake.options.state = State::parse(line);
+        lake.state = State::parse(line);
         ByStream resumed = so_far;
         add_records(resumed, lake.replay());
         CHECK(resumed == expected);
@@ -296,7 +289,7 @@ TEST_CASE("a batch's rows bring what a target would have added, ahead of ACTIVAT
           "[replay]") {
   TestLake lake;
   const TempFolder folder;
-  lake.options.batch.emplace(
+  lake.options.output.batch.emplace(
       Json::parse(R"({"encoding":{"compression":"none"},"storage":{"prefix":"x-"}})"),
       folder.path());
   const std::string time = R"({"type":"string","format":"date-time"})";
@@ -317,7 +310,7 @@ TEST_CASE("a batch's rows bring what a target would have added, ahead of ACTIVAT
   CHECK(lines[2] == activation_line("s", 4));
 
   // A file that cannot be written lets neither its message nor a STATE out.
-  lake.options.batch.emplace(
+  lake.options.output.batch.emplace(
       Json::parse(R"({"storage":{"prefix":")" + std::string(300, 'x') + R"("}})"), folder.path());
   const Replayed failed = lake.replay();
   CHECK_HOLDS(failed.error_text(), "File name too long");
@@ -328,7 +321,7 @@ TEST_CASE("a batch's date-times change only where a target would misread them", 
   const auto sent = [](const std::string& name, const std::string& value) {
     TestLake lake;
     const TempFolder folder;
-    lake.options.batch.emplace(Json::object(), folder.path());
+    lake.options.output.batch.emplace(Json::object(), folder.path());
     const std::string time = R"({"type":"string","format":"date-time"})";
     lake.add(chunk_key("s", 1, 1),
              {schema_line(

@@ -44,7 +44,7 @@ struct CatalogLake : TestLake {
   Json& listed_properties() { return *entry.find("schema")->find("properties"); }
 
   void run() {
-    options.catalog.emplace(Json::object({{"streams", Json::array({entry})}}));
+    options.use_catalog(Catalog(Json::object({{"streams", Json::array({entry})}})));
     result = replay();
     REQUIRE(result.error_text() == "no error");
   }
@@ -66,7 +66,7 @@ TEST_CASE("discovery gives each stream's merged schema and newest key", "[replay
   CatalogLake lake;
   lake.add_version(1, "{'id':{'type':'integer','selected':false}}", "{}");
   lake.add_version(2, "{'id':{'type':'number'},'o':{'properties':{'a':{}}}}", "{}", "['id','o']");
-  lake.options.window.end = at(2);
+  lake.options.scope.window.end = at(2);
   lake.run_discovery();
   CHECK(lake.listed_properties()["id"] == parsed("{'type':'number'}"));
   CHECK(lake.entry["key_properties"] == parsed("['id','o']"));
@@ -152,7 +152,7 @@ TEST_CASE("a stale catalog is one more version, and lets new things through", "[
   lake.add_version(2, "{'id':{'type':'number'},'new':{'type':'string'}}", "{'id':2,'new':'n'}",
                    "['new']");
   lake.add_chunk("unlisted", {3});
-  lake.options.window.start = at(2);
+  lake.options.scope.window.start = at(2);
   lake.run();
   CHECK(lake.sent_properties() == parsed("{'id':{'type':'number'},'old':{'type':['string','null']},"
                                          "'new':{'type':['null','string']}}"));
@@ -183,7 +183,7 @@ TEST_CASE("once anything is deselected, a new property is held back", "[replay]"
   lake.add_version(2, "{'id':{},'ssn':{},'o':{'properties':{'a':{},'pin':{}}}}",
                    "{'id':2,'ssn':1,'undeclared':1,'o':{'pin':1,'a':1}}");
   for (const SchemaMode mode : {SchemaMode::merged, SchemaMode::as_written}) {
-    lake.options.schema_mode = mode;
+    lake.options.transform.schema_mode = mode;
     lake.run();
     CHECK(lake.last_record() == requoted("{'id':2,'o':{'a':1}}"));
     CHECK(lake.result.outline() == "S 1 2");
@@ -229,7 +229,7 @@ TEST_CASE("harmless edits raise no warning, and an edited array still grows", "[
   lake.listed_properties().set(
       "id", parsed("{'anyOf':[{'type':'string'},{'type':'null'}],'x-sql-datatype':'uuid'}"));
   lake.listed_properties().set("l", parsed("{'items':{'properties':{'a':{'type':'number'}}}}"));
-  lake.options.catalog.emplace(Json::object({{"streams", Json::array({other, lake.entry})}}));
+  lake.options.use_catalog(Catalog(Json::object({{"streams", Json::array({other, lake.entry})}})));
   lake.result = lake.replay();
   CHECK(lake.sent_properties()["l"] ==
         parsed("{'items':{'properties':{'a':{'type':'number'},'b':{}}}}"));
@@ -258,7 +258,7 @@ TEST_CASE("what the user edited wins, with a warning where the lake does not fit
   CHECK(lake.last_record() == requoted("{'id':2,'n':2}"));
   CHECK_HOLDS(lake.result.log, "may not fit that: n\n");
 
-  lake.options.schema_mode = SchemaMode::as_written;
+  lake.options.transform.schema_mode = SchemaMode::as_written;
   lake.run();
   CHECK(lake.sent_schema()["key_properties"] == parsed("['id']"));
 }
@@ -279,7 +279,7 @@ TEST_CASE("record metadata is added to schema and records, in place of any that 
           "[replay]") {
   CatalogLake lake;
   lake.add_version(1, "{'id':{}}", "{'_sdc_source_lineno':7,'id':1.10}");
-  lake.options.add_record_metadata = true;
+  lake.options.transform.add_record_metadata = true;
   lake.result = lake.replay();
   CHECK(lake.last_record() ==
         requoted("{'id':1.10,'_sdc_source_file':'s/s-20240301T000001Z-20240301T000001Z.singer',"

@@ -11,8 +11,8 @@ namespace {
 
 struct ForgivingLake : TestLake {
   ForgivingLake() {
-    options.max_errors.reset();
-    options.dead_letter = std::make_shared<LocalWriter>("/dead", disk);
+    options.scope.max_errors.reset();
+    dead_letter = std::make_shared<LocalWriter>("/dead", disk);
   }
 
   Strings dead_letters(std::string_view suffix) const {
@@ -40,7 +40,7 @@ std::string cut_gzip(const Strings& lines) {
 
 TEST_CASE("skipped lines and chunks are logged, summed up and kept as they were", "[replay]") {
   ForgivingLake lake;
-  lake.options.max_line_size = 1000;
+  lake.options.resources.max_line_size = 1000;
   const std::string long_line(600'000, 'x');
   lake.store.files[chunk_key("s", 1, 2)] =
       joined({schema_line("s"), record_line("s", 1, std::nullopt), "caf\xE9\r", long_line,
@@ -69,21 +69,21 @@ TEST_CASE("one fault more than max_errors stops the run, and I/O always does", "
     lake.add(chunk_key("s", second, second),
              {schema_line("s"), "bad", record_line("s", second, at(second))});
   }
-  lake.options.max_errors = 3;
+  lake.options.scope.max_errors = 3;
   CHECK(lake.replay().outline() == "S 1 2 3");
 
-  lake.options.max_errors = 2;
+  lake.options.scope.max_errors = 2;
   const Replayed stopped = lake.sync();
   CHECK(stopped.outline() == "S 1 2");
   CHECK_HOLDS(stopped.error_text(), chunk_key("s", 3, 3) + ", line 2");
   CHECK_HOLDS(stopped.error_text(), "max_errors");
 
   // The bookmark's chunk is read again, but its fault has been counted.
-  lake.options.max_errors = 1;
+  lake.options.scope.max_errors = 1;
   CHECK(lake.sync().outline() == "S 3");
   CHECK(lake.sync().log.empty());
 
-  lake.options.max_errors.reset();
+  lake.options.scope.max_errors.reset();
   lake.store.unreadable.insert(lake.add_chunk("s", {4}));
   CHECK_HOLDS(lake.sync().error_text(), "cannot open the file");
 }
@@ -92,10 +92,10 @@ TEST_CASE("no STATE gets ahead of the dead letters", "[replay]") {
   ForgivingLake lake;
   lake.add(chunk_key("s", 1, 2),
            {schema_line("s"), record_line("s", 1, at(1)), "bad", record_line("s", 2, at(2))});
-  lake.options.state_interval = 1;
-  lake.options.dead_letter->draft_in("");
+  lake.options.output.state_interval = 1;
+  lake.dead_letter->draft_in("");
   const std::size_t steps_before_check = lake.disk->steps;
-  lake.options.dead_letter->check_writable("");
+  lake.dead_letter->check_writable("");
   // The disk fails just after the run has made the same check.
   lake.disk->first_failing_step = (2 * lake.disk->steps) - steps_before_check;
   const Replayed replayed = lake.replay();
@@ -109,7 +109,7 @@ TEST_CASE("a fault in a file with no range is reported whatever the window", "[r
   lake.add_chunk("s", {5});
   lake.add("raw/tap/s/old.singer", {schema_line("s"), record_line("s", 1, at(1)), "bad"});
   lake.store.files["raw/tap/s/damaged.singer"] = cut_gzip({schema_line("s")});
-  lake.options.window.start = at(5);
+  lake.options.scope.window.start = at(5);
   CHECK(lake.replay().outline() == "S 5");
   CHECK_HOLDS(lake.replay().log, "skipped 1 bad line and 1 damaged chunk");
 }
@@ -149,8 +149,8 @@ TEST_CASE("what is skipped does not depend on threads or memory", "[replay]") {
       std::string& file = lake.store.files[lake.add_random_chunk()];
       if (chance.one_in(3)) file[chance.below(file.size())] = '"';
     }
-    if (chance.one_in(2)) lake.options.max_errors = chance.below(4);
-    if (chance.one_in(2)) lake.options.max_errors.reset();
+    if (chance.one_in(2)) lake.options.scope.max_errors = chance.below(4);
+    if (chance.one_in(2)) lake.options.scope.max_errors.reset();
     lake.choose_random_resources();
     const Replayed first = lake.replay();
     lake.choose_random_resources();

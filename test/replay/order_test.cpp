@@ -13,10 +13,10 @@ TEST_CASE("any lake replays as a plain sort, and pruned chunks are never opened"
     Chance chance(seed);
     RandomLake lake(chance);
     for (int chunks = chance.between(1, 25); chunks > 0; --chunks) lake.add_random_chunk();
-    if (chance.one_in(3)) lake.options.streams = {lake.model().front().stream};
-    if (chance.one_in(2)) lake.options.window.start = lake.random_time();
-    if (chance.one_in(2)) lake.options.window.end = lake.random_time();
-    lake.options.trust_file_names = !chance.one_in(5);
+    if (chance.one_in(3)) lake.options.scope.streams.patterns = {lake.model().front().stream};
+    if (chance.one_in(2)) lake.options.scope.window.start = lake.random_time();
+    if (chance.one_in(2)) lake.options.scope.window.end = lake.random_time();
+    lake.options.scope.trust_file_names = !chance.one_in(5);
 
     lake.choose_random_resources();
     const Replayed replayed = lake.replay();
@@ -63,29 +63,29 @@ TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes
       }
       lake.add(chunk_key(stream, first, first + 60, chunk), lines);
     }
-    lake.options.state_interval = chance.between(1, 100);
-    lake.options.limit = chance.between(1, 500);
-    lake.options.schema_mode = chance.pick({SchemaMode::merged, SchemaMode::as_written});
-    lake.options.latest_only = chance.one_in(4);
+    lake.options.output.state_interval = chance.between(1, 100);
+    lake.options.output.limit = chance.between(1, 500);
+    lake.options.transform.schema_mode = chance.pick({SchemaMode::merged, SchemaMode::as_written});
+    lake.options.scope.latest_only = chance.one_in(4);
     if (chance.one_in(4)) {
-      lake.options.shard = Shard{0, 2};
-      lake.options.activation = ActivationMode::always;
+      lake.options.scope.shard = Shard{0, 2};
+      lake.options.output.activation = ActivationMode::always;
     }
     for (int run = 0; run < 2; ++run) {
-      lake.options.memory = {.run_size = 2048, .resident_runs = mebibyte};
-      lake.options.memory.turns_before_parallel = 1'000'000;
+      lake.options.resources.memory = {.run_size = 2048, .resident_runs = mebibyte};
+      lake.options.resources.memory.turns_before_parallel = 1'000'000;
       const Replayed plain = lake.replay();
       REQUIRE(plain.summary.parallel_merges == 0);
 
-      lake.options.memory.workers = chance.between(1, 4);
-      lake.options.memory.resident_runs = chance.pick<std::size_t>({90'000, mebibyte});
-      lake.options.memory.turns_before_parallel = chance.below(2);
+      lake.options.resources.memory.workers = chance.between(1, 4);
+      lake.options.resources.memory.resident_runs = chance.pick<std::size_t>({90'000, mebibyte});
+      lake.options.resources.memory.turns_before_parallel = chance.below(2);
       const Replayed merged = lake.sync();
       REQUIRE(merged.error_text() == "no error");
       REQUIRE((merged.output == plain.output));
       REQUIRE(merged.summary.records_by_stream == plain.summary.records_by_stream);
       parallel_merges += merged.summary.parallel_merges;
-      lake.options.limit.reset();
+      lake.options.output.limit.reset();
     }
   }
   CHECK(parallel_merges > 200);
@@ -97,7 +97,7 @@ TEST_CASE("streams that take turns are merged by workers too", "[replay]") {
   for (std::int64_t second = 0; second < 400; ++second) seconds.at(second % 2).push_back(second);
   lake.add_chunk("a", seconds[0]);
   lake.add_chunk("b", seconds[1]);
-  lake.options.memory = {.run_size = 2048, .resident_runs = mebibyte};
+  lake.options.resources.memory = {.run_size = 2048, .resident_runs = mebibyte};
   CHECK(lake.replay().summary.parallel_merges > 0);
 }
 
@@ -125,7 +125,7 @@ TEST_CASE("chunks under one timestamp need no more disk than a few of them", "[r
     lake.add(chunk_key("s", 0, 0, chunk), lines);
     expected.insert(expected.end(), lines.begin() + 1, lines.end());
   }
-  lake.options.memory = {.workers = 2, .run_size = 4096, .resident_runs = 4096};
+  lake.options.resources.memory = {.workers = 2, .run_size = 4096, .resident_runs = 4096};
   const Replayed replayed = lake.replay();
   CHECK((replayed.lines("RECORD") == expected));
   CHECK(replayed.summary.peak_spill_size < replayed.summary.bytes / 10);
@@ -139,7 +139,7 @@ TEST_CASE("a name that lies is warned of, and can be distrusted", "[replay]") {
   CHECK(trusting.outline() == "S 5 1");
   CHECK_HOLDS(trusting.log, "trust_file_names: false");
 
-  lake.options.trust_file_names = false;
+  lake.options.scope.trust_file_names = false;
   CHECK(lake.replay().outline() == "S 1 5");
   CHECK(lake.replay().log.empty());
 }
@@ -156,7 +156,7 @@ TEST_CASE("workers and their scratch memory fit the limit", "[replay]") {
 
 TEST_CASE("idle workers help with one large bzip2 chunk", "[replay]") {
   TestLake lake;
-  lake.options.memory.workers = 4;
+  lake.options.resources.memory.workers = 4;
   Strings lines{schema_line("s")};
   for (int id = 0; id < 15'000; ++id) lines.push_back(record_line("s", id, at(1)));
   lake.store.files[chunk_key("s", 1, 1)] = compress(Codec::bzip2, joined(lines));

@@ -109,7 +109,7 @@ TEST_CASE("a fault stops the run before anything that could sort after it", "[re
     cause = R"(, line 2: time_extracted is "soon")";
   }
   SECTION("a line that is too long") {
-    lake.options.max_line_size = 1000;
+    lake.options.resources.max_line_size = 1000;
     lake.add(key, {sound[0], std::string(100'000, 'x')});
     cause = ", line 2: the line is longer than max_line_size";
   }

@@ -70,7 +70,7 @@ Strings sync_with_interruption(RandomLake& lake, Chance& chance) {
   const Strings attempt = lake.replay().lines();
   std::size_t end = chance.below(attempt.size());
   while (!attempt[end].starts_with(R"({"type":"STATE")")) ++end;
-  lake.options.state = State::parse(attempt[end]);
+  lake.state = State::parse(attempt[end]);
   Strings sent_now(attempt.begin(), attempt.begin() + end);
   std::erase_if(sent_now,
                 [](const auto& line) { return !line.starts_with(R"({"type":"RECORD")"); });
@@ -86,17 +86,17 @@ TEST_CASE("a run from any STATE gives exactly the records after it", "[replay]")
     Chance chance(seed);
     RandomLake lake(chance, chance.pick({0, 1, 5000}));
     for (int chunks = chance.between(1, 12); chunks > 0; --chunks) lake.add_random_chunk();
-    if (chance.one_in(3)) lake.options.window.start = lake.random_time();
-    if (chance.one_in(3)) lake.options.window.end = lake.random_time();
-    lake.options.trust_file_names = !chance.one_in(5);
-    lake.options.late_chunks = LateChunks::fail;
-    lake.options.state_interval = chance.between(5, 30);
+    if (chance.one_in(3)) lake.options.scope.window.start = lake.random_time();
+    if (chance.one_in(3)) lake.options.scope.window.end = lake.random_time();
+    lake.options.scope.trust_file_names = !chance.one_in(5);
+    lake.options.scope.late_chunks = LateChunks::fail;
+    lake.options.output.state_interval = chance.between(5, 30);
 
     Strings remaining = lines_of(lake.model());
     for (const std::string& line : lake.replay().lines()) {
       if (line.starts_with(R"({"type":"RECORD")")) remaining.erase(remaining.begin());
       if (!line.starts_with(R"({"type":"STATE")")) continue;
-      lake.options.state = State::parse(line);
+      lake.state = State::parse(line);
       lake.choose_random_resources();
       const Replayed resumed = lake.replay();
       REQUIRE(resumed.error_text() == "no error");
@@ -113,7 +113,7 @@ TEST_CASE("no record is lost as chunks come late, are copied and expire", "[repl
     Chance chance(seed);
     RandomLake lake(chance, chance.pick({0, 1, 100, 20'000}));
     lake.names_may_lie = false;
-    lake.options.state_interval = chance.between(5, 50);
+    lake.options.output.state_interval = chance.between(5, 50);
     std::set<std::string> sent;
     std::map<std::string, std::optional<RandomLake::Record>> last_sent;
 

@@ -26,7 +26,7 @@ TEST_CASE("one version goes out as stored, however it is spelled", "[replay]") {
   lake.add(chunk_key("s", 1, 1), {stored, record(1)});
   lake.add_chunk("s", {2});
   for (const SchemaMode mode : {SchemaMode::merged, SchemaMode::as_written}) {
-    lake.options.schema_mode = mode;
+    lake.options.transform.schema_mode = mode;
     CHECK(lake.replay().lines("SCHEMA") == Strings{stored});
   }
 }
@@ -46,14 +46,14 @@ TEST_CASE("several versions are merged, or sent as written", "[replay]") {
   lake.add(chunk_key("s", 3, 3), {schema_of("number"), record(3)});
   lake.add(chunk_key("s", 9, 9), {schema_of("string"), record(9)});
   lake.add("raw/tap/s/later.singer", {schema_of("boolean"), record(10)});
-  lake.options.window.end = at(9);
+  lake.options.scope.window.end = at(9);
 
   const Replayed merged = lake.replay();
   CHECK(merged.outline() == "S 1 2 3 4");
   CHECK(merged.lines("SCHEMA") == Strings{schema_of("number")});
   CHECK_HOLDS(merged.log, "widens 'id' from integer to number");
 
-  lake.options.schema_mode = SchemaMode::as_written;
+  lake.options.transform.schema_mode = SchemaMode::as_written;
   CHECK(lake.replay().outline() == "S 1 2 S 3 S 4");
   CHECK(lake.replay().lines("SCHEMA") ==
         Strings{schema_of("integer"), schema_of("number"), schema_of("integer")});
@@ -66,7 +66,7 @@ TEST_CASE("a version within a chunk widens from there, unless the file was read 
                                   schema_of("integer"), record(3)});
   CHECK(lake.replay().outline() == "S 1 S 2 3");
   CHECK_HOLDS(lake.replay().log, "changes its schema within a chunk");
-  lake.options.trust_file_names = false;
+  lake.options.scope.trust_file_names = false;
   CHECK(lake.replay().outline() == "S 1 2 3");
 }
 
@@ -92,7 +92,7 @@ TEST_CASE("a stream with no record still gets its SCHEMA", "[replay]") {
   TestLake lake;
   lake.add(chunk_key("s", 1, 1), {schema_of("integer")});
   CHECK(lake.replay().outline() == "S");
-  lake.options.schema_mode = SchemaMode::as_written;
+  lake.options.transform.schema_mode = SchemaMode::as_written;
   CHECK(lake.replay().outline() == "S");
 }
 
@@ -106,7 +106,7 @@ TEST_CASE("ACTIVATE_VERSION keeps its place, after the SCHEMA", "[replay]") {
     lake.add("a.singer",
              {schema_line("s"), record(9, 1), record(5, 1), activate(1), record(10, 2)});
     CHECK(lake.replay().outline() == "S 5 9 A1 10");
-    lake.options.activation = ActivationMode::never;
+    lake.options.output.activation = ActivationMode::never;
     CHECK(lake.replay().outline() == "S 5 9 10");
   }
   SECTION("alone in its chunk") {
@@ -129,9 +129,9 @@ TEST_CASE("a version that start_date may have cut is not activated", "[replay]")
            {schema_line("s"), activate(2), record(5, 2), record(6, 2), activate(2)});
 
   for (const bool trusting : {true, false}) {
-    lake.options.trust_file_names = trusting;
+    lake.options.scope.trust_file_names = trusting;
     const auto outline_from = [&](int second) {
-      lake.options.window.start = at(second);
+      lake.options.scope.window.start = at(second);
       return lake.replay().outline();
     };
     CHECK(outline_from(1) == "S 1 2 3 A1 A2 5 6 A2");
@@ -140,18 +140,18 @@ TEST_CASE("a version that start_date may have cut is not activated", "[replay]")
     CHECK(outline_from(6) == "S 6");
   }
   CHECK_HOLDS(lake.replay().log, "withholding ACTIVATE_VERSION 2");
-  lake.options.activation = ActivationMode::always;
+  lake.options.output.activation = ActivationMode::always;
   CHECK(lake.replay().outline() == "S 6 A2");
 
-  lake.options.activation = ActivationMode::automatic;
-  lake.options.window = {.end = at(4)};
+  lake.options.output.activation = ActivationMode::automatic;
+  lake.options.scope.window = {.end = at(4)};
   CHECK(lake.replay().outline() == "S 1 2 3 A1");
-  lake.options.limit = 100;
+  lake.options.output.limit = 100;
   CHECK(lake.replay().outline() == "S 1 2 3");
 
-  lake.options.limit.reset();
-  lake.options.window = {.start = at(4)};
-  lake.options.extent = Extent::sample;
+  lake.options.output.limit.reset();
+  lake.options.scope.window = {.start = at(4)};
+  lake.options.output.limit_per_stream = 1;
   lake.store.files.erase(chunk_key("s", 1, 2));
   lake.store.files.erase(chunk_key("s", 3, 3));
   CHECK(lake.replay().outline() == "S 5");

@@ -25,9 +25,9 @@ void add_versioned(TestLake& lake, int second, int version, bool activates = fal
 TEST_CASE("a STATE goes out at each interval and at the end, with every bookmark", "[replay]") {
   TestLake lake;
   lake.add_chunk("s", {1, 2, 3, 4, 5});
-  lake.options.state = State::parse(R"({"bookmarks":{"other":{"key":1.10}}})");
-  lake.options.streams = {"s"};
-  lake.options.state_interval = 2;
+  lake.state = State::parse(R"({"bookmarks":{"other":{"key":1.10}}})");
+  lake.options.scope.streams.patterns = {"s"};
+  lake.options.output.state_interval = 2;
   const Strings states = lake.replay().lines("STATE");
   REQUIRE(states.size() == 3);
   for (const std::string& state : states) CHECK_HOLDS(state, R"("other":{"key":1.10})");
@@ -65,7 +65,7 @@ TEST_CASE("a bookmark holds when only the stream's folder is copied elsewhere", 
   TestLake lake;
   const std::string key = chunk_key("s", 1, 1);
   lake.add(key, {schema_line("s"), record_line("s", 1, at(1)), record_line("s", 2, at(1))});
-  lake.options.limit = 1;
+  lake.options.output.limit = 1;
   CHECK(lake.sync().outline() == "S 1");
   lake.store.files = {{key.substr(key.rfind('/') + 1), lake.store.files[key]}};
   lake.store.root_path = "/backup";
@@ -91,20 +91,20 @@ TEST_CASE("a late chunk rewinds, is skipped or fails, as asked", "[replay]") {
     CHECK_HOLDS(lake.sync().log, "rows will repeat");
   }
   SECTION("skip") {
-    lake.options.late_chunks = LateChunks::skip;
+    lake.options.scope.late_chunks = LateChunks::skip;
     const Replayed replayed = lake.sync();
     CHECK(replayed.lines("RECORD").empty());
     CHECK_HOLDS(replayed.log, "are skipped");
   }
   SECTION("fail") {
-    lake.options.late_chunks = LateChunks::fail;
+    lake.options.scope.late_chunks = LateChunks::fail;
     CHECK_HOLDS(lake.sync().error_text(), name);
     lake.store.files.erase(late);
   }
   SECTION("outside the window, until that widens") {
-    lake.options.window.end = at(50 * day);
+    lake.options.scope.window.end = at(50 * day);
     CHECK(lake.sync().log.empty());
-    lake.options.window.end.reset();
+    lake.options.scope.window.end.reset();
     CHECK(lake.sync().lines("RECORD").size() == 3);
   }
   const Replayed next = lake.sync();
@@ -143,13 +143,13 @@ TEST_CASE("a deletion cannot hide a late chunk, but expiry can and says so once"
 TEST_CASE("start_date moved earlier rewinds to it, and moved later does not", "[replay]") {
   TestLake lake;
   for (const std::int64_t second : {1, 5, 9}) lake.add_chunk("s", {second});
-  lake.options.window.start = at(5);
+  lake.options.scope.window.start = at(5);
   CHECK(lake.sync().outline() == "S 5 9");
-  lake.options.window.start = at(7);
+  lake.options.scope.window.start = at(7);
   CHECK(lake.sync().outline() == "S");
-  lake.options.window.start = at(20);
+  lake.options.scope.window.start = at(20);
   CHECK(lake.sync().log.empty());
-  lake.options.window.start = at(1);
+  lake.options.scope.window.start = at(1);
   CHECK(lake.sync().outline() == "S 1 5 9");
   CHECK(lake.sync().outline() == "S");
 }
@@ -171,7 +171,7 @@ TEST_CASE("limit stops within a stretch, and the next run goes on", "[replay]") 
   lake.add(chunk_key("s", 1, 1),
            {schema_line("s"), record_line("s", 1, at(1)), activation_line("s", 1),
             record_line("s", 2, at(1)), record_line("s", 3, at(1))});
-  lake.options.limit = 2;
+  lake.options.output.limit = 2;
   CHECK(lake.sync().outline() == "S 1 2");
   CHECK(lake.sync().outline() == "S 3");
 }
@@ -183,7 +183,7 @@ TEST_CASE("a sample takes one record of each stream, moves no bookmark, and read
     lake.add_chunk("a", {second, second + 1});
   lake.add(chunk_key("b", 500, 500),
            {schema_line("b"), activation_line("b", 1), record_line("b", 500, at(500))});
-  lake.options.extent = Extent::sample;
+  lake.options.output.limit_per_stream = 1;
   const Replayed replayed = lake.replay();
   CHECK(replayed.outline() == "S 0 S 500");
   CHECK(replayed.lines("STATE").empty());
@@ -195,17 +195,17 @@ TEST_CASE("the bookmark remembers a version that may be cut", "[replay]") {
   add_versioned(lake, 1, 1);
   add_versioned(lake, 5, 1);
   SECTION("by start_date") {
-    lake.options.window.start = at(2);
+    lake.options.scope.window.start = at(2);
     lake.sync();
   }
   SECTION("by a late chunk that was skipped") {
     lake.sync();
     add_versioned(lake, 3, 1);
-    lake.options.late_chunks = LateChunks::skip;
+    lake.options.scope.late_chunks = LateChunks::skip;
     lake.sync();
   }
   SECTION("by data before start_date that arrives between two runs") {
-    lake.options.window.start = at(1);
+    lake.options.scope.window.start = at(1);
     lake.sync();
     add_versioned(lake, 0, 1);
   }
@@ -217,7 +217,7 @@ TEST_CASE("the bookmark remembers a version that may be cut", "[replay]") {
 
 TEST_CASE("data before start_date cuts no version that went out whole", "[replay]") {
   TestLake lake;
-  lake.options.window.start = at(1);
+  lake.options.scope.window.start = at(1);
   add_versioned(lake, 3, 2);
   add_versioned(lake, 5, 2);
   SECTION("it arrives once the first version is over") {
@@ -227,7 +227,7 @@ TEST_CASE("data before start_date cuts no version that went out whole", "[replay
   }
   SECTION("start_date has moved on over what was sent") {
     lake.sync();
-    lake.options.window.start = at(4);
+    lake.options.scope.window.start = at(4);
     lake.sync();
   }
   add_versioned(lake, 6, 2, true);
@@ -243,7 +243,7 @@ TEST_CASE("a version whose start was in a skipped chunk is cut, however it is sp
   lake.add(chunk_key("s", 19, 30),
            {schema_line("s"), record_line("s", 19, at(19), R"(,"version":"2")"),
             record_line("s", 30, at(30), R"(,"version":"2")"), activation_line("s", 2)});
-  lake.options.late_chunks = LateChunks::skip;
+  lake.options.scope.late_chunks = LateChunks::skip;
   CHECK(lake.sync().outline() == "S 30");
 }
 
@@ -270,7 +270,7 @@ TEST_CASE("a bookmark that does not fit is refused", "[replay]") {
   for (const auto& [key, value, cause] : cases) {
     Json bookmark = sound;
     bookmark.set(key, Json::parse(value));
-    lake.options.state.set("s", bookmark);
+    lake.state.set("s", bookmark);
     CHECK_HOLDS(lake.replay().error_text(), cause);
     CHECK(lake.replay().output.empty());
   }
@@ -303,6 +303,30 @@ TEST_CASE("a bookmark stays small behind 100,000 chunks that span all of time", 
   CHECK(bookmark.seen.size() > 25);
   CHECK(to_string(to_json(bookmark)).size() < 4096);
   CHECK(bookmark_from(to_json(bookmark)).seen == bookmark.seen);
+}
+
+TEST_CASE("one set of workers serves pass after pass, each from the last one's state", "[replay]") {
+  TestLake lake;
+  StringSink errors;
+  Log log(errors, "test");
+  Progress progress;
+  Workers workers(lake.options.resources);
+  const auto pass = [&] {
+    StringSink output;
+    lake.state =
+        replay({lake.store, lake.options, workers, log, progress, {}}, lake.state, nullptr, output)
+            .state;
+    return Replayed{output.text}.outline();
+  };
+  for (std::int64_t second = 1; second < 40; second += 2) lake.add_chunk("s", {second, second + 1});
+  lake.options.output.limit = 3;  // This pass ends while the workers are still reading ahead.
+  CHECK(pass() == "S 1 2 3");
+  lake.options.output.limit = 2;
+  CHECK(pass() == "S 4 5");
+  lake.options.output.limit.reset();
+  CHECK(pass().ends_with(" 39 40"));
+  lake.add_chunk("s", {41});
+  CHECK(pass() == "S 41");
 }
 
 }  // namespace singerlake::testing

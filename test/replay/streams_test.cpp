@@ -8,12 +8,12 @@ TEST_CASE("streams are selected by name or glob", "[replay]") {
   lake.add_chunk("orders", {1});
   lake.add_chunk("order_lines", {2});
   lake.add_chunk("what[1]", {3});
-  lake.options.streams = {"order*"};
+  lake.options.scope.streams.patterns = {"order*"};
   CHECK(lake.replay().outline() == "S 1 S 2");
-  lake.options.streams = {"what[1]", "orders"};
+  lake.options.scope.streams.patterns = {"what[1]", "orders"};
   CHECK(lake.replay().outline() == "S 1 S 3");
 
-  lake.options.streams = {"orders", "oders"};
+  lake.options.scope.streams.patterns = {"orders", "oders"};
   CHECK(lake.replay().output.empty());
   CHECK(lake.replay().error_text() ==
         "no stream matches 'oders'. The lake has: order_lines, orders, what[1]");
@@ -22,8 +22,8 @@ TEST_CASE("streams are selected by name or glob", "[replay]") {
 TEST_CASE("an empty window is no error, and opens nothing", "[replay]") {
   TestLake lake;
   lake.add_chunk("s", {1, 2});
-  lake.options.streams = {"s"};
-  lake.options.window.start = at(3);
+  lake.options.scope.streams.patterns = {"s"};
+  lake.options.scope.window.start = at(3);
   const Replayed replayed = lake.replay();
   CHECK(replayed.error_text() == "no error");
   CHECK(replayed.outline().empty());
@@ -37,10 +37,10 @@ TEST_CASE("the messages, not the files, name a stream", "[replay]") {
   const std::string old_users = lake.add_chunk("users", {2});
   lake.add_chunk("users", {3});
 
-  lake.options.streams = {"My Table"};
+  lake.options.scope.streams.patterns = {"My Table"};
   CHECK(lake.replay().outline() == "S 1");
   CHECK_FALSE(lake.store.opened.contains(old_users));
-  lake.options.streams = {"my_table"};
+  lake.options.scope.streams.patterns = {"my_table"};
   CHECK_HOLDS(lake.replay().error_text(), "The lake has: My Table, users");
 }
 
@@ -53,10 +53,10 @@ TEST_CASE("a stream is whole even if some of it is filed under another spelling"
   const Json catalog = lake.discover();
   lake.store.opened.clear();
   for (const char* pattern : {"My-Users", "My-*"}) {
-    lake.options.streams = {pattern};
+    lake.options.scope.streams.patterns = {pattern};
     CHECK(lake.replay().outline() == "S 1 2");
   }
-  lake.options.catalog.emplace(catalog);
+  lake.options.use_catalog(Catalog(catalog));
   CHECK(lake.replay().log.empty());
   CHECK(lake.sync().outline() == "S 1 2");
   CHECK(lake.sync().lines("RECORD").empty());
@@ -68,7 +68,7 @@ TEST_CASE("a stream is found even within a folder that is named for another", "[
   lake.add(chunk_key("a_b", 1, 1), {schema_line("a-b"), record_line("a-b", 1, at(1))});
   lake.add_chunk("a_b", {2});
   lake.add("raw/tap/u/u.singer", {schema_line("u"), schema_line("v"), record_line("v", 3, at(3))});
-  lake.options.streams = {"a-b", "v"};
+  lake.options.scope.streams.patterns = {"a-b", "v"};
   CHECK(lake.replay().outline() == "S 1 S 3");
 }
 
@@ -77,7 +77,7 @@ TEST_CASE("one file may hold several streams", "[replay]") {
   lake.add("dump/all.singer", {schema_line("b"), record_line("b", 2, at(1)), schema_line("a"),
                                record_line("a", 1, at(1)), schema_line("empty")});
   CHECK(lake.replay().outline() == "S 1 S 2 S");
-  lake.options.streams = {"a"};
+  lake.options.scope.streams.patterns = {"a"};
   CHECK(lake.replay().outline() == "S 1");
 }
 

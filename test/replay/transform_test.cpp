@@ -12,7 +12,8 @@ std::string record_of(const std::string& members) {
 }
 
 void fill_with_renames(TestLake& lake) {
-  lake.options.renames = Renames(Json::parse(R"({"s":{"stream":"t","properties":{"Id":"id"}}})"));
+  lake.options.transform.renames =
+      Renames(Json::parse(R"({"s":{"stream":"t","properties":{"Id":"id"}}})"));
   lake.add(chunk_key("s", 1, 1),
            {schema_line("s", R"({"Id":{"type":"integer"}})", R"(["Id"])"),
             record_of(R"("\u0049d" : 1.10,"in":{"Id":0})"), activation_line("s", 1)});
@@ -31,15 +32,15 @@ TEST_CASE("renames reach discovery, schemas, keys and records, but not bookmarks
   CHECK(entry["stream"].text() == "t");
   CHECK(to_string(entry["schema"]["properties"]) == R"({"id":{"type":"integer"}})");
 
-  lake.options.catalog.emplace(catalog);
-  lake.options.streams = {"s"};
+  lake.options.use_catalog(Catalog(catalog));
+  lake.options.scope.streams.patterns = {"s"};
   const Replayed replayed = lake.sync();
   CHECK(replayed.outline() == "S 1.10 A1 2");
   CHECK_HOLDS(replayed.lines("SCHEMA").at(0), R"("key_properties":["id"])");
   CHECK_HOLDS(replayed.lines("RECORD").at(0),
               R"("stream":"t","record":{"id" : 1.10,"in":{"Id":0}})");
   CHECK(replayed.output.find(R"("stream":"s")") == std::string::npos);
-  CHECK(lake.options.state.bookmarks().contains("s"));
+  CHECK(lake.state.bookmarks().contains("s"));
   CHECK(replayed.log.find("WARNING") == std::string::npos);
 }
 
@@ -49,13 +50,13 @@ TEST_CASE("renames never put two values in one place", "[replay]") {
   SECTION("a record with both names is a bad line") {
     lake.add(chunk_key("s", 1, 1, 1), {schema_line("s"), record_of(R"("id":1,"Id":null)")});
     CHECK_HOLDS(lake.replay().error_text(), "line 2: the record holds both 'id' and 'Id'");
-    lake.options.max_errors = 1;
+    lake.options.scope.max_errors = 1;
     CHECK(lake.replay().lines("RECORD").size() == 2);
   }
   SECTION("two streams may not share a name in one run") {
     lake.add_chunk("t", {3});
     CHECK_HOLDS(lake.replay().error_text(), "both 's' and 't' as 't'");
-    lake.options.streams = {"s"};
+    lake.options.scope.streams.patterns = {"s"};
     CHECK_FALSE(lake.replay().error);
   }
 }
@@ -67,15 +68,15 @@ TEST_CASE("a mistake in renames is pointed out", "[replay]") {
   }
   TestLake lake;
   fill_with_renames(lake);
-  lake.options.renames = Renames(Json::parse(R"({"other":{"stream":"t"}})"));
+  lake.options.transform.renames = Renames(Json::parse(R"({"other":{"stream":"t"}})"));
   CHECK_HOLDS(lake.replay().log, "entry for 'other', but found no stream");
-  lake.options.renames = Renames(Json::parse(R"({"s":{"properties":{"ID":"key"}}})"));
+  lake.options.transform.renames = Renames(Json::parse(R"({"s":{"properties":{"ID":"key"}}})"));
   CHECK_HOLDS(lake.replay().log, "declares no top-level property 'ID' to rename");
 }
 
 TEST_CASE("sanitize mends what targets cannot store, and nothing else", "[replay]") {
   TestLake lake;
-  lake.options.sanitize = true;
+  lake.options.transform.sanitize = true;
   const std::string sound =
       record_of(R"("id":2,"NaN":"\\u0000 \ud83d\ude00 \"Infinity","n":1E+400)");
   lake.add(

@@ -2,6 +2,7 @@
 #include <latch>
 #include <thread>
 
+#include "singerlake/base/percent.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/s3/address.hpp"

@@ -114,7 +114,7 @@ TEST_CASE("a replay from a store resumes, and is the same as from memory", "[s3]
       const std::string key = lake.add_chunk(stream, {start, start + 1});
       publish(*place.writer(), key, lake.store.files[key]);
     }
-    lake.options.streams = {"orders"};
+    lake.options.scope.streams.patterns = {"orders"};
     const Replayed stored = lake.replay_from(*place.reader());
     CHECK(stored.outline() == Strings{"S 0 1", "S 1000 1001", "S 5 6 1000 1001"}[round]);
     CHECK(stored.output == lake.sync().output);

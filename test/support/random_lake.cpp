@@ -89,20 +89,21 @@ Instant RandomLake::random_time() {
 }
 
 void RandomLake::choose_random_resources() {
-  options.memory = {.workers = static_cast<std::size_t>(chance_.between(1, 8)),
-                    .run_size = chance_.pick<std::size_t>({256, 2048, 65536}),
-                    .resident_runs = chance_.pick<std::size_t>({0, 4096, 40'000, 10'000'000}),
-                    .idle_blocks = chance_.pick<std::size_t>({0, 100'000}),
-                    .spill_windows = chance_.pick<std::size_t>({0, 1'000'000}),
-                    .read_ahead = chance_.pick<std::size_t>({0, 1'000'000}),
-                    .turns_before_parallel = chance_.pick<std::size_t>({0, 8})};
+  options.resources.memory = {
+      .workers = static_cast<std::size_t>(chance_.between(1, 8)),
+      .run_size = chance_.pick<std::size_t>({256, 2048, 65536}),
+      .resident_runs = chance_.pick<std::size_t>({0, 4096, 40'000, 10'000'000}),
+      .idle_blocks = chance_.pick<std::size_t>({0, 100'000}),
+      .spill_windows = chance_.pick<std::size_t>({0, 1'000'000}),
+      .read_ahead = chance_.pick<std::size_t>({0, 1'000'000}),
+      .turns_before_parallel = chance_.pick<std::size_t>({0, 8})};
 }
 
 std::vector<RandomLake::Record> RandomLake::model() const {
   std::vector<Record> chosen;
   for (Record record : records_) {
-    if (!may_open_chunk_of(record) || !options.window.contains(record.time)) continue;
-    if (record.named_range && options.trust_file_names) {
+    if (!may_open_chunk_of(record) || !options.scope.window.contains(record.time)) continue;
+    if (record.named_range && options.scope.trust_file_names) {
       record.chunk.range = *record.named_range;
       record.ordering_time = record.named_range->clamp(record.time);
     }
@@ -118,12 +119,14 @@ bool RandomLake::may_open(const std::string& key) const {
 
 bool RandomLake::may_open_chunk_of(const Record& record) const {
   const auto& range = record.named_range;
-  return selects(record.stream) && (!range || !options.trust_file_names ||
-                                    options.window.overlaps(range->earliest(), range->latest()));
+  return selects(record.stream) &&
+         (!range || !options.scope.trust_file_names ||
+          options.scope.window.overlaps(range->earliest(), range->latest()));
 }
 
 bool RandomLake::selects(const std::string& stream) const {
-  return options.streams.empty() || std::ranges::count(options.streams, stream) > 0;
+  return options.scope.streams.patterns.empty() ||
+         std::ranges::count(options.scope.streams.patterns, stream) > 0;
 }
 
 Strings lines_of(const std::vector<RandomLake::Record>& records) {

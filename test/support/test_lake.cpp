@@ -79,10 +79,10 @@ std::string Replayed::outline() const {
 }
 
 TestLake::TestLake() {
-  options.memory = plan_memory(64 * mebibyte, 2);
-  options.memory.run_size = 64 * kibibyte;
-  options.temp_dir = std::filesystem::temp_directory_path();
-  options.max_line_size = mebibyte;
+  options.resources.memory = plan_memory(64 * mebibyte, 2);
+  options.resources.memory.run_size = 64 * kibibyte;
+  options.resources.temp_dir = std::filesystem::temp_directory_path();
+  options.resources.max_line_size = mebibyte;
 }
 
 std::string TestLake::add_chunk(const std::string& stream, const std::vector<std::int64_t>& seconds,
@@ -105,7 +105,9 @@ Replayed TestLake::replay_from(const Store& other) const {
   Replayed result;
   store.opened.clear();
   try {
-    result.summary = singerlake::replay(other, options, output, log, progress, {});
+    Workers workers(options.resources);
+    result.summary = singerlake::replay({other, options, workers, log, progress, {}}, state,
+                                        dead_letter.get(), output);
   } catch (const Error& error) {
     result.error = error;
   }
@@ -116,15 +118,8 @@ Replayed TestLake::replay_from(const Store& other) const {
 
 Replayed TestLake::sync() {
   Replayed result = replay();
-  if (!result.lines("STATE").empty()) options.state = result.last_state();
+  if (!result.lines("STATE").empty()) state = result.last_state();
   return result;
-}
-
-Json TestLake::discover() const {
-  StringSink errors;
-  Log log(errors, "test");
-  Progress progress;
-  return singerlake::discover(store, options, log, progress, {});
 }
 
 }  // namespace singerlake::testing

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "singerlake/base/error.hpp"
+#include "singerlake/replay/discovery.hpp"
 #include "singerlake/replay/replay.hpp"
 
 #include "support/memory_store.hpp"
+#include "support/testing.hpp"
 
 namespace singerlake::testing {
 
@@ -53,10 +56,20 @@ struct TestLake {
   Replayed replay_from(const Store& other) const;
   // Replays, and keeps the last STATE for the next call, as a runner does.
   Replayed sync();
-  Json discover() const;
+  // Calls a command of `singerlake` on the lake.
+  auto inspect(const auto& command) const {
+    StringSink sink;
+    Log log(sink, "test");
+    Progress progress;
+    Workers workers(options.resources);
+    return command(ReplayContext{store, options, workers, log, progress, {}});
+  }
+  Json discover() const { return inspect(singerlake::discover); }
 
   MemoryStore store;
   ReplayOptions options;
+  State state;
+  std::shared_ptr<WritableStore> dead_letter;
 };
 
 }  // namespace singerlake::testing

@@ -59,8 +59,8 @@ Strings TestTarget::keys() const {
 Replayed TestTarget::replay(const Files& files) {
   TestLake lake;
   lake.store.files = files;
-  lake.options.schema_mode = SchemaMode::as_written;
-  lake.options.activation = ActivationMode::always;
+  lake.options.transform.schema_mode = SchemaMode::as_written;
+  lake.options.output.activation = ActivationMode::always;
   return lake.replay();
 }
 

@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "singerlake/base/error.hpp"
-
 namespace singerlake {
 
 enum class ErrorKind : std::uint8_t {
@@ -21,6 +19,26 @@ enum class ErrorKind : std::uint8_t {
   denied,         // A store refused one for want of permission.
   output_closed,  // Nobody reads our output any more.
   stopped,        // We were asked to stop.
+};
+
+// What is wrong with a bad line. Code tells errors apart by this, and never by their wording.
+enum class LineFlaw : std::uint8_t {
+  other,
+  record_before_schema,
+  bad_time_in_record,
+  bad_key_properties,
+  carriage_returns,
+  invalid_json,
+  missing_member,
+  json_array,
+  pretty_printed,
+  no_type,
+  too_long,
+  not_an_object,
+  zero_bytes,
+  rename_clash,
+  not_utf8,
+  bad_time_extracted,
 };
 
 // Where in the user's data something was found. Line 0 means the file as a whole.
@@ -37,6 +55,10 @@ class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
 
+  Error(LineFlaw flaw, const std::string& message)
+      : std::runtime_error(message), kind_(ErrorKind::bad_line), flaw_(flaw) {}
+
+  LineFlaw flaw() const { return flaw_; }
   ErrorKind kind() const { return kind_; }
   bool is_about_content() const {
     return kind_ == ErrorKind::bad_line || kind_ == ErrorKind::damaged;
@@ -49,6 +71,7 @@ class Error : public std::runtime_error {
 
  private:
   ErrorKind kind_;
+  LineFlaw flaw_ = LineFlaw::other;
   std::size_t place_size_ = 0;
 };
 

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace singerlake {
 
-// Spells the percent sign, and each byte that is not ASCII, as %XX. File names need not be UTF-8,
-// but JSON must.
-std::string percent_encode_bytes(std::string_view bytes);
+// Writes each byte as %XX unless `is_plain` holds for it.
+std::string percent_encode(std::string_view bytes, const std::function<bool(char)>& is_plain);
+
+// Encodes all but RFC 3986's unreserved characters and those in `also_plain`.
+std::string uri_encode(std::string_view text, std::string_view also_plain = {});
 
 // Replaces each %XX by its byte. Any other percent sign stays.
 std::string percent_decode(std::string_view text);

@@ -40,6 +40,9 @@ class WorkerPool {
   // For a task that throws nothing, and whose end nobody awaits.
   void post(std::function<void(std::size_t worker)> task);
 
+  // Drops the tasks that have not begun, and waits for those that have. The pool stays usable.
+  void cancel();
+
   // Calls `body` for each index below `count`, and waits. If calls throw, the error of the lowest
   // index is rethrown, so the outcome does not depend on timing.
   void for_each_index(std::size_t count,
@@ -51,6 +54,7 @@ class WorkerPool {
   std::atomic<std::size_t> idle_ = 0;
   std::mutex mutex_;
   std::condition_variable_any task_posted_;
+  std::condition_variable task_ended_;
   std::deque<std::function<void(std::size_t)>> tasks_;
   std::vector<std::jthread> threads_;  // Last, so that they end before what they use.
 };

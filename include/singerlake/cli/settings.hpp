@@ -2,12 +2,15 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "singerlake/base/assert.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/json/value.hpp"
@@ -82,16 +85,16 @@ class Settings {
   std::uint64_t size(std::string_view name) const;
   std::chrono::duration<double> duration(std::string_view name) const;
 
-  // For an enum whose values are in the order of the setting's choices.
+  // `values` must have an entry for each of the setting's choices.
   template <typename Enum>
-  Enum choice(std::string_view name) const {
-    return static_cast<Enum>(choice_index(name));
+  Enum choice(std::string_view name, const std::map<std::string, Enum>& values) const {
+    ASSERT(values.size() == setting(name).choices.size());
+    return values.at(to_lower(text(name)));
   }
 
  private:
   const Setting& setting(std::string_view name) const;
   Json value(std::string_view name) const;
-  std::size_t choice_index(std::string_view name) const;
 
   const SettingsTable& table_;
   Json values_ = Json::object();

@@ -5,6 +5,7 @@
 #include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/settings.hpp"
 #include "singerlake/replay/options/options.hpp"
+#include "singerlake/replay/state/state.hpp"
 
 namespace singerlake {
 
@@ -15,9 +16,10 @@ Program tap_program();
 // what is read are flags.
 SettingsTable settings_for_inspection();
 
-// Both also read the catalog and the state, and throw ErrorKind::usage. The first leaves out all
-// that is only about output.
+// These read the files that the command line names, and throw ErrorKind::usage.
+// reading_options leaves out the settings that only concern the output.
 ReplayOptions reading_options(const Settings& settings, const Invocation& call);
 ReplayOptions replay_options(const Settings& settings, const Invocation& call);
+State read_state(const Invocation& call);
 
 }  // namespace singerlake

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "singerlake/json/value.hpp"
 
@@ -45,5 +46,8 @@ std::optional<ValueType> parsed_time_type_of(const Json& property);
 
 // The type as PostgreSQL names it: "numeric(10,2)", "bigint[]".
 std::string to_string(const ColumnType& column);
+
+// Returns the top-level properties that targets store as a timestamp or a time of day.
+std::vector<std::string> date_time_properties(const Json& schema);
 
 }  // namespace singerlake

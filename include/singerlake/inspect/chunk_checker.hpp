@@ -21,14 +21,14 @@ class ChunkChecker : public ChunkVisitor {
  public:
   // With null `validators`, records are not validated against the schemas that they were stored
   // under. The arguments must outlive the checker.
-  ChunkChecker(const Listing& listing, const Chunk& chunk, const ReplayOptions& options,
-               PlannedLoads& loads, Validators* validators)
-      : listing_(listing),
+  ChunkChecker(const Snapshot& lake, const Chunk& chunk, PlannedLoads& loads,
+               Validators* validators)
+      : lake_(lake),
+        listing_(lake.listing),
         chunk_(chunk),
-        options_(options),
         loads_(loads),
         validators_(validators),
-        transform_(options, chunk, {}) {}
+        transform_(lake.transform, chunk, {}) {}
 
   void start_over() override;
   void on_schema(const SchemaMessage& version) override;
@@ -56,9 +56,9 @@ class ChunkChecker : public ChunkVisitor {
   void note(Finding finding, const TimedMessage& message, std::string_view detail = {},
             const std::string& property = {}, const Json& settings = {});
 
+  const Snapshot& lake_;
   const Listing& listing_;
   const Chunk& chunk_;
-  const ReplayOptions& options_;
   PlannedLoads& loads_;
   Validators* validators_;
   RecordTransform transform_;

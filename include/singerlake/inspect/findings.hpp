@@ -54,7 +54,7 @@ class Findings {
     std::string tap_id;
     std::string stream;
     std::string property;  // The top-level one at fault, or empty.
-    std::string likeness;  // What else its members have in common.
+    LineFlaw flaw = LineFlaw::other;
 
     friend auto operator<=>(const Group&, const Group&) = default;
   };

@@ -40,8 +40,9 @@ struct TapOverview {
   std::vector<StreamOverview> streams() const;
 };
 
-// The options' extent must be Extent::listing. Skipped chunks are there only `with_skipped`.
-std::vector<TapOverview> overview_of(const Inspection& inspection, bool with_skipped);
+// Lists what a replay from `state` would read, and `with_skipped`, what it would skip too.
+std::vector<TapOverview> overview_of(const ReplayContext& context, const State& state,
+                                     bool with_skipped);
 
 Json to_json(const std::vector<TapOverview>& taps, bool with_chunks);
 void print(const std::vector<TapOverview>& taps, bool with_chunks, Page& page);

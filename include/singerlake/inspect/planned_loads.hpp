@@ -15,9 +15,9 @@ namespace singerlake {
 // between threads.
 class PlannedLoads {
  public:
-  // `planned` are the versions that a replay knows before it starts, in chunk order. `options` must
-  // outlive this.
-  PlannedLoads(const std::vector<const SchemaMessage*>& planned, const ReplayOptions& options);
+  // `planned` are the versions that a replay knows before it starts, in chunk order. `transform`
+  // must outlive this.
+  PlannedLoads(const std::vector<const SchemaMessage*>& planned, const Transform& transform);
 
   // Returns the check for records that were stored under `version`. In merged mode, all planned
   // versions of a stream share one.
@@ -26,7 +26,7 @@ class PlannedLoads {
  private:
   const LoadCheck& make_check(const std::vector<const SchemaMessage*>& versions);
 
-  const ReplayOptions& options_;
+  const Transform& transform_;
   std::mutex mutex_;
   std::deque<LoadCheck> checks_;
   std::map<const SchemaMessage*, const LoadCheck*> by_version_;

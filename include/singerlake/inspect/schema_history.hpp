@@ -50,8 +50,8 @@ enum class BadLines : std::uint8_t { fail, skip };
 // read it.
 class SchemaHistory {
  public:
-  // `options` must outlive the history.
-  explicit SchemaHistory(const ReplayOptions& options) : options_(options) {}
+  // `scope` must outlive the history.
+  explicit SchemaHistory(const Scope& scope) : scope_(scope) {}
 
   // Takes the versions of selected streams within the window. `fallback` is the range of one that
   // has no message.
@@ -75,7 +75,7 @@ class SchemaHistory {
 
   void sort_sightings();
 
-  const ReplayOptions& options_;
+  const Scope& scope_;
   std::mutex mutex_;
   std::vector<Seen> seen_;
 };

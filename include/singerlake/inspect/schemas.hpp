@@ -17,7 +17,7 @@ struct SchemaReport {
   std::size_t count_at_least(ChangeClass change_class) const;
 };
 
-SchemaReport report_schemas(const Inspection& inspection, Page& page);
+SchemaReport report_schemas(const ReplayContext& context, Page& page);
 
 // The `renames` setting that puts each likely rename of a stream in its last name's column.
 // If `only_restyled`, that leaves out the guesses: all but those such as userId to user_id.

@@ -7,27 +7,20 @@
 
 #include "singerlake/replay/plan/folder_choice.hpp"
 #include "singerlake/replay/plan/snapshot.hpp"
+#include "singerlake/replay/state/state.hpp"
 
 namespace singerlake {
 
-// What every command is given. All must outlive it.
-struct Inspection {
-  const Store& store;
-  const ReplayOptions& options;
-  Log& log;
-  Progress& progress;
-  std::stop_token stop;
-};
-
 // Calls `visit` for each tap of the lake in turn. Streams, catalogs and bookmarks belong to one
 // tap, so with those, as with a tap_id, there is just the one that a replay would take.
-void for_each_tap(const Inspection& inspection, const std::function<void(LakeSession&)>& visit);
+void for_each_tap(const ReplayContext& context, const std::function<void(Snapshot&)>& visit,
+                  const SurveyRequest& request = {}, const State& state = {});
 
 // The chunks whose names do not rule them out.
 class ChunkScan {
  public:
-  // The arguments must outlive the scan.
-  ChunkScan(LakeSession& lake, const Inspection& inspection);
+  // `lake` must outlive the scan.
+  explicit ChunkScan(Snapshot& lake);
 
   // Calls `read` on the workers for each chunk. `reading` says how much of a ranged one it reads.
   void for_each(Reading reading,
@@ -36,8 +29,7 @@ class ChunkScan {
   void check_choice() const;
 
  private:
-  LakeSession& lake_;
-  const Inspection& inspection_;
+  Snapshot& lake_;
   StreamFolderChoice folders_;
   std::vector<const Chunk*> chunks_;
 };

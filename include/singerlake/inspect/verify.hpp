@@ -15,7 +15,7 @@ struct Verification {
   std::uint64_t bytes = 0;  // As stored.
 };
 
-Verification verify(const Inspection& inspection, bool validates_records);
+Verification verify(const ReplayContext& context, bool validates_records);
 
 Json to_json(const Verification& verification);
 void print(const Verification& verification, Page& page);

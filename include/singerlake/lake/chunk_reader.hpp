@@ -55,7 +55,7 @@ struct ChunkFile {
 class ChunkReader {
  public:
   ChunkReader(const ChunkFile& file, MessageReader& messages, Interner& interner,
-              const TimeZone& zone);
+              const TimeZone& zone, std::stop_token stop);
   ChunkReader(const ChunkReader&) = delete;
   ChunkReader& operator=(const ChunkReader&) = delete;
   ~ChunkReader() { messages_.close(); }
@@ -99,6 +99,7 @@ class ChunkReader {
   MessageReader& messages_;
   Interner& interner_;
   const TimeZone& zone_;
+  std::stop_token stop_;
 
   bool is_open_ = false;
   std::map<std::string, StreamState, std::less<>> streams_;

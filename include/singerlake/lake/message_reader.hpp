@@ -13,14 +13,14 @@ namespace singerlake {
 // scratch memory, so each worker keeps one and reuses it.
 class MessageReader {
  public:
-  // Once `stop` is requested, reading throws ErrorKind::stopped.
-  MessageReader(std::size_t max_line_size, std::stop_token stop);
+  explicit MessageReader(std::size_t max_line_size) : lines_(max_line_size) {}
 
   // `spare` must outlive all reading.
   void accept_help(bzip2::SpareWorkers& spare) { spare_ = &spare; }
   bzip2::BlockDecoder& block_decoder() { return plain_.decompressor.block_decoder(); }
 
-  void start(std::unique_ptr<ByteSource> file);
+  // Once `stop` is requested, reading throws ErrorKind::stopped.
+  void start(std::unique_ptr<ByteSource> file, std::stop_token stop);
   void close() { file_.reset(); }
 
   // Null at the end, by when all checksums have passed. Valid until the next call.
@@ -38,7 +38,6 @@ class MessageReader {
 
  private:
   struct StoppableSource : ByteSource {
-    explicit StoppableSource(std::stop_token token) : stop(std::move(token)) {}
     std::size_t read(std::span<char> into) override;
 
     Decompressor decompressor;

@@ -2,15 +2,12 @@
 
 #include <cstdint>
 #include <map>
-#include <stop_token>
 #include <string>
 
 #include "singerlake/base/bytes.hpp"
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/log.hpp"
-#include "singerlake/base/progress.hpp"
-#include "singerlake/replay/options/options.hpp"
-#include "singerlake/store/store.hpp"
+#include "singerlake/replay/plan/snapshot.hpp"
+#include "singerlake/replay/state/state.hpp"
 
 namespace singerlake {
 
@@ -22,21 +19,26 @@ struct ReplaySummary {
   std::size_t chunks_read = 0;
   std::uint64_t peak_spill_size = 0;
   std::size_t parallel_merges = 0;
+  State state;  // Where the next pass would start.
 };
 
-// Writes the lake's messages to `sink` in time order. If it throws, what has gone out is a prefix
-// of what a sound lake would give, and ends on a whole line.
-ReplaySummary replay(const Store& store, const ReplayOptions& options, ByteSink& sink, Log& log,
-                     Progress& progress, const std::stop_token& stop);
+// Makes one pass over the lake: it writes the messages that come after `state` to `out`, in time
+// order. `dead_letter` may be null. If this throws, the output so far ends on a whole line, and is
+// a prefix of what a sound lake would give.
+ReplaySummary replay(const ReplayContext& context, const State& state, WritableStore* dead_letter,
+                     ByteSink& out);
 
-// For the steps before any output. A stop in one of them ends with the state that we were given.
-auto restating_if_stopped(const ReplayOptions& options, ByteSink& sink, const auto& step) {
+// Writes only the SCHEMA messages that replay() would know of before it starts.
+ReplaySummary replay_schemas(const ReplayContext& context, const State& state, ByteSink& out);
+
+// Runs a step that comes before any output. If a signal stops it, the run still has to end with a
+// STATE, so this sends the one that the run was given.
+auto restating_if_stopped(const OutputOptions& options, const State& state, ByteSink& out,
+                          const auto& step) {
   try {
     return step();
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::stopped && options.extent == Extent::everything) {
-      sink.write(options.state.line() + '\n');
-    }
+    if (error.kind() == ErrorKind::stopped && options.sends_state()) out.write(state.line() + '\n');
     throw;
   }
 }

@@ -14,8 +14,6 @@ namespace singerlake {
 
 using Query = std::map<std::string, std::string>;
 
-// Percent-encodes all but letters, digits, "-._~", and the characters of `also_plain`.
-std::string uri_encode(std::string_view text, std::string_view also_plain = {});
 // Returns text such as "a=1&b=x%2By". The same text must be both signed and sent.
 std::string to_query_string(const Query& query);
 

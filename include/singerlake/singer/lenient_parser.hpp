@@ -27,6 +27,5 @@ bool check_is_object(std::string_view line);
 
 // The one bad line that no parser can see on its own.
 Error record_before_schema(const Envelope& envelope);
-bool is_record_before_schema(const Error& error);
 
 }  // namespace singerlake

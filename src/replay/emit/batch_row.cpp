@@ -5,24 +5,12 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/base/unicode.hpp"
+#include "singerlake/columns/column_type.hpp"
 #include "singerlake/json/scan.hpp"
-#include "singerlake/schema/merge.hpp"
-#include "singerlake/schema/types.hpp"
 #include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 namespace {
-
-// Targets pick a column's type by the first branch that is more than null.
-bool makes_time_column(const Json& property) {
-  for (const char* keyword : {"anyOf", "oneOf"}) {
-    for (const Json& branch : property[keyword].items()) {
-      if (!property.contains("format") && !TypeSet(branch).is_only_null())
-        return makes_time_column(branch);
-    }
-  }
-  return is_one_of(flatten_schema(property)["format"].text(), {"date-time", "time"});
-}
 
 // Targets cut a RECORD's times so. A database would round them, at times into the next day.
 std::string truncated_to_microseconds(std::string time) {
@@ -49,14 +37,14 @@ std::string respelled_time(std::string_view stored, bool is_key) {
 
 }  // namespace
 
-std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_view line) {
+std::string_view BatchRowEncoder::encode(const TimedMessage& message, std::string_view line) {
   const MessageHeader& header = *message.header;
   if (std::exchange(version_, header.schema) != header.schema) {
-    const auto merged = foresight_.date_times.find(header.stream);
-    date_times_ = merged != foresight_.date_times.end() ? merged->second
-                                                        : date_time_properties(version_->schema());
+    const auto merged = merged_date_times_.find(header.stream);
+    date_times_ = merged != merged_date_times_.end() ? merged->second
+                                                     : date_time_properties(version_->schema());
     date_times_.emplace_back("_sdc_deleted_at");  // Targets declare it themselves.
-    keys_ = options_.keys_of(*version_);
+    keys_ = transform_.keys_of(*version_);
   }
 
   row_ = '{';
@@ -74,7 +62,7 @@ std::string_view BatchRowMaker::row_of(const TimedMessage& message, std::string_
       .append(1, '}');
 }
 
-void BatchRowMaker::append_value(std::string_view name, std::string_view value) {
+void BatchRowEncoder::append_value(std::string_view name, std::string_view value) {
   if (value.starts_with('"') && std::ranges::find(date_times_, name) != date_times_.end()) {
     const bool is_key = std::ranges::find(keys_, name) != keys_.end();
     const std::string_view stored = json::unquote(value, value_scratch_);
@@ -84,10 +72,6 @@ void BatchRowMaker::append_value(std::string_view name, std::string_view value) 
     }
   }
   row_ += value;
-}
-
-std::vector<std::string> date_time_properties(const Json& schema) {
-  return properties_where(schema, makes_time_column);
 }
 
 }  // namespace singerlake

@@ -6,7 +6,9 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/codec/codec.hpp"
+#include "singerlake/columns/column_type.hpp"
 #include "singerlake/json/write.hpp"
+#include "singerlake/replay/emit/batch_row.hpp"
 #include "singerlake/store/local_writer.hpp"
 
 namespace singerlake {
@@ -26,57 +28,77 @@ void write_batch_file(const SpillBuffer& rows, const BatchOptions& batch, const 
 
 }  // namespace
 
-Batcher::Batcher(const ReplayOptions& options, const BatchOptions& batch, WorkerPool& pool,
-                 Output& output)
-    : renames_(options.renames),
+BatchSink::BatchSink(const BatchOptions& batch, const Transform& transform, Workers& workers,
+                     Output& output)
+    : transform_(transform),
       batch_(batch),
-      pool_(pool),
+      pool_(workers.pool),
       output_(output),
-      space_(std::make_shared<SpillSpace>(options.temp_dir, options.memory.spill_buffers)),
+      space_(std::make_shared<SpillSpace>(workers.resources.temp_dir,
+                                          workers.resources.memory.spill_buffers)),
       run_id_(to_hex(random_id())) {
   LocalWriter(batch.folder).check_writable("");
 }
 
-std::uint64_t Batcher::room_for(const Stream& stream) const {
+RowEncoderFactory BatchSink::row_encoder(const PlannedSchemas& schemas) const {
+  const auto date_times = std::make_shared<BatchRowEncoder::NamesByStream>();
+  for (const auto& [stream, schema] : schemas)
+    date_times->emplace(stream, date_time_properties(schema));
+  return [&transform = transform_, date_times] {
+    return std::make_unique<BatchRowEncoder>(transform, *date_times);
+  };
+}
+
+void BatchSink::schema(const Stream& stream, std::string line) {
+  seal(stream.name);
+  enqueue({std::move(line)});
+}
+
+std::uint64_t BatchSink::room_for(const Stream& stream) const {
   return batch_.size - (holds_rows_of(stream) ? open_.at(stream.name)->count : 0);
 }
 
-void Batcher::add(const Stream& stream, std::string_view rows, std::uint64_t count) {
+void BatchSink::rows(const Stream& stream, Lines rows, std::uint64_t count) {
+  ASSERT(count <= room_for(stream));
   auto& open = open_[stream.name];
   if (!open) open = std::make_unique<Rows>(space_);
-  open->bytes.write(rows);
+  open->bytes.write(rows.text);
   open->count += count;
+  if (open->count == batch_.size) seal(stream.name);
 }
 
-void Batcher::seal(const Stream& stream) {
-  auto node = open_.extract(stream.name);
+void BatchSink::release_rows() {
+  while (!open_.empty()) seal(open_.begin()->first);
+}
+
+// Has a worker write the stream's rows, if it has any, to one file.
+void BatchSink::seal(std::string_view stream) {
+  auto node = open_.extract(stream);
   if (!node || has_failed_) return;
   // Targets differ on whether a manifest's URL is percent-decoded, so the name needs no encoding.
-  const std::string name =
-      fmt::format("{}{:.60}-{}-{}.jsonl{}", batch_.prefix, letters_of(stream.name), run_id_,
-                  ++files_, extension_of(batch_.codec));
+  const std::string name = fmt::format("{}{:.60}-{}-{}.jsonl{}", batch_.prefix, letters_of(stream),
+                                       run_id_, ++files_, extension_of(batch_.codec));
   const Json message = Json::object({
       {"type", Json::string("BATCH")},
-      {"stream", Json::string(renames_.output_name(stream.name))},
+      {"stream", Json::string(transform_.renames.output_name(std::string(stream)))},
       {"encoding", Json::object({{"format", Json::string("jsonl")},
                                  {"compression",
                                   Json::string(batch_.codec == Codec::gzip ? "gzip" : "none")}})},
       {"manifest", Json::strings({"file://" + batch_.folder + name})},
   });
-  waiting_.push_back(
-      {to_string(message) + '\n', pool_.submit([rows = std::move(node.mapped()), batch = batch_,
-                                                name](std::size_t /*worker*/) mutable {
-         write_batch_file(std::exchange(rows, nullptr)->bytes, batch, name);
-       })});
-  release(4 * pool_.size());
+  enqueue({to_string(message) + '\n', pool_.submit([rows = std::move(node.mapped()), batch = batch_,
+                                                    name](std::size_t /*worker*/) mutable {
+             write_batch_file(std::exchange(rows, nullptr)->bytes, batch, name);
+           })});
 }
 
-void Batcher::write_lines(std::string lines) {
-  waiting_.push_back({std::move(lines)});
-  release(4 * pool_.size());
+void BatchSink::enqueue(Message message) {
+  waiting_.push_back(std::move(message));
+  send_ready(4 * pool_.size());
 }
 
-void Batcher::release(std::size_t most_left) {
+// Sends the messages whose files are complete, and waits for more until `most_left` remain.
+void BatchSink::send_ready(std::size_t most_left) {
   if (has_failed_) return;
   for (; !waiting_.empty(); waiting_.pop_front()) {
     Message& next = waiting_.front();

@@ -1,178 +1,187 @@
 #include "singerlake/replay/emit/emitter.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
-#include "singerlake/replay/emit/batch_row.hpp"
+#include "singerlake/base/assert.hpp"
+#include "singerlake/base/error.hpp"
 
 namespace singerlake {
 
-Emitter::Emitter(const Plan& plan, const Resumption& resumption, const ReplayOptions& options,
-                 WorkerPool& pool, Output& output, FaultBudget& faults, Log& log)
-    : plan_(plan),
+Lines Stretch::lines_of_first(std::size_t count) const {
+  const Entry& last = entries[count - 1];
+  return {lines.text.substr(0, last.offset + last.size - entries.front().offset), lines.is_given};
+}
+
+void Stretch::drop_first(std::size_t count) {
+  lines.text.remove_prefix(lines_of_first(count).text.size());
+  entries = entries.subspan(count);
+  if (chunk_ranks.size() > 1) chunk_ranks = chunk_ranks.subspan(count);
+}
+
+Emitter::Emitter(const Snapshot& lake, const Plan& plan, const Resumption& resumption,
+                 RecordSink& sink, FaultBudget& faults, Metrics& metrics)
+    : lake_(lake),
+      plan_(plan),
       resumption_(resumption),
-      options_(options),
-      output_(output),
+      options_(lake.context.options.output),
+      sink_(sink),
       faults_(faults),
-      log_(log),
-      keys_(options),
-      state_(resumption.opening_state()) {
+      metrics_(metrics),
+      log_(lake.context.log),
+      keys_(lake.scope, lake.transform),
+      checkpointer_(plan, resumption) {
   for (const SchemaMessage* version : plan.schemas) {
     keys_.check(*version);
     state_of(*version->stream).schema.add_planned(*version);
   }
-  if (options.batch) batcher_.emplace(options, *options.batch, pool, output);
 }
 
-std::map<const Stream*, std::vector<std::string>> Emitter::planned_date_times() {
-  std::map<const Stream*, std::vector<std::string>> names;
-  if (options_.schema_mode != SchemaMode::merged) return names;
-  for (const auto& [name, state] : by_name_)
-    names[&state->stream] = date_time_properties(state->schema.planned());
-  return names;
-}
-
-void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents) {
-  for (const StreamContents& found : contents.streams) {
-    if (!found.selected) continue;
-    StreamState& state = state_of(*found.stream);
-    if (found.has_data_before_window) state.activations.note_missing_start();
-    if (found.first) {
-      state.cursor.note_start(*chunk.chunk,
-                              {found.first->time, chunk.order, found.first->line_number});
-    }
-    if (state.schema.newest() == nullptr && !found.schemas.empty()) {
-      state.schema.add_planned(*found.schemas.front());
-    }
-  }
-}
-
-bool Emitter::was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents) {
-  return std::ranges::any_of(contents.streams, [&](const StreamContents& found) {
-    return found.first && found.selected &&
-           state_of(*found.stream)
-               .cursor.has_passed({found.first->time, chunk.order, found.first->line_number});
-  });
-}
-
-void Emitter::on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
-                        const StreamFolder& folder) {
-  bool has_neighbours = false;
-  for (const StreamContents& found : contents.streams) {
-    has_neighbours |= found.first.has_value();
-    for (const std::string& version : found.versions_beside_faults)
-      state_of(*found.stream).activations.mark_partial(version);
-  }
-  if (has_neighbours) return;
-
-  // Nothing of the chunk is left. Unless its header or its name says whose it was, it was anyone's.
-  const std::string& owner =
-      chunk.schemas.empty() ? folder.name() : chunk.schemas.front()->stream->name;
-  const bool is_known = !chunk.schemas.empty() || by_name_.contains(owner);
+PlannedSchemas Emitter::planned_schemas() {
+  PlannedSchemas schemas;
   for (const auto& [name, state] : by_name_) {
-    if (is_known && name != owner) continue;
-    state->activations.note_lost_chunk();
-    if (!chunk.is_ranged) state->activations.distrust_all();
+    if (state->schema.is_merged())
+      schemas.emplace(&state->schema.stream(), state->schema.planned());
   }
-}
-
-std::size_t Emitter::count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk) {
-  const MessageHeader& header = entries.front().header->stood_for();
-  StreamState& state = state_of(*header.stream);
-  const std::size_t count = state.cursor.count_already_sent(entries, chunk);
-  if (count > 0) state.activations.pass_over(header.table_version);
-  return count;
-}
-
-void Emitter::send(std::span<const Entry> entries, const ChunkOrder& chunk, Lines lines) {
-  const MessageHeader& header = entries.front().header->stood_for();
-  StreamState& state = state_of(*header.stream);
-  if (std::exchange(state.last_header, &header) != &header) {
-    if (header.schema != nullptr) keys_.check(*(state.last_version = header.schema));
-    state.activations.meet(header.table_version);
-  }
-
-  const bool sends_records =
-      entries.front().header == &header && header.type == MessageType::record;
-  const bool is_state_due = sends_records && entries.size() == room_for(state.stream);
-  if (sends_records) {
-    send_records(state, header, entries.size(), lines);
-  } else if (header.type == MessageType::activate_version && prepare_activation(state, header)) {
-    write_lines(&state.stream, std::string(lines.text));
-  }
-  state.cursor.advance_to(entries.back(), chunk);
-  if (entries.back().time > tomorrow_) warn_of_future(state, entries.back(), chunk);
-
-  if (!is_state_due) return;
-  if (batcher_) batcher_->seal(state.stream);
-  send_state();
-}
-
-bool Emitter::is_routine(const Entry& entry) const {
-  const MessageHeader* header = entry.header;
-  const std::size_t index = header->stream->index;
-  const StreamState* state = index < by_index_.size() ? by_index_[index].get() : nullptr;
-  return state != nullptr && state->last_header == header && state->last_sent_header == header &&
-         header->type == MessageType::record && !batcher_ &&
-         (entry.time.seconds < tomorrow_.seconds || state->warned_of_future);
-}
-
-std::size_t Emitter::count_routine(std::span<const Entry> entries) const {
-  return std::ranges::find_if(entries, [this](const Entry& entry) { return !is_routine(entry); }) -
-         entries.begin();
-}
-
-void Emitter::send_routine(std::span<const Entry> entries,
-                           std::span<const std::uint32_t> chunk_ranks, Lines lines) {
-  const bool is_state_due = entries.size() == room_for(*entries.front().header->stream);
-  output_.write_lines(lines);
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    StreamState& state = *by_index_[entries[i].header->stream->index];
-    ++state.records;
-    state.cursor.advance_to(entries[i], plan_.chunks[chunk_ranks[i]]->order);
-  }
-  record_count_ += entries.size();
-  if (is_state_due) send_state();
-}
-
-std::uint64_t Emitter::room_for(const Stream& stream) const {
-  return batcher_ ? batcher_->room_for(stream)
-                  : options_.state_interval - (record_count_ % options_.state_interval);
-}
-
-void Emitter::send_records(StreamState& state, const MessageHeader& header, std::size_t count,
-                           Lines lines) {
-  if (std::exchange(state.last_sent_header, &header) != &header) send_schema(state, *header.schema);
-  if (batcher_) {
-    update_bookmark(state);  // A SCHEMA or an ACTIVATE_VERSION may have sealed a file early.
-    batcher_->add(state.stream, lines.text, count);
-  } else {
-    output_.write_lines(lines);
-  }
-  state.records += count;
-  record_count_ += count;
-}
-
-void Emitter::write_lines(const Stream* after_rows_of, std::string lines) {
-  if (!batcher_) return output_.write_lines(lines);
-  if (after_rows_of != nullptr) batcher_->seal(*after_rows_of);
-  batcher_->write_lines(std::move(lines));
-}
-
-void Emitter::finish() {
-  for (const auto& [name, state] : by_name_) {
-    if (batcher_) batcher_->seal(state->stream);
-  }
-  output_.flush();
-  send_state();
-  if (batcher_) batcher_->flush();
-  output_.flush();
+  return schemas;
 }
 
 void Emitter::send_planned_schemas() {
   for (const SchemaMessage* version : plan_.schemas)
     send_schema(state_of(*version->stream), *version);
+}
+
+void Emitter::start() {
+  for (const SurveyedChunk* chunk : plan_.faulty_unranged) {
+    if (chunk->loaded) report_faults(*chunk, chunk->loaded->contents);
+  }
+}
+
+void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents) {
+  if (chunk.is_ranged) report_faults(chunk, contents);
+  ++chunks_opened_;
+  notices_.add(contents.notices);
+  checkpointer_.on_chunk_opened(chunk, contents);
+  for (const StreamContents& found : contents.streams) {
+    if (!found.selected) continue;
+    StreamSchema& schema = state_of(*found.stream).schema;
+    if (schema.newest() == nullptr && !found.schemas.empty())
+      schema.add_planned(*found.schemas.front());
+  }
+}
+
+void Emitter::report_faults(const SurveyedChunk& chunk, const ChunkContents& contents) {
+  // An empty chunk is no error, but a failed copy of a full one looks just the same.
+  if (!contents.faults && !(chunk.is_ranged && contents.streams.empty())) return;
+  if (contents.faults && !checkpointer_.was_opened_before(chunk, contents))
+    faults_.spend_on(chunk, *contents.faults);
+  checkpointer_.on_faults(chunk, contents, lake_.listing.folders[chunk.chunk->folder_index]);
+}
+
+bool Emitter::wants(const SurveyedChunk& chunk) const {
+  return chunk.schemas.empty() || !std::ranges::all_of(chunk.schemas, [this](const auto* version) {
+           return is_at_its_limit(*version->stream);
+         });
+}
+
+bool Emitter::is_at_its_limit(const Stream& stream) const {
+  return options_.limit_per_stream && find(stream) != nullptr &&
+         find(stream)->records >= *options_.limit_per_stream;
+}
+
+// A record is routine if it is like its stream's last message, so that it needs only to be written
+// and counted. Routine records of several streams can go out in one piece.
+bool Emitter::is_routine(const Entry& entry) const {
+  const MessageHeader* header = entry.header;
+  const StreamState* state = find(*header->stream);
+  return state != nullptr && state->last_header == header && state->last_sent_header == header &&
+         header->type == MessageType::record && sink_passes_lines_through_ &&
+         (entry.time.seconds < tomorrow_.seconds || state->warned_of_future);
+}
+
+bool Emitter::take(Stretch stretch) {
+  ASSERT(!stretch.entries.empty());
+  const bool begins_routine = is_routine(stretch.entries.front());
+  while (!stretch.entries.empty() && !is_done() && !lake_.context.stop.stop_requested())
+    stretch.drop_first(take_front(stretch));
+  return begins_routine;
+}
+
+// Sends or skips as many lines as can go in one piece, and returns their number.
+std::size_t Emitter::take_front(const Stretch& stretch) {
+  const Entry& first = stretch.entries.front();
+  const Stream& stream = *first.header->stream;
+  if (is_at_its_limit(stream) ||
+      checkpointer_.was_sent(first, plan_.chunks[stretch.rank_of(0)]->order))
+    return 1;
+
+  // A piece must end where a STATE is due, or where a limit is reached.
+  const std::uint64_t room = sink_.room_for(stream);
+  std::uint64_t most =
+      options_.limit_per_stream ? 1 : std::min<std::uint64_t>(room, stretch.entries.size());
+  if (options_.limit) most = std::min(most, *options_.limit - record_count_);
+  const auto count_while = [entries =
+                                stretch.entries.first(most)](const auto& holds) -> std::size_t {
+    return std::ranges::find_if_not(entries, holds) - entries.begin();
+  };
+  const std::size_t alike =
+      count_while([&](const Entry& entry) { return entry.header == first.header; });
+  const std::size_t routine =
+      alike < most ? count_while([this](const Entry& entry) { return is_routine(entry); }) : 0;
+
+  const std::uint64_t records_before = record_count_;
+  if (routine > alike) {
+    send_routine(stretch, routine);
+  } else {
+    send_alike(stretch, alike);
+  }
+  if (record_count_ - records_before == room) send_state();
+  return std::max(routine, alike);
+}
+
+// The first `count` entries share a header.
+void Emitter::send_alike(const Stretch& stretch, std::size_t count) {
+  const Entry& last = stretch.entries[count - 1];
+  const MessageHeader& header = last.header->stood_for();
+  StreamState& state = state_of(*header.stream);
+  if (std::exchange(state.last_header, &header) != &header) {
+    if (header.schema != nullptr) keys_.check(*header.schema);
+    checkpointer_.on_header(header);
+  }
+  if (last.header == &header && header.type == MessageType::record) {
+    if (std::exchange(state.last_sent_header, &header) != &header)
+      send_schema(state, *header.schema);
+    // While the sink holds these rows, the bookmark cannot move. So it moves up to them now.
+    if (!sink_passes_lines_through_) update_bookmark(state);
+    sink_.rows(*header.stream, stretch.lines_of_first(count), count);
+    state.records += count;
+    count_records(count);
+  } else if (header.type == MessageType::activate_version && prepare_activation(state, header)) {
+    sink_.activate(*header.stream, std::string(stretch.lines_of_first(count).text));
+  }
+  const ChunkOrder& chunk = plan_.chunks[stretch.rank_of(count - 1)]->order;
+  checkpointer_.advance_to(last, chunk);
+  if (last.time > tomorrow_) warn_of_future(state, last, chunk);
+}
+
+void Emitter::send_routine(const Stretch& stretch, std::size_t count) {
+  sink_.rows(*stretch.entries.front().header->stream, stretch.lines_of_first(count), count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Entry& entry = stretch.entries[i];
+    ++by_index_[entry.header->stream->index]->records;
+    checkpointer_.advance_to(entry, plan_.chunks[stretch.rank_of(i)]->order);
+  }
+  count_records(count);
+}
+
+void Emitter::count_records(std::size_t count) {
+  record_count_ += count;
+  lake_.context.progress.records.store(record_count_, std::memory_order_relaxed);
+  if (record_count_ < next_look_at_clock_) return;
+  next_look_at_clock_ = record_count_ + 1000;
+  if (metrics_.is_due()) metrics_.report_records(records_by_stream());
 }
 
 void Emitter::send_missing_schemas() {
@@ -182,24 +191,30 @@ void Emitter::send_missing_schemas() {
   }
 }
 
-// It cannot move while rows wait for their file to fill.
-void Emitter::update_bookmark(StreamState& state) {
-  if (batcher_ && batcher_->holds_rows_of(state.stream)) return;
-  if (options_.schema_mode == SchemaMode::merged && state.cursor.has_advanced() &&
-      std::exchange(state.bookmarked_version, state.last_version) != state.last_version) {
-    state.cursor.set_dropped(state.schema.dropped_by(*state.last_version));
-  }
-  if (const Bookmark* moved = state.cursor.take_bookmark(state.activations.history())) {
-    state_.set(state.stream.name, to_json(*moved));
-  }
+void Emitter::finish() {
+  sink_.release_rows();
+  sink_.flush();
+  send_state();
+  sink_.finish();
 }
 
-// It covers exactly what has been sent. A test run must not move a bookmark, so it sends none.
+void Emitter::log_report(bool succeeded) {
+  notices_.report(log_);
+  faults_.log_summary();
+  metrics_.report_records(records_by_stream());
+  metrics_.report_duration(succeeded);
+}
+
+void Emitter::update_bookmark(const StreamState& state) {
+  if (!sink_.holds_rows_of(state.schema.stream())) checkpointer_.update_bookmark(state.schema);
+}
+
+// The STATE covers exactly what has been sent.
 void Emitter::send_state() {
   faults_.write_dead_letters();
-  if (options_.extent != Extent::everything) return;
+  if (!options_.sends_state()) return;
   for (const auto& [name, state] : by_name_) update_bookmark(*state);
-  write_lines(nullptr, state_.line() + '\n');
+  sink_.checkpoint(checkpointer_.state().line() + '\n');
 }
 
 CountsByStream Emitter::records_by_stream() const {
@@ -213,23 +228,19 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
   auto& state = by_index_[stream.index];
   if (!state) {
     claim_output_name(stream);
-    state = std::make_unique<StreamState>(StreamState{stream,
-                                                      {stream, options_, log_},
-                                                      resumption_.guard_for(stream.name),
-                                                      resumption_.cursor_for(stream.name)});
-    if (options_.schema_mode == SchemaMode::merged)
+    checkpointer_.add_stream(stream);
+    state = std::make_unique<StreamState>(StreamState{{stream, lake_.transform, log_}});
+    if (state->schema.is_merged())
       state->schema.keep_declaring(resumption_.dropped_before(stream.name));
-    if (plan_.streams_with_earlier_data.contains(stream.name))
-      state->activations.note_missing_start();
     by_name_.emplace(stream.name, state.get());
   }
   return *state;
 }
 
-// Their schemas, table versions and bookmarks would undo each other's.
+// Two streams under one name would undo each other's schemas, table versions and bookmarks.
 void Emitter::claim_output_name(const Stream& stream) {
   const auto [claim, is_new] =
-      output_names_.emplace(options_.renames.output_name(stream.name), &stream);
+      output_names_.emplace(lake_.transform.renames.output_name(stream.name), &stream);
   if (is_new) return;
   throw Error(ErrorKind::usage, fmt::format("renames would send both '{}' and '{}' as '{}'",
                                             claim->second->name, stream.name, claim->first))
@@ -238,7 +249,7 @@ void Emitter::claim_output_name(const Stream& stream) {
 
 void Emitter::send_schema(StreamState& state, const SchemaMessage& version) {
   if (auto line = state.schema.line_before(version))
-    write_lines(&state.stream, std::move(*line) + '\n');
+    sink_.schema(*version.stream, std::move(*line) + '\n');
 }
 
 // Returns whether the ACTIVATE_VERSION may go out, and if so sends the SCHEMA that it needs.
@@ -246,21 +257,21 @@ bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header
   const auto withhold = [&](std::string_view reason) {
     if (state.warned_of_versions.insert(header.table_version).second) {
       log_.warn(fmt::format("withholding ACTIVATE_VERSION {} of stream '{}': {}",
-                            header.table_version, state.stream.name, reason));
+                            header.table_version, header.stream->name, reason));
     }
     return false;
   };
   if (options_.activation == ActivationMode::never) return false;
-  if (options_.activation == ActivationMode::automatic && options_.shard) {
+  if (options_.activation == ActivationMode::automatic && lake_.scope.shard) {
     throw Error(
         ErrorKind::usage,
         fmt::format(
             "stream '{}' holds ACTIVATE_VERSION, which would delete the rows of other shards",
-            state.stream.name))
+            header.stream->name))
         .with_remedy("Replay it without shard, or set activate_version: never");
   }
-  const bool is_partial = options_.limit || options_.extent != Extent::everything ||
-                          state.activations.may_be_partial(header.table_version);
+  const bool is_partial =
+      options_.limit || options_.limit_per_stream || checkpointer_.may_be_partial(header);
   if (options_.activation == ActivationMode::automatic && is_partial) {
     return withhold(
         "some of its records may not have been sent, and the target would delete their rows; set "
@@ -279,7 +290,8 @@ void Emitter::warn_of_future(StreamState& state, const Entry& entry, const Chunk
   log_.warn(fmt::format(
       "{} is dated {}, over a day in the future. The bookmark of stream '{}' moves there, which "
       "makes every chunk that arrives before then late; end_date can keep it back",
-      to_string(Place{chunk.path, entry.line_number}), to_string(entry.time), state.stream.name));
+      to_string(Place{chunk.path, entry.line_number}), to_string(entry.time),
+      entry.header->stream->name));
 }
 
 }  // namespace singerlake

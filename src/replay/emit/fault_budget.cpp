@@ -7,21 +7,24 @@
 
 namespace singerlake {
 
-FaultBudget::FaultBudget(const Store& store, const ReplayOptions& options, SpillSpace& space,
-                         Log& log)
-    : store_(store), options_(options), space_(space), log_(log) {
-  if (options.dead_letter) options.dead_letter->check_writable("");
+FaultBudget::FaultBudget(const ReplayContext& context, WritableStore* dead_letter)
+    : store_(context.store),
+      max_errors_(context.options.scope.max_errors),
+      dead_letter_(dead_letter),
+      space_(context.workers.fault_space),
+      log_(context.log) {
+  if (dead_letter != nullptr) dead_letter->check_writable("");
 }
 
 void FaultBudget::spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults) {
   const std::uint64_t count = faults.lines ? faults.lines->count() : 1;
-  if (options_.max_errors && line_count_ + chunk_count_ + count > *options_.max_errors) {
-    throw faults.first.with_remedy(remedy_for_faults(options_));
+  if (max_errors_ && line_count_ + chunk_count_ + count > *max_errors_) {
+    throw faults.first.with_remedy(remedy_for_faults(max_errors_));
   }
   if (!faults.lines) {
     ++chunk_count_;
     log_.warn(fmt::format("skipped all of {}", faults.first.what()));
-    if (options_.dead_letter) keep_copy_of(chunk, faults.first);
+    if (dead_letter_ != nullptr) keep_copy_of(chunk, faults.first);
     return;
   }
   line_count_ += count;
@@ -30,12 +33,12 @@ void FaultBudget::spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults
       log_.warn(fmt::format("skipped {}: {}", to_string(place), reason));
     });
   }
-  if (!options_.dead_letter) return;
+  if (dead_letter_ == nullptr) return;
   (unwritten_lines_ ? *unwritten_lines_ : unwritten_lines_.emplace(space_)).add(*faults.lines);
 }
 
 void FaultBudget::write_dead_letters() {
-  if (unwritten_lines_) unwritten_lines_->publish(*options_.dead_letter, "");
+  if (unwritten_lines_) unwritten_lines_->publish(*dead_letter_, "");
   unwritten_lines_.reset();
 }
 
@@ -44,7 +47,7 @@ void FaultBudget::log_summary() const {
   log_.warn(fmt::format(
       "skipped {} and {}{}; a mend that keeps a file's size is replayed only without the state",
       counted(line_count_, "bad line"), counted(chunk_count_, "damaged chunk"),
-      options_.dead_letter ? ", kept in " + options_.dead_letter->location("") : ""));
+      dead_letter_ != nullptr ? ", kept in " + dead_letter_->location("") : ""));
 }
 
 // In a file of its own, so that tools for mending archives can read it.
@@ -60,7 +63,7 @@ void FaultBudget::keep_copy_of(const SurveyedChunk& chunk, const Error& damage) 
       if (error.kind() != ErrorKind::damaged) throw;
     }
   });
-  copy.publish(*options_.dead_letter, "");
+  copy.publish(*dead_letter_, "");
 }
 
 }  // namespace singerlake

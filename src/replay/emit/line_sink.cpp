@@ -18,6 +18,7 @@ void Output::flush() {
 }
 
 void Output::send(Lines lines) {
+  ASSERT(lines.text.ends_with('\n'));
   failed_ = true;
   if (lines.is_given == nullptr) {
     sink_.write(lines.text);

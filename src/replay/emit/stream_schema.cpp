@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/catalog/ignored_edits.hpp"
 #include "singerlake/catalog/reconcile.hpp"
@@ -17,13 +18,13 @@ namespace singerlake {
 
 void StreamSchema::add_planned(const SchemaMessage& version) {
   newest_ = &version;
-  if (options_.schema_mode == SchemaMode::merged) widen_by(version);
+  if (is_merged()) widen_by(version);
 }
 
 std::optional<std::string> StreamSchema::line_before(const SchemaMessage& version) {
   const SchemaMessage* previous = std::exchange(sent_for_, &version);
   if (previous != nullptr && previous->identity == version.identity) return std::nullopt;
-  const bool merging = options_.schema_mode == SchemaMode::merged;
+  const bool merging = is_merged();
   const bool widened = merging && widen_by(version);
   if (merging && previous != nullptr && !widened && previous->keys == version.keys) {
     return std::nullopt;
@@ -33,7 +34,7 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
   Json message = message_for(version);
   if (merging && previous == nullptr) warn_of_unused_renames();
   if (merging && previous != nullptr &&
-      std::ranges::is_permutation(options_.keys_of(*previous), options_.keys_of(version))) {
+      std::ranges::is_permutation(transform_.keys_of(*previous), transform_.keys_of(version))) {
     message.set("key_properties", sent_["key_properties"]);  // Their order is no change.
   }
   if (message == sent_) return std::nullopt;
@@ -54,6 +55,7 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
 }
 
 DroppedProperties StreamSchema::dropped_by(const SchemaMessage& version) const {
+  ASSERT(is_merged());
   if (merged_identities_.size() <= 1 && dropped_earlier_.empty()) return {};
   Json declared = merged_;
   dropped_earlier_.add_to(declared);
@@ -78,12 +80,12 @@ bool StreamSchema::widen_by(const SchemaMessage& version) {
 }
 
 Json StreamSchema::message_for(const SchemaMessage& version) {
-  const bool merging = options_.schema_mode == SchemaMode::merged;
-  const std::vector<std::string>& keys = options_.keys_of(version);
+  const bool merging = is_merged();
+  const std::vector<std::string>& keys = transform_.keys_of(version);
   Json schema = merging ? merged_ : version.schema();
   dropped_earlier_.add_to(schema);
 
-  if (const CatalogStream* listed = options_.catalog_entry(stream_.name)) {
+  if (const CatalogStream* listed = transform_.catalog_entry(stream_.name)) {
     warn_of_ignored_edits(*listed, version, schema);
     if (merging) schema = reconciled_with(*listed, schema);
     std::vector<std::string> held_back;
@@ -95,8 +97,8 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
           list_for_people(held_back)));
     }
   }
-  if (options_.sanitize) sanitize_schema(schema);
-  if (options_.add_record_metadata) SourceMetadata::add_to_schema(schema);
+  if (transform_.sanitize) sanitize_schema(schema);
+  if (transform_.add_record_metadata) SourceMetadata::add_to_schema(schema);
 
   Json message = merging ? oldest_->message : version.message;
   message.set("schema", std::move(schema));
@@ -121,17 +123,17 @@ void StreamSchema::warn_of_ignored_edits(const CatalogStream& listed, const Sche
                                          const Json& schema) {
   const std::string& wanted = listed.wanted_name;
   if (!wanted.empty() && wanted != stream_.name &&
-      wanted != options_.renames.output_name(stream_.name)) {
+      wanted != transform_.renames.output_name(stream_.name)) {
     const Json renames =
         Json::object({{stream_.name, Json::object({{"stream", Json::string(wanted)}})}});
     warn_once(fmt::format(
         "is not sent as '{}', which the catalog calls it; to rename it, set renames: {}", wanted,
         to_string(renames)));
   }
-  for (const std::string& edit : ignored_deselections(listed, schema, options_.keys_of(version)))
+  for (const std::string& edit : ignored_deselections(listed, schema, transform_.keys_of(version)))
     warn_once(edit);
 
-  if (options_.schema_mode == SchemaMode::merged) return;
+  if (is_merged()) return;
   if ((listed.edited_keys && *listed.edited_keys != version.keys) ||
       (!listed.edited.empty() && reconcile(schema, listed).schema != schema)) {
     warn_once(
@@ -153,7 +155,7 @@ void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*
 
 // Schemas come renamed, so one that lacks the new name had neither.
 void StreamSchema::warn_of_unused_renames() {
-  const StreamRenames* renames = options_.renames.find(stream_.name);
+  const StreamRenames* renames = transform_.renames.find(stream_.name);
   if (renames == nullptr) return;
   const Json stored = flatten_schema(merged_);
   for (const auto& [from, to] : renames->properties) {

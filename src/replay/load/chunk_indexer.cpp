@@ -11,19 +11,21 @@ void keep_earlier(std::optional<Position>& first, const Position& position) {
 
 }  // namespace
 
-ChunkIndexer::ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, const Tools& tools)
+ChunkIndexer::ChunkIndexer(const ChunkFile& file, const Scope& scope, const Transform& transform,
+                           const LoadRequest& request, const Tools& tools)
     : location_(file.store.location(file.chunk.key)),
-      trusted_range_(options.trusted_range(file.chunk)),
-      options_(options),
+      trusted_range_(scope.trusted_range(file.chunk)),
+      scope_(scope),
+      request_(request),
+      sanitizes_(transform.sanitize),
       tools_(tools),
-      transform_(options, file.chunk, file.stat),
-      filter_(options, file.chunk, tools.foresight, tools.keys) {
-  if (options.batch && tools.foresight != nullptr) rows_.emplace(options, *tools.foresight);
-}
+      transform_(transform, file.chunk, file.stat),
+      filter_(scope, transform, file.chunk, request),
+      encoder_(request.make_encoder ? request.make_encoder() : nullptr) {}
 
 void ChunkIndexer::start_over() {
   tools_.runs.clear();
-  if (tools_.keys != nullptr) tools_.keys->clear();
+  if (request_.keys != nullptr) request_.keys->clear();
   contents_ = {};
   real_range_.reset();
   bad_lines_.reset();
@@ -43,7 +45,7 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
 
   Tracked& tracked = track(*message.header->stream);
   StreamContents& stream = contents_.streams[tracked.index];
-  if (!stream.selected) return;
+  if (!stream.selected || request_.product == LoadRequest::Product::schemas) return;
   if (tracked.faults_seen != fault_count()) note_neighbours_of_faults(tracked, message.header);
   tracked.last_header = message.header;
 
@@ -52,8 +54,8 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
     contents_.notices.add(Notice::outside_named_range, location_, message.line_number);
   const Position position{time, stream.stream, 0, message.line_number};
   keep_earlier(stream.first, position);
-  stream.has_data_before_window |= options_.window.starts_after(message.time);
-  if (!options_.window.contains(message.time)) return;
+  stream.has_data_before_window |= scope_.window.starts_after(message.time);
+  if (!scope_.window.contains(message.time)) return;
 
   stream.has_activation |= message.header->type == MessageType::activate_version;
   add_to_runs(message, time, tracked);
@@ -76,9 +78,9 @@ void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracke
       contents_.notices.add(notice, location_, message.line_number, detail);
     };
     if (transform_.has_sanitized()) note(Notice::sanitized);
-    if (message.has_non_finite_number && !options_.sanitize) note(Notice::non_finite_number);
+    if (message.has_non_finite_number && !sanitizes_) note(Notice::non_finite_number);
     if (!transform_.held_back().empty()) note(Notice::property_held_back, transform_.held_back());
-    if (rows_) line = rows_->row_of(message, line);
+    if (encoder_) line = encoder_->encode(message, line);
   }
   contents_.bytes_to_send += line.size() + 1;
   tools_.runs.add(time, *header, message.line_number, line);
@@ -86,13 +88,13 @@ void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracke
 
 // Only the merge knows how many faults other chunks have had, so it has the last word.
 bool ChunkIndexer::on_bad_line(const Place& place, const Error& cause, MessageReader& reader) {
-  if (fault_count() == options_.max_errors) return false;
+  if (fault_count() == scope_.max_errors) return false;
   if (!bad_lines_) {
     bad_lines_ = std::make_shared<Rejects>(tools_.fault_space);
     contents_.faults = {cause.at(place), bad_lines_};
   }
   bad_lines_->add(place, cause.what(), [&](ByteSink& sink) {
-    if (options_.dead_letter) reader.copy_whole_line_to(sink);
+    if (request_.copies_bad_lines) reader.copy_whole_line_to(sink);
   });
   return true;
 }
@@ -109,7 +111,7 @@ ChunkContents ChunkIndexer::finish(const std::function<Instant()>& fallback_time
 ChunkIndexer::Tracked& ChunkIndexer::track(const Stream& stream) {
   if (current_ == nullptr || contents_.streams[current_->index].stream != &stream) {
     const auto [known, is_new] = tracked_.try_emplace(&stream, Tracked{contents_.streams.size()});
-    if (is_new) contents_.streams.push_back({&stream, StreamFilter(options_).selects(stream.name)});
+    if (is_new) contents_.streams.push_back({&stream, scope_.streams.selects(stream.name)});
     current_ = &known->second;
   }
   return *current_;

@@ -7,25 +7,6 @@
 
 namespace singerlake {
 
-ChunkLoader::ChunkLoader(const Store& store, const ReplayOptions& options,
-                         const std::stop_token& stop)
-    : store_(store),
-      options_(options),
-
-      interner_(options.renames),
-      memory_(options.memory),
-      spill_(options.temp_dir, options.memory.spill_windows),
-      fault_space_(options.temp_dir, 2 * mebibyte) {
-  for (std::size_t worker = 0; worker < options.memory.workers; ++worker) {
-    readers_.push_back(std::make_unique<MessageReader>(options.max_line_size, stop));
-  }
-}
-
-void ChunkLoader::use_idle_workers_of(WorkerPool& pool) {
-  IdleReaders& idle = idle_readers_.emplace(pool, readers_);
-  for (const auto& reader : readers_) reader->accept_help(idle);
-}
-
 FileStat ChunkLoader::stat(const Chunk& chunk) const {
   try {
     return store_.stat(chunk.key);
@@ -34,29 +15,30 @@ FileStat ChunkLoader::stat(const Chunk& chunk) const {
   }
 }
 
-LoadedChunk ChunkLoader::read(const Chunk& chunk, const FileStat& stat, WhenFull when_full,
-                              SpillBuffer* keys, std::size_t worker) {
+LoadedChunk ChunkLoader::load(const Chunk& chunk, const FileStat& stat, const LoadRequest& request,
+                              std::size_t worker) {
+  ASSERT((request.product == LoadRequest::Product::keys) == (request.keys != nullptr));
   ChunkReader reader = reader_for(chunk, stat, worker);
-  RunBuilder runs(memory_, spill_, when_full);
-  if (!makes_runs()) runs.discard();
-  ChunkIndexer indexer({store_, chunk, stat}, options_,
-                       {runs, interner_, fault_space_, foresight_ ? &*foresight_ : nullptr, keys});
+  RunBuilder runs(workers_.memory, workers_.spill, request.when_full);
+  if (request.product != LoadRequest::Product::runs) runs.discard();
+  ChunkIndexer indexer({store_, chunk, stat}, scope_, transform_, request,
+                       {runs, interner_, workers_.fault_space});
   try {
     reader.read_all(indexer, indexer.notices());
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::damaged && options_.max_errors != 0U) {
+    if (error.kind() == ErrorKind::damaged && scope_.max_errors != 0U) {
       return {{.faults = ChunkFaults{error}}, Runs()};
     }
-    if (error.is_about_content()) throw error.with_remedy(remedy_for_faults(options_));
+    if (error.is_about_content()) throw error.with_remedy(remedy_for_faults(scope_.max_errors));
     throw;
   }
   return {std::move(indexer).finish([&] { return reader.fallback_time().first; }), runs.finish()};
 }
 
-std::string remedy_for_faults(const ReplayOptions& options) {
+std::string remedy_for_faults(std::optional<std::uint64_t> max_errors) {
   return fmt::format(
       "Mend or remove the file and run again, or raise max_errors, now {}, to skip what is wrong",
-      options.max_errors.value_or(0));
+      max_errors.value_or(0));
 }
 
 }  // namespace singerlake

@@ -14,12 +14,13 @@
 
 namespace singerlake {
 
-KeyFilter::KeyFilter(const ReplayOptions& options, const Chunk& chunk, const Foresight* foresight,
-                     SpillBuffer* keys)
-    : options_(options),
-      keys_(keys),
-      holds_keyless_(!options.shard || options.shard->holds_keyless_chunk(chunk.file_name())) {
-  if (foresight == nullptr || !foresight->superseded.contains(&chunk)) return;
+KeyFilter::KeyFilter(const Scope& scope, const Transform& transform, const Chunk& chunk,
+                     const LoadRequest& request)
+    : shard_(scope.shard),
+      transform_(transform),
+      keys_(request.keys),
+      holds_keyless_(!shard_ || shard_->holds_keyless_chunk(chunk.file_name())) {
+  if (!request.superseded || !request.superseded->line_numbers.contains(&chunk)) return;
   CallingSink marker([this](std::string_view bytes) {
     for (std::uint64_t line_number = 0; !bytes.empty(); bytes.remove_prefix(sizeof line_number)) {
       std::memcpy(&line_number, bytes.data(), sizeof line_number);
@@ -27,17 +28,17 @@ KeyFilter::KeyFilter(const ReplayOptions& options, const Chunk& chunk, const For
       superseded_[line_number] = true;
     }
   });
-  foresight->superseded.at(&chunk).copy_to(marker);
+  request.superseded->line_numbers.at(&chunk).copy_to(marker);
 }
 
 bool KeyFilter::keeps_by_key(const TimedMessage& message, std::string_view line, Instant time) {
   if (std::exchange(version_, message.header->schema) != message.header->schema) {
-    key_names_ = options_.keys_of(*version_);
+    key_names_ = transform_.keys_of(*version_);
     std::ranges::sort(key_names_);
   }
   if (key_names_.empty()) return holds_keyless_;
   find_properties(message.with_template(line), key_names_, key_values_);
-  if (options_.shard && !options_.shard->holds_key(key_values_)) return false;
+  if (shard_ && !shard_->holds_key(key_values_)) return false;
   if (keys_ != nullptr) note_key(message, time);
   return true;
 }
@@ -59,15 +60,15 @@ void KeyFilter::note_key(const TimedMessage& message, Instant time) {
 }
 
 void KeyGuard::check(const SchemaMessage& version) {
-  if (!options_.latest_only && !options_.shard) return;
-  const std::vector<std::string>& keys = options_.keys_of(version);
+  if (!scope_.latest_only && !scope_.shard) return;
+  const std::vector<std::string>& keys = transform_.keys_of(version);
   const std::vector<std::string>& first = *keys_.emplace(version.stream, &keys).first->second;
   if (std::ranges::is_permutation(first, keys)) return;
   throw Error(
       ErrorKind::usage,
       fmt::format("stream '{}' changes its key, between [{}] and [{}], so {} cannot be used",
                   version.stream->name, list_for_people(first), list_for_people(keys),
-                  options_.shard ? "shard" : "latest_only"))
+                  scope_.shard ? "shard" : "latest_only"))
       .with_remedy(
           "Replay it without that, or each side of the change by itself; `singerlake schemas` says "
           "when it was");

@@ -41,10 +41,10 @@ void SourceMetadata::add_to_schema(Json& schema) {
   add_properties(schema, property_schemas());
 }
 
-RecordTransform::RecordTransform(const ReplayOptions& options, const Chunk& chunk,
+RecordTransform::RecordTransform(const Transform& transform, const Chunk& chunk,
                                  const FileStat& stat)
-    : options_(options) {
-  if (options.add_record_metadata) metadata_.emplace(chunk.path, stat.modified);
+    : transform_(transform) {
+  if (transform.add_record_metadata) metadata_.emplace(chunk.path, stat.modified);
 }
 
 std::string_view RecordTransform::apply(const TimedMessage& message) {
@@ -52,13 +52,13 @@ std::string_view RecordTransform::apply(const TimedMessage& message) {
   const bool is_record = header.type == MessageType::record;
   if (is_record && header.schema != version_) {
     version_ = header.schema;
-    const CatalogStream* listed = options_.catalog_entry(header.stream->name);
+    const CatalogStream* listed = transform_.catalog_entry(header.stream->name);
     selection_ = listed != nullptr ? &listed->selection : &everything_;
-    keys_ = &options_.keys_of(*version_);
+    keys_ = &transform_.keys_of(*version_);
   }
 
   std::string_view line = message.line;
-  if (const StreamRenames* renames = options_.renames.find(header.stream->name)) {
+  if (const StreamRenames* renames = transform_.renames.find(header.stream->name)) {
     renames->apply_to_line(line, renamed_);
     line = renamed_;
   }
@@ -69,7 +69,7 @@ std::string_view RecordTransform::apply(const TimedMessage& message) {
                            metadata_ ? metadata_->for_line(message.line_number) : nothing_added_);
     held_back_ = projector_.held_back();
   }
-  has_sanitized_ = options_.sanitize && is_record &&
+  has_sanitized_ = transform_.sanitize && is_record &&
                    (message.has_non_finite_number || may_hold_hazardous_text(line)) &&
                    sanitize(line, sanitized_);
   if (has_sanitized_) line = sanitized_;

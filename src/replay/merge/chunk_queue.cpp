@@ -1,5 +1,7 @@
 #include "singerlake/replay/merge/chunk_queue.hpp"
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -10,15 +12,20 @@ Position with_rank(Position position, std::size_t rank) {
 
 }  // namespace
 
-ChunkQueue::ChunkQueue(const Plan& plan, ChunkLoader& loader, WorkerPool& pool,
-                       std::size_t read_ahead, bool reads_all)
-    : plan_(plan), loader_(loader), pool_(pool), read_ahead_(read_ahead), reads_all_(reads_all) {
+ChunkQueue::ChunkQueue(Snapshot& lake, const Plan& plan, LoadRequest request, Filter filter)
+    : plan_(plan),
+      loader_(lake.loader),
+      pool_(lake.context.workers.pool),
+      read_ahead_(lake.context.workers.resources.memory.read_ahead),
+      request_(std::move(request)),
+      filter_(std::move(filter)) {
+  ASSERT(request_.product == LoadRequest::Product::runs);
   for (std::size_t rank = 0; rank < plan.chunks.size(); ++rank) enqueue(rank);
   for (const auto& [position, waiting] : waiting_) {
-    if (reads_all && waiting.needs_loading())
+    if (!filter_ && waiting.needs_loading())
       loader_.prefetch(*plan_.chunks[position.chunk_rank]->chunk, Reading::whole);
   }
-  this->read_ahead();
+  read_ahead();
 }
 
 void ChunkQueue::enqueue(std::size_t rank) {
@@ -50,9 +57,14 @@ bool ChunkQueue::next_is_ready() const {
 }
 
 ChunkQueue::Opened ChunkQueue::take() {
+  ASSERT(!waiting_.empty());
   auto node = waiting_.extract(waiting_.begin());
   Waiting& next = node.mapped();
   Opened opened{node.key().chunk_rank};
+  if (!is_wanted(opened.rank)) {
+    read_ahead();
+    return opened;
+  }
   LoadedChunk loaded = next.loaded ? std::move(*next.loaded) : next.loading.get();
 
   const auto stored_size = static_cast<double>(plan_.chunks[opened.rank]->stat.size + 1);
@@ -63,18 +75,11 @@ ChunkQueue::Opened ChunkQueue::take() {
   } else if (loaded.contents.first_to_send) {
     waiting_.emplace(with_rank(*loaded.contents.first_to_send, opened.rank),
                      Waiting{.contents_given = true});
-    if (reads_all_) loader_.prefetch(*plan_.chunks[opened.rank]->chunk, Reading::whole);
+    if (!filter_) loader_.prefetch(*plan_.chunks[opened.rank]->chunk, Reading::whole);
   }
   if (!next.contents_given) opened.contents = std::move(loaded.contents);
   read_ahead();
   return opened;
-}
-
-void ChunkQueue::drop_if(const std::function<bool(const SurveyedChunk&)>& is_unwanted) {
-  std::erase_if(waiting_, [&](const auto& each) {
-    return is_unwanted(*plan_.chunks[each.first.chunk_rank]);
-  });
-  read_ahead();
 }
 
 // The first in line is always started, so the merge never waits for room.
@@ -83,7 +88,13 @@ void ChunkQueue::read_ahead() {
   const std::size_t most = 16 * pool_.size();
   std::size_t count = 0;
   double bytes = 0;
-  for (auto& [position, waiting] : waiting_) {
+  for (auto next = waiting_.begin(); next != waiting_.end();) {
+    auto& [position, waiting] = *next;
+    if (!is_wanted(position.chunk_rank)) {
+      next = waiting_.erase(next);
+      continue;
+    }
+    ++next;
     bytes += static_cast<double>(plan_.chunks[position.chunk_rank]->stat.size) * expansion_;
     ++count;
     if (count > most || (count > fewest && bytes > static_cast<double>(read_ahead_))) return;
@@ -94,9 +105,10 @@ void ChunkQueue::read_ahead() {
 void ChunkQueue::start_loading(std::size_t rank, Waiting& waiting) {
   // The task may outlive this queue and the plan, so it takes copies.
   const SurveyedChunk& surveyed = *plan_.chunks[rank];
+  request_.when_full = waiting.when_full;
   waiting.loading = pool_.submit([&loader = loader_, chunk = surveyed.chunk, stat = surveyed.stat,
-                                  when_full = waiting.when_full](std::size_t worker) {
-    return loader.load(*chunk, stat, when_full, worker);
+                                  request = request_](std::size_t worker) {
+    return loader.load(*chunk, stat, request, worker);
   });
 }
 

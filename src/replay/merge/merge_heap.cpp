@@ -2,24 +2,27 @@
 
 #include <algorithm>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake {
 
 void MergeHeap::push(std::shared_ptr<Run> run, std::size_t chunk_rank) {
+  ASSERT(!run->upcoming().empty());
   const Position position = run->upcoming().front().position(chunk_rank);
   items_.push_back({position, std::move(run)});
   std::ranges::push_heap(items_,
                          [](const Item& a, const Item& b) { return b.position < a.position; });
 }
 
-std::size_t MergeHeap::winning_stretch(const Position* barrier, std::size_t most) const {
+std::size_t MergeHeap::winning_stretch(const Position* barrier) const {
+  ASSERT(!empty());
   for (std::size_t child = 1; child <= 2 && child < items_.size(); ++child) {
     if (barrier == nullptr || items_[child].position < *barrier) barrier = &items_[child].position;
   }
   const std::span<const Entry> entries = top()->upcoming();
   const std::size_t rank = top_position().chunk_rank;
-  most = std::min(most, entries.size());
   std::size_t count = 1;
-  while (count < most && entries[count].header == entries.front().header &&
+  while (count < entries.size() && entries[count].header == entries.front().header &&
          (barrier == nullptr || entries[count].position(rank) < *barrier)) {
     ++count;
   }

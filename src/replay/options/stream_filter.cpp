@@ -25,15 +25,14 @@ bool matches(const std::string& pattern, const std::string& stream) {
 }
 
 bool StreamFilter::selects(const std::string& stream) const {
-  const CatalogStream* listed = options_.catalog_entry(stream);
-  return (!options_.catalog || (listed != nullptr && listed->selected)) &&
-         matches_a_pattern(stream);
+  const CatalogStream* listed = catalog ? catalog->find(stream) : nullptr;
+  return (!catalog || (listed != nullptr && listed->selected)) && matches_a_pattern(stream);
 }
 
 bool StreamFilter::matches_a_pattern(const std::string& stream) const {
-  return options_.streams.empty() ||
-         std::ranges::any_of(options_.streams,
-                             [&](const auto& pattern) { return matches(pattern, stream); });
+  return patterns.empty() || std::ranges::any_of(patterns, [&](const auto& pattern) {
+           return matches(pattern, stream);
+         });
 }
 
 bool StreamFilter::may_select(const StreamFolder& folder) const {
@@ -48,21 +47,21 @@ bool StreamFilter::finds_every_request_in(const std::set<std::string>& names) co
   const auto entry_is_located = [&](const CatalogStream& listed) {
     return !selects(listed.name) || names.contains(listed.name);
   };
-  return std::ranges::all_of(options_.streams, pattern_is_located) &&
-         (!options_.catalog || std::ranges::all_of(options_.catalog->streams(), entry_is_located));
+  return std::ranges::all_of(patterns, pattern_is_located) &&
+         (!catalog || std::ranges::all_of(catalog->streams(), entry_is_located));
 }
 
 std::set<std::string> StreamFilter::respellings_among(std::set<std::string> names) const {
   std::set<std::string> listed;
-  if (options_.catalog) {
-    for (const CatalogStream& stream : options_.catalog->streams()) {
+  if (catalog) {
+    for (const CatalogStream& stream : catalog->streams()) {
       if (selects(stream.name)) listed.insert(flattened(stream.name));
     }
   }
   const auto is_respelling = [&](const std::string& name) {
     const std::string flat = flattened(name);
-    if (options_.catalog) return options_.catalog_entry(name) == nullptr && listed.contains(flat);
-    return !selects(name) && std::ranges::any_of(options_.streams, [&](const auto& pattern) {
+    if (catalog) return catalog->find(name) == nullptr && listed.contains(flat);
+    return !selects(name) && std::ranges::any_of(patterns, [&](const auto& pattern) {
       return matches(flattened(pattern), flat);
     });
   };
@@ -71,7 +70,7 @@ std::set<std::string> StreamFilter::respellings_among(std::set<std::string> name
 }
 
 StreamNarrowing StreamFilter::narrowing() const {
-  if (options_.streams.empty() && !options_.catalog) return {};
+  if (selects_all()) return {};
   return [this](std::set<std::string> names) {
     const auto is_selected = [this](const std::string& name) { return selects(name); };
     if (finds_every_request_in(names) && std::ranges::any_of(names, is_selected)) {

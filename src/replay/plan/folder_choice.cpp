@@ -8,12 +8,14 @@
 
 namespace singerlake {
 
-StreamFolderChoice::StreamFolderChoice(LakeSession& lake, const ReplayOptions& options)
-    : lake_(lake), listing_(lake.listing), options_(options), peeked_(listing_.folders.size()) {
-  for (const StreamFolder& folder : listing_.folders)
-    wanted_.push_back(lake.filter.may_select(folder));
+StreamFolderChoice::StreamFolderChoice(Snapshot& lake)
+    : lake_(lake),
+      listing_(lake.listing),
+      filter_(lake.scope.streams),
+      peeked_(listing_.folders.size()) {
+  for (const StreamFolder& folder : listing_.folders) wanted_.push_back(filter_.may_select(folder));
   const auto names = folder_names();
-  peek_at_folders(every_request_is_located() ? lake.filter.respellings_among(names) : names);
+  peek_at_folders(every_request_is_located() ? filter_.respellings_among(names) : names);
   if (!every_request_is_located()) wanted_.assign(wanted_.size(), true);
 }
 
@@ -30,7 +32,7 @@ bool StreamFolderChoice::every_request_is_located() const {
   for (const Stream* stream : peeked_) {
     if (stream != nullptr) names.insert(stream->name);
   }
-  return lake_.filter.finds_every_request_in(names);
+  return filter_.finds_every_request_in(names);
 }
 
 void StreamFolderChoice::peek_at_folders(const std::set<std::string>& names) {
@@ -39,8 +41,8 @@ void StreamFolderChoice::peek_at_folders(const std::set<std::string>& names) {
   const auto merit = [&](std::size_t index) {
     const Chunk& chunk = listing_.chunks[index];
     const auto& range = chunk.named_range;
-    return std::tuple(!range || options_.window.overlaps(range->earliest(), range->latest()), range,
-                      std::string_view(chunk.key));
+    return std::tuple(!range || lake_.scope.window.overlaps(range->earliest(), range->latest()),
+                      range, std::string_view(chunk.key));
   };
   std::vector<std::size_t> samples(listing_.folders.size());
   for (std::size_t i = 0; i < listing_.chunks.size(); ++i) {
@@ -86,23 +88,23 @@ std::set<std::string> StreamFolderChoice::known_streams() const {
 }
 
 void StreamFolderChoice::check_choice(Log& log, std::set<std::string> met) const {
-  if (options_.streams.empty() && !options_.catalog && options_.renames.streams().empty()) return;
+  if (filter_.selects_all() && lake_.transform.renames.streams().empty()) return;
   std::set<std::string> known = known_streams();
   known.merge(met);
-  for (const auto& [stream, renames] : options_.renames.streams()) {
-    if (!known.contains(stream) && lake_.filter.selects(stream)) {
+  for (const auto& [stream, renames] : lake_.transform.renames.streams()) {
+    if (!known.contains(stream) && filter_.selects(stream)) {
       log.warn(
           fmt::format("renames has an entry for '{}', but found no stream of that name", stream));
     }
   }
-  for (const std::string& pattern : options_.streams) {
+  for (const std::string& pattern : filter_.patterns) {
     if (std::ranges::any_of(known, [&](const auto& name) { return matches(pattern, name); })) {
       continue;
     }
     throw Error(ErrorKind::usage, fmt::format("no stream matches '{}'", pattern))
         .with_remedy("The lake has: " + list_for_people(std::vector(known.begin(), known.end())));
   }
-  if (options_.catalog) compare_with_catalog(*options_.catalog, known, log);
+  if (filter_.catalog) compare_with_catalog(*filter_.catalog, known, log);
 }
 
 void StreamFolderChoice::compare_with_catalog(const Catalog& catalog,
@@ -117,13 +119,13 @@ void StreamFolderChoice::compare_with_catalog(const Catalog& catalog,
   for (const std::string& stream : known) {
     found.insert(catalog.find(stream));
     if (catalog.find(stream) == nullptr && !unlocated.contains(letters_of(stream)) &&
-        lake_.filter.matches_a_pattern(stream))
+        filter_.matches_a_pattern(stream))
       unlisted.push_back(stream);
   }
   std::vector<std::string> selected;
   std::vector<std::string> missing;
   for (const CatalogStream& listed : catalog.streams()) {
-    if (!lake_.filter.selects(listed.name)) continue;
+    if (!filter_.selects(listed.name)) continue;
     selected.push_back(listed.name);
     if (!found.contains(&listed)) missing.push_back(listed.name);
   }

@@ -14,12 +14,11 @@ using Reason = const char*;
 
 class Planner {
  public:
-  Planner(LakeSession& lake, Resumption& resumption, const ReplayOptions& options, Log& log)
+  Planner(Snapshot& lake, Resumption& resumption)
       : lake_(lake),
         resumption_(resumption),
-        options_(options),
-        log_(log),
-        folders_(lake, options),
+        log_(lake.context.log),
+        folders_(lake),
         has_earlier_data_(lake.listing.folders.size()) {}
 
   Plan run() {
@@ -43,7 +42,7 @@ class Planner {
     std::ranges::sort(plan_.faulty_unranged, {}, &SurveyedChunk::order);
     for (const SurveyedChunk* chunk : plan_.chunks) {
       for (const SchemaMessage* version : chunk->schemas) {
-        if (lake_.filter.selects(version->stream->name)) plan_.schemas.push_back(version);
+        if (lake_.scope.streams.selects(version->stream->name)) plan_.schemas.push_back(version);
       }
     }
     return std::move(plan_);
@@ -69,8 +68,8 @@ class Planner {
   }
 
   Reason reason_by_range(SecondRange range, std::optional<Instant> done_before) const {
-    if (options_.window.starts_after(range.latest())) return "it is before start_date";
-    if (options_.window.ends_by(range.earliest())) return "it is after end_date";
+    if (lake_.scope.window.starts_after(range.latest())) return "it is before start_date";
+    if (lake_.scope.window.ends_by(range.earliest())) return "it is after end_date";
     return range.latest() < done_before ? "it is before the bookmark" : nullptr;
   }
 
@@ -78,7 +77,8 @@ class Planner {
     std::vector<std::optional<Instant>> done_before;
     for (const SchemaMessage* version : surveyed.schemas) {
       const std::string& stream = version->stream->name;
-      if (lake_.filter.selects(stream)) done_before.push_back(resumption_.done_before(stream));
+      if (lake_.scope.streams.selects(stream))
+        done_before.push_back(resumption_.done_before(stream));
     }
     if (!done_before.empty())
       return reason_by_range(surveyed.order.range, std::ranges::min(done_before));
@@ -86,7 +86,7 @@ class Planner {
     // Only the header of a ranged chunk is known, so a hint that it holds more is still heeded.
     const bool may_hold_more =
         surveyed.is_ranged &&
-        lake_.filter.may_select(lake_.listing.folders[surveyed.chunk->folder_index]);
+        lake_.scope.streams.may_select(lake_.listing.folders[surveyed.chunk->folder_index]);
     if (!may_hold_more && !surveyed.schemas.empty()) return "it holds no selected stream";
     return reason_by_range(surveyed.order.range, std::nullopt);
   }
@@ -108,7 +108,7 @@ class Planner {
   void note_folder_with_earlier_data(const Chunk& chunk) {
     const auto range = lake_.loader.trusted_range(chunk);
     if (has_earlier_data_[chunk.folder_index] || !range ||
-        !options_.window.starts_after(range->latest()))
+        !lake_.scope.window.starts_after(range->latest()))
       return;
     has_earlier_data_[chunk.folder_index] = true;
     plan_.streams_with_earlier_data.insert(lake_.listing.folders[chunk.folder_index].name());
@@ -127,9 +127,8 @@ class Planner {
     }
   }
 
-  LakeSession& lake_;
+  Snapshot& lake_;
   Resumption& resumption_;
-  const ReplayOptions& options_;
   Log& log_;
   StreamFolderChoice folders_;
   std::vector<bool> has_earlier_data_;
@@ -139,8 +138,8 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(LakeSession& lake, Resumption& resumption, const ReplayOptions& options, Log& log) {
-  return Planner(lake, resumption, options, log).run();
+Plan make_plan(Snapshot& lake, Resumption& resumption) {
+  return Planner(lake, resumption).run();
 }
 
 }  // namespace singerlake

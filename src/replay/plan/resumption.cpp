@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/schema/merge.hpp"
 
@@ -54,11 +55,11 @@ std::string span_text(SecondRange span) {
 
 }  // namespace
 
-Resumption::Resumption(LakeSession& lake, const ReplayOptions& options, Log& log)
-    : lake_(lake), options_(options), log_(log), state_(options.state) {
+Resumption::Resumption(Snapshot& lake, const Scope& scope, State state)
+    : lake_(lake), scope_(scope), log_(lake.context.log), state_(std::move(state)) {
   for (const auto& [stream, text] : state_.bookmarks()) {
-    const CatalogStream* listed = options.catalog_entry(stream);
-    if (!lake.filter.selects(stream) || (listed != nullptr && listed->is_full_table) ||
+    const CatalogStream* listed = lake.transform.catalog_entry(stream);
+    if (!lake.scope.streams.selects(stream) || (listed != nullptr && listed->is_full_table) ||
         is_one_of(text, {"{}", "null"})) {
       continue;
     }
@@ -75,7 +76,7 @@ Resumption::Resumption(LakeSession& lake, const ReplayOptions& options, Log& log
 }
 
 void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
-  const Window& window = options_.window;
+  const Window& window = scope_.window;
   if (bookmark.start && (!window.start || *window.start < *bookmark.start)) {
     log_.warn(
         fmt::format("start_date is earlier than when stream '{}' was last replayed, so the "
@@ -131,7 +132,7 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
   lake_.survey.read_those_starting_at(second, chunks);
   const ChunkDigests digests = index.digests_of(stream, chunks);
 
-  Audit found = singerlake::audit(digests, bookmark, options_.window);
+  Audit found = singerlake::audit(digests, bookmark, scope_.window);
   if (found.partly_expired) {
     log_.warn(
         fmt::format("some old chunks of stream '{}' have expired; a late chunk that starts {} "
@@ -140,11 +141,11 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
   }
   if (!found.late) return;
 
-  if (options_.late_chunks == LateChunks::fail) {
+  if (scope_.late_chunks == LateChunks::fail) {
     throw Error(ErrorKind::late_chunk, describe(stream, found))
         .with_remedy("Set late_chunks to rewind to replay from there, or to skip to go on");
   }
-  if (options_.late_chunks == LateChunks::skip) {
+  if (scope_.late_chunks == LateChunks::skip) {
     log_.warn(describe(stream, found) + "; its records before the bookmark are skipped");
     resume.guard.note_gap();
     return;
@@ -152,7 +153,7 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
   resume.after = just_before(found.late->first);
   // From its first chunk on, a stream starts afresh, and start_date may cut a version again.
   const bool continues = digests.items().front().range.first < found.late->first &&
-                         !options_.window.starts_after(resume.after.time);
+                         !scope_.window.starts_after(resume.after.time);
   resume.guard = ActivationGuard(bookmark.versions, continues);
   resume.rewound_for = std::move(found);
 }
@@ -162,7 +163,7 @@ void Resumption::settle() {
   for (const auto& [stream, resume] : resumes_) {
     // Until a rewound stream moves, its old bookmark stands, and would cause the same rewind.
     if (resume.rewound_for) warn_of_rewind(stream, *resume.rewound_for);
-    if (resume.rewound_for || !options_.window.contains(resume.after.time)) continue;
+    if (resume.rewound_for || !scope_.window.contains(resume.after.time)) continue;
 
     // What has expired or was skipped is reported once, even if no new record comes.
     state_.set(stream, to_json(renewed(stream, resume)));
@@ -170,6 +171,7 @@ void Resumption::settle() {
 }
 
 std::optional<Bookmark> Resumption::restart_point(const std::string& stream) const {
+  ASSERT(index_ != nullptr);
   const auto known = resumes_.find(stream);
   return known == resumes_.end() ? std::nullopt : std::optional(renewed(stream, known->second));
 }
@@ -183,6 +185,7 @@ Bookmark Resumption::renewed(const std::string& stream, const Resume& resume) co
 }
 
 StreamCursor Resumption::cursor_for(const std::string& stream) const {
+  ASSERT(index_ != nullptr);
   const auto known = resumes_.find(stream);
   const Bookmark settings = settings_for(stream);
   return {settings, digests_for(stream, settings),
@@ -223,11 +226,11 @@ DroppedProperties Resumption::dropped_before(const std::string& stream) const {
 
 void Resumption::warn_of_rewind(const std::string& stream, const Audit& found) const {
   bool is_keyless = false;
-  for (const std::size_t index : index_->chunks_of(stream, "", options_.window)) {
+  for (const std::size_t index : index_->chunks_of(stream, "", scope_.window)) {
     const SurveyedChunk* surveyed = lake_.survey.find(index);
     if (surveyed == nullptr) continue;
     is_keyless |= std::ranges::any_of(surveyed->schemas, [&](const SchemaMessage* version) {
-      return version->stream->name == stream && options_.keys_of(*version).empty();
+      return version->stream->name == stream && lake_.transform.keys_of(*version).empty();
     });
   }
   log_.warn(describe(stream, found) + "; replaying the stream again from there" +
@@ -246,10 +249,10 @@ std::string Resumption::describe(const std::string& stream, const Audit& found) 
 
 Bookmark Resumption::settings_for(const std::string& stream) const {
   Bookmark settings{.tap_id = lake_.listing.tap_id,
-                    .shard = options_.shard,
-                    .time_zone = options_.time_zone.name(),
-                    .trust_file_names = options_.trust_file_names,
-                    .start = options_.window.start};
+                    .shard = scope_.shard,
+                    .time_zone = scope_.time_zone.name(),
+                    .trust_file_names = scope_.trust_file_names,
+                    .start = scope_.window.start};
   if (index_) settings.filed_as = index_->other_folder_of(stream);
   if (const auto known = resumes_.find(stream); known != resumes_.end()) {
     settings.dropped = known->second.bookmark.dropped;
@@ -262,7 +265,7 @@ Bookmark Resumption::settings_for(const std::string& stream) const {
 }
 
 ChunkDigests Resumption::digests_for(const std::string& stream, const Bookmark& settings) const {
-  return index_->digests_of(stream, index_->chunks_of(stream, settings.filed_as, options_.window));
+  return index_->digests_of(stream, index_->chunks_of(stream, settings.filed_as, scope_.window));
 }
 
 }  // namespace singerlake

@@ -22,13 +22,14 @@ auto unless_faulty(const auto& reading) -> decltype(reading()) {
 
 }  // namespace
 
-Survey::Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Progress& progress,
-               bool reads_headers)
+Survey::Survey(const Listing& listing, ChunkLoader& loader, Workers& workers, Progress& progress,
+               SurveyRequest request)
     : listing_(listing),
       loader_(loader),
-      pool_(pool),
+      pool_(workers.pool),
+      memory_(workers.memory),
       progress_(progress),
-      reads_headers_(reads_headers),
+      request_(std::move(request)),
       surveyed_(listing.chunks.size()),
       stats_(listing.chunks.size()) {}
 
@@ -102,7 +103,7 @@ void Survey::stat(std::span<const std::size_t> chunk_indexes) {
 }
 
 bool Survey::is_opened(const Chunk& chunk) const {
-  return reads_headers_ || !loader_.trusted_range(chunk) ||
+  return request_.reads_headers || !loader_.trusted_range(chunk) ||
          listing_.folders[chunk.folder_index].name().empty();
 }
 
@@ -114,7 +115,7 @@ const FileStat& Survey::learn_stat(std::size_t chunk_index) {
 std::optional<LoadedChunk> Survey::load_if_sound(const SurveyedChunk& surveyed,
                                                  std::size_t worker) {
   return unless_faulty([&] {
-    return std::optional(loader_.load(*surveyed.chunk, surveyed.stat, WhenFull::discard, worker));
+    return std::optional(loader_.load(*surveyed.chunk, surveyed.stat, request_.load, worker));
   });
 }
 
@@ -125,7 +126,7 @@ SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
 
   if (!named_range) {
     const ChunkContents& contents =
-        result.loaded.emplace(loader_.load(chunk, result.stat, WhenFull::discard, worker)).contents;
+        result.loaded.emplace(loader_.load(chunk, result.stat, request_.load, worker)).contents;
     result.order = {contents.range, chunk.sequence, chunk.path};
     for (const StreamContents& stream : contents.streams) {
       result.schemas.insert(result.schemas.end(), stream.schemas.begin(), stream.schemas.end());
@@ -135,7 +136,8 @@ SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
 
   result.order = {*named_range, chunk.sequence, chunk.path};
   if (!is_opened(chunk)) return result;
-  if (result.stat.size <= small_chunk_size && loader_.has_speculative_room()) {
+  if (result.stat.size <= small_chunk_size && request_.load.product == LoadRequest::Product::runs &&
+      memory_.has_speculative_room()) {
     result.loaded = load_if_sound(result, worker);
   }
   const SchemaMessage* header =

@@ -19,6 +19,11 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json::string(text);
 }
 
+// File names need not be UTF-8, but JSON must.
+std::string as_json_text(std::string_view path) {
+  return percent_encode(path, [](unsigned char byte) { return byte != '%' && byte < 0x80; });
+}
+
 Json time_json(Instant time) {
   return Json::string(to_string(time));
 }
@@ -128,7 +133,7 @@ Json to_json(const Bookmark& bookmark) {
   Json json = Json::object({
       {"version", Json::integer(Bookmark::format_version)},
       {"time", time_json(mark.time)},
-      {"chunk", Json::string(percent_encode_bytes(mark.chunk.path))},
+      {"chunk", Json::string(as_json_text(mark.chunk.path))},
       {"chunk_first", time_json({mark.chunk.range.first})},
       {"chunk_last", time_json({mark.chunk.range.last})},
       {"chunk_sequence", Json::count(mark.chunk.sequence)},

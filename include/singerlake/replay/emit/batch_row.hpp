@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,20 +14,22 @@ namespace singerlake {
 // Makes RECORD lines into the rows of a batch file. Targets load those without the processing that
 // they give a RECORD, so a row brings the envelope's time and table version with it, and has its
 // date-times as that processing would leave them.
-class BatchRowMaker {
+class BatchRowEncoder : public RowEncoder {
  public:
-  // The arguments must outlive this.
-  BatchRowMaker(const ReplayOptions& options, const Foresight& foresight)
-      : options_(options), foresight_(foresight) {}
+  using NamesByStream = std::map<const Stream*, std::vector<std::string>>;
 
-  // Valid until the next call.
-  std::string_view row_of(const TimedMessage& message, std::string_view line);
+  // `merged_date_times` names the date-time columns of the streams whose schema is merged. The
+  // arguments must outlive the encoder.
+  BatchRowEncoder(const Transform& transform, const NamesByStream& merged_date_times)
+      : transform_(transform), merged_date_times_(merged_date_times) {}
+
+  std::string_view encode(const TimedMessage& message, std::string_view line) override;
 
  private:
   void append_value(std::string_view name, std::string_view value);
 
-  const ReplayOptions& options_;
-  const Foresight& foresight_;
+  const Transform& transform_;
+  const NamesByStream& merged_date_times_;
   const SchemaMessage* version_ = nullptr;
   std::vector<std::string> date_times_;  // These two are for that version.
   std::vector<std::string> keys_;
@@ -34,7 +37,5 @@ class BatchRowMaker {
   std::string name_scratch_;
   std::string value_scratch_;
 };
-
-std::vector<std::string> date_time_properties(const Json& schema);
 
 }  // namespace singerlake

@@ -10,30 +10,37 @@
 #include "singerlake/base/spill_buffer.hpp"
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/replay/emit/line_sink.hpp"
+#include "singerlake/replay/emit/record_sink.hpp"
+#include "singerlake/replay/load/workers.hpp"
 #include "singerlake/replay/options/options.hpp"
 
 namespace singerlake {
 
-// Gathers each stream's rows into files, which workers write, and holds every message back until
-// the files before it are complete. Only the merging thread calls it.
-class Batcher {
+// Writes each stream's rows to JSON Lines files, and sends a BATCH message for each file. Workers
+// write the files, and every message waits until the files before it are complete. Once a file has
+// failed, nothing more goes out.
+class BatchSink : public RecordSink {
  public:
-  // The arguments must outlive the batcher. Throws if the folder cannot be written.
-  Batcher(const ReplayOptions& options, const BatchOptions& batch, WorkerPool& pool,
-          Output& output);
+  // The arguments must outlive the sink. Throws if the folder cannot be written.
+  BatchSink(const BatchOptions& batch, const Transform& transform, Workers& workers,
+            Output& output);
 
-  std::uint64_t room_for(const Stream& stream) const;
-  bool holds_rows_of(const Stream& stream) const { return open_.contains(stream.name); }
-  void add(const Stream& stream, std::string_view rows, std::uint64_t count);
-  // Sends the stream's rows, if it holds any, on their way as one BATCH.
-  void seal(const Stream& stream);
-
-  void write_lines(std::string lines);
-  // Waits for all files. Once one has failed, nothing more goes out.
-  void flush() { release(0); }
+  bool passes_lines_through() const override { return false; }
+  RowEncoderFactory row_encoder(const PlannedSchemas& schemas) const override;
+  void schema(const Stream& stream, std::string line) override;
+  void activate(const Stream& stream, std::string line) override {
+    schema(stream, std::move(line));
+  }
+  void rows(const Stream& stream, Lines rows, std::uint64_t count) override;
+  void checkpoint(std::string line) override { enqueue({std::move(line)}); }
+  std::uint64_t room_for(const Stream& stream) const override;
+  bool holds_rows_of(const Stream& stream) const override { return open_.contains(stream.name); }
+  void flush() override { output_.flush(); }
+  void release_rows() override;
+  void finish() override { send_ready(0); }
 
  private:
-  // A task may outlive the batcher, so this keeps what the rows need alive.
+  // A task may outlive the sink, so this keeps what the rows need alive.
   struct Rows {
     explicit Rows(std::shared_ptr<SpillSpace> shared) : space(std::move(shared)), bytes(*space) {}
 
@@ -47,9 +54,11 @@ class Batcher {
     std::future<void> file;  // Only a BATCH has one.
   };
 
-  void release(std::size_t most_left);
+  void seal(std::string_view stream);
+  void enqueue(Message message);
+  void send_ready(std::size_t most_left);
 
-  const Renames& renames_;
+  const Transform& transform_;
   const BatchOptions& batch_;
   WorkerPool& pool_;
   Output& output_;

@@ -1,106 +1,118 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "singerlake/replay/emit/batch_sink.hpp"
+#include "singerlake/lake/notices.hpp"
+#include "singerlake/replay/emit/checkpointer.hpp"
 #include "singerlake/replay/emit/fault_budget.hpp"
-#include "singerlake/replay/emit/line_sink.hpp"
+#include "singerlake/replay/emit/record_sink.hpp"
 #include "singerlake/replay/emit/stream_schema.hpp"
 #include "singerlake/replay/load/key_filter.hpp"
-#include "singerlake/replay/plan/plan.hpp"
 #include "singerlake/singer/metrics.hpp"
 
 namespace singerlake {
 
-// Speaks the Singer protocol: it is given lines in their final order, and adds or withholds the
-// messages around them.
+// Lines that come next in the output, as one piece of memory.
+struct Stretch {
+  std::span<const Entry> entries;
+  Lines lines;
+  std::span<const std::uint32_t> chunk_ranks;  // One for each entry, or one for all of them.
+
+  std::size_t rank_of(std::size_t index) const {
+    return chunk_ranks[chunk_ranks.size() == 1 ? 0 : index];
+  }
+  Lines lines_of_first(std::size_t count) const;
+  void drop_first(std::size_t count);
+};
+
+// Speaks the Singer protocol. The merge gives it the stored lines in their final order. It skips
+// those that an earlier run sent, adds SCHEMA and STATE messages, withholds an ACTIVATE_VERSION
+// that would do harm, and hands the result to the sink.
 class Emitter {
  public:
   // The arguments must outlive the emitter.
-  Emitter(const Plan& plan, const Resumption& resumption, const ReplayOptions& options,
-          WorkerPool& pool, Output& output, FaultBudget& faults, Log& log);
+  Emitter(const Snapshot& lake, const Plan& plan, const Resumption& resumption, RecordSink& sink,
+          FaultBudget& faults, Metrics& metrics);
 
-  // Of the streams whose schema is merged.
-  std::map<const Stream*, std::vector<std::string>> planned_date_times();
-
-  void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
-  // Whether an earlier run opened it, and so has reported its faults.
-  bool was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents);
-  // Keeps the table versions that may have lost a record from being activated.
-  void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
-                 const StreamFolder& folder);
-
-  // `entries` are the next in order, and share a header. `chunk` holds them all; for send(), the
-  // last.
-  std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
-  // How many records may be sent before a STATE is due, which send() adds.
-  std::uint64_t room_for(const Stream& stream) const;
-  void send(std::span<const Entry> entries, const ChunkOrder& chunk, Lines lines);
-
-  // A record is *routine* if it is like its stream's last message, and so needs only to be written
-  // and counted. Routine records of several streams can go out as one piece.
-  bool is_routine(const Entry& entry) const;
-  std::size_t count_routine(std::span<const Entry> entries) const;
-  void send_routine(std::span<const Entry> entries, std::span<const std::uint32_t> chunk_ranks,
-                    Lines lines);
-
-  // The SCHEMA messages that the plan foresees, with no record between them.
+  PlannedSchemas planned_schemas();
+  // Sends the SCHEMA messages that the plan knows of, with no record between them.
   void send_planned_schemas();
-  // For streams that had no record, so that targets create their tables.
-  void send_missing_schemas();
-  // Sends all that is held back, and unless this is a test, a STATE that covers it.
-  void finish();
+  // Reports the faults that the survey found in files whose names give no range.
+  void start();
 
+  // The merge calls these.
+  void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
+  // Returns whether the stretch began with a routine record (see is_routine).
+  bool take(Stretch stretch);
+  void on_waiting() { sink_.flush(); }
+  bool is_done() const { return record_count_ == options_.limit; }
+  bool wants_every_chunk() const { return !options_.limit_per_stream; }
+  bool wants(const SurveyedChunk& chunk) const;
+
+  // Sends a SCHEMA for each stream that had no record, so that targets create its table.
+  void send_missing_schemas();
+  // Sends all that is held back, and a STATE that covers it.
+  void finish();
+  void log_report(bool succeeded);
+
+  const State& state() const { return checkpointer_.state(); }
   std::uint64_t record_count() const { return record_count_; }
-  bool has_sent_records(const Stream& stream) const {
-    return stream.index < by_index_.size() && by_index_[stream.index] &&
-           by_index_[stream.index]->records > 0;
-  }
+  std::size_t chunks_opened() const { return chunks_opened_; }
   CountsByStream records_by_stream() const;
 
  private:
   struct StreamState {
-    const Stream& stream;
     StreamSchema schema;
-    ActivationGuard activations;
-    StreamCursor cursor;
     const MessageHeader* last_header = nullptr;
     const MessageHeader* last_sent_header = nullptr;  // Its schema has gone out.
-    const SchemaMessage* last_version = nullptr;
-    const SchemaMessage* bookmarked_version = nullptr;
     std::set<std::string> warned_of_versions;
     bool warned_of_future = false;
     std::uint64_t records = 0;
   };
 
+  const StreamState* find(const Stream& stream) const {
+    return stream.index < by_index_.size() ? by_index_[stream.index].get() : nullptr;
+  }
   StreamState& state_of(const Stream& stream);
-  void send_records(StreamState& state, const MessageHeader& header, std::size_t count,
-                    Lines lines);
-  void update_bookmark(StreamState& state);
-  void send_state();
-  void write_lines(const Stream* after_rows_of, std::string lines);
   void claim_output_name(const Stream& stream);
+  void report_faults(const SurveyedChunk& chunk, const ChunkContents& contents);
+  bool is_at_its_limit(const Stream& stream) const;
+  bool is_routine(const Entry& entry) const;
+  std::size_t take_front(const Stretch& stretch);
+  void send_alike(const Stretch& stretch, std::size_t count);
+  void send_routine(const Stretch& stretch, std::size_t count);
+  void count_records(std::size_t count);
+  void update_bookmark(const StreamState& state);
+  void send_state();
   void send_schema(StreamState& state, const SchemaMessage& version);
   bool prepare_activation(StreamState& state, const MessageHeader& header);
   void warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk);
 
+  const Snapshot& lake_;
   const Plan& plan_;
   const Resumption& resumption_;
-  const ReplayOptions& options_;
-  Output& output_;
+  const OutputOptions& options_;
+  RecordSink& sink_;
   FaultBudget& faults_;
+  Metrics& metrics_;
   Log& log_;
   KeyGuard keys_;
-  std::optional<Batcher> batcher_;
-  State state_;
+  Checkpointer checkpointer_;
+  const bool sink_passes_lines_through_ = sink_.passes_lines_through();
+
   std::vector<std::unique_ptr<StreamState>> by_index_;
   std::map<std::string_view, StreamState*> by_name_;
   std::map<std::string, const Stream*> output_names_;
+  Notices notices_;
+  std::size_t chunks_opened_ = 0;
   std::uint64_t record_count_ = 0;
+  std::uint64_t next_look_at_clock_ = 0;
   Instant tomorrow_{Instant::now().seconds + 86'400};
 };
 

@@ -11,8 +11,9 @@ namespace singerlake {
 // logs each, and keeps them for `dead_letter`.
 class FaultBudget {
  public:
-  // The arguments must outlive the budget. Throws if dead_letter cannot be written.
-  FaultBudget(const Store& store, const ReplayOptions& options, SpillSpace& space, Log& log);
+  // The arguments must outlive the budget. `dead_letter` may be null. Throws if it cannot be
+  // written.
+  FaultBudget(const ReplayContext& context, WritableStore* dead_letter);
 
   // Throws the chunk's first fault, and takes none of them, if they would exceed max_errors.
   void spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults);
@@ -25,7 +26,8 @@ class FaultBudget {
   void keep_copy_of(const SurveyedChunk& chunk, const Error& damage);
 
   const Store& store_;
-  const ReplayOptions& options_;
+  std::optional<std::uint64_t> max_errors_;
+  WritableStore* dead_letter_;
   SpillSpace& space_;
   Log& log_;
   std::optional<Rejects> unwritten_lines_;

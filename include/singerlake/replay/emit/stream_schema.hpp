@@ -17,8 +17,8 @@ namespace singerlake {
 class StreamSchema {
  public:
   // The arguments must outlive this.
-  StreamSchema(const Stream& stream, const ReplayOptions& options, Log& log)
-      : stream_(stream), options_(options), log_(log) {}
+  StreamSchema(const Stream& stream, const Transform& transform, Log& log)
+      : stream_(stream), transform_(transform), log_(log) {}
 
   // Takes in the properties that earlier runs declared, and that later versions lack.
   void keep_declaring(DroppedProperties dropped) { dropped_earlier_ = std::move(dropped); }
@@ -31,6 +31,8 @@ class StreamSchema {
   // The SCHEMA line, if one is due, to send before a message that was stored under `version`.
   std::optional<std::string> line_before(const SchemaMessage& version);
 
+  const Stream& stream() const { return stream_; }
+  bool is_merged() const { return transform_.schema_mode == SchemaMode::merged; }
   bool has_sent() const { return sent_for_ != nullptr; }
   // Null if no version is known.
   const SchemaMessage* newest() const { return newest_; }
@@ -51,7 +53,7 @@ class StreamSchema {
   void warn_once(const std::string& message);
 
   const Stream& stream_;
-  const ReplayOptions& options_;
+  const Transform& transform_;
   Log& log_;
   const SchemaMessage* oldest_ = nullptr;
   const SchemaMessage* newest_ = nullptr;

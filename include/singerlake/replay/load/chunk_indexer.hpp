@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "singerlake/lake/chunk_reader.hpp"
-#include "singerlake/replay/emit/batch_row.hpp"
 #include "singerlake/replay/load/key_filter.hpp"
+#include "singerlake/replay/load/load_request.hpp"
 #include "singerlake/replay/load/loaded_chunk.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
 #include "singerlake/replay/options/stream_filter.hpp"
@@ -19,12 +19,11 @@ class ChunkIndexer : public ChunkVisitor {
     RunBuilder& runs;
     Interner& interner;
     SpillSpace& fault_space;
-    const Foresight* foresight;  // Null until it is known, or if none is needed.
-    SpillBuffer* keys;           // Null but in the first pass of latest_only.
   };
 
   // The arguments must outlive the indexer.
-  ChunkIndexer(const ChunkFile& file, const ReplayOptions& options, const Tools& tools);
+  ChunkIndexer(const ChunkFile& file, const Scope& scope, const Transform& transform,
+               const LoadRequest& request, const Tools& tools);
 
   void start_over() override;
   void on_schema(const SchemaMessage& schema) override;
@@ -51,11 +50,13 @@ class ChunkIndexer : public ChunkVisitor {
 
   std::string location_;
   std::optional<SecondRange> trusted_range_;
-  const ReplayOptions& options_;
+  const Scope& scope_;
+  const LoadRequest& request_;
+  bool sanitizes_;
   Tools tools_;
   RecordTransform transform_;
   KeyFilter filter_;
-  std::optional<BatchRowMaker> rows_;
+  std::unique_ptr<RowEncoder> encoder_;
 
   ChunkContents contents_;
   std::optional<SecondRange> real_range_;

@@ -14,22 +14,22 @@ namespace singerlake {
 // Decides which records of one chunk shard and latest_only leave out.
 class KeyFilter {
  public:
-  // Either pointer may be null. In `keys`, the records that are kept are noted for a LatestFinder.
   // The arguments must outlive the filter.
-  KeyFilter(const ReplayOptions& options, const Chunk& chunk, const Foresight* foresight,
-            SpillBuffer* keys);
+  KeyFilter(const Scope& scope, const Transform& transform, const Chunk& chunk,
+            const LoadRequest& request);
 
   // `line` is the RECORD as it would go out, and `time` is the one that orders it.
   bool keeps(const TimedMessage& message, std::string_view line, Instant time) {
     if (message.line_number < superseded_.size() && superseded_[message.line_number]) return false;
-    return (!options_.shard && keys_ == nullptr) || keeps_by_key(message, line, time);
+    return (!shard_ && keys_ == nullptr) || keeps_by_key(message, line, time);
   }
 
  private:
   bool keeps_by_key(const TimedMessage& message, std::string_view line, Instant time);
   void note_key(const TimedMessage& message, Instant time);
 
-  const ReplayOptions& options_;
+  std::optional<Shard> shard_;
+  const Transform& transform_;
   SpillBuffer* keys_;
   bool holds_keyless_;
   std::vector<bool> superseded_;  // By line number.
@@ -44,14 +44,15 @@ class KeyFilter {
 // latest_only and shard go by a stream's key, and so are wrong if that changes.
 class KeyGuard {
  public:
-  // `options` must outlive the guard.
-  explicit KeyGuard(const ReplayOptions& options) : options_(options) {}
+  // The arguments must outlive the guard.
+  KeyGuard(const Scope& scope, const Transform& transform) : scope_(scope), transform_(transform) {}
 
   // Throws ErrorKind::usage if either is set and an earlier version had another key.
   void check(const SchemaMessage& version);
 
  private:
-  const ReplayOptions& options_;
+  const Scope& scope_;
+  const Transform& transform_;
   std::map<const Stream*, const std::vector<std::string>*> keys_;
 };
 

@@ -1,23 +1,54 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "singerlake/base/spill_buffer.hpp"
-#include "singerlake/lake/chunk.hpp"
-#include "singerlake/singer/interner.hpp"
+#include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/run/run_builder.hpp"
 
 namespace singerlake {
 
-// What latest_only and batches must know of the whole run before any chunk can be made final.
-struct Foresight {
-  std::unique_ptr<SpillSpace> space;
-  // For each chunk, the numbers of the lines that a later record supersedes, eight bytes each.
-  std::map<const Chunk*, SpillBuffer> superseded;
-  // The top-level properties that the merged schema calls date-time.
-  std::map<const Stream*, std::vector<std::string>> date_times;
+// Turns RECORD lines into the rows that a sink takes. Each chunk gets an encoder of its own.
+class RowEncoder {
+ public:
+  virtual ~RowEncoder() = default;
+
+  // `line` is the message after all transforms. The result is valid until the next call.
+  virtual std::string_view encode(const TimedMessage& message, std::string_view line) = 0;
+};
+
+using RowEncoderFactory = std::function<std::unique_ptr<RowEncoder>()>;
+
+// The records that latest_only leaves out, because a later record has their key.
+struct Superseded {
+  Superseded(const std::string& temp_dir, std::size_t budget) : space(temp_dir, budget) {}
+
+  SpillSpace space;
+  std::map<const Chunk*, SpillBuffer> line_numbers;  // Eight bytes each.
+  std::uint64_t peak_disk_size = 0;                  // What it took to find them.
+};
+
+// What a worker is to make of a chunk. Whatever is asked for, it checks every line.
+struct LoadRequest {
+  enum class Product : std::uint8_t {
+    schemas,   // Only the SCHEMA messages and the time range.
+    contents,  // All of ChunkContents.
+    keys,      // The contents, and the key of each record in `keys`, for a LatestFinder.
+    runs,      // The contents, and the lines to send.
+  };
+
+  Product product = Product::contents;
+  bool copies_bad_lines = false;  // For dead_letter.
+  SpillBuffer* keys = nullptr;
+
+  // These shape the runs. A task that holds a copy of the request keeps them alive.
+  WhenFull when_full = WhenFull::discard;
+  std::shared_ptr<const Superseded> superseded;
+  RowEncoderFactory make_encoder;  // If it is empty, the runs hold RECORD lines.
 };
 
 }  // namespace singerlake

@@ -33,8 +33,8 @@ class SourceMetadata {
 // mends that every target needs. A line that needs none of these is not even copied.
 class RecordTransform {
  public:
-  // `options` must outlive this.
-  RecordTransform(const ReplayOptions& options, const Chunk& chunk, const FileStat& stat);
+  // `transform` must outlive this.
+  RecordTransform(const Transform& transform, const Chunk& chunk, const FileStat& stat);
 
   // Valid until the next call. Throws ErrorKind::bad_line if renames would lose a value.
   std::string_view apply(const TimedMessage& message);
@@ -43,7 +43,7 @@ class RecordTransform {
   bool has_sanitized() const { return has_sanitized_; }
 
  private:
-  const ReplayOptions& options_;
+  const Transform& transform_;
   std::optional<SourceMetadata> metadata_;
   const AddedMembers nothing_added_;
   const Selection everything_;

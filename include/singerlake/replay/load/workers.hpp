@@ -1,36 +1,53 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
-#include <vector>
+#include <deque>
+#include <functional>
 
+#include "singerlake/base/spill_buffer.hpp"
 #include "singerlake/base/worker_pool.hpp"
-#include "singerlake/codec/bzip2/speculative_decoder.hpp"
 #include "singerlake/lake/message_reader.hpp"
+#include "singerlake/replay/options/options.hpp"
+#include "singerlake/replay/run/run_memory.hpp"
+#include "singerlake/replay/run/spill.hpp"
 
 namespace singerlake {
 
-// Lends the workers that have no chunk to those that are decoding a bzip2 file.
-class IdleReaders : public bzip2::SpareWorkers {
+// The threads and the memory that read a lake. They hold nothing of any one pass over it, so a
+// process needs only one set. It must outlive every run that is made with it.
+class Workers : private bzip2::SpareWorkers {
  public:
-  // `readers` has one for each worker. Both arguments must outlive the tasks that are posted.
-  IdleReaders(WorkerPool& pool, const std::vector<std::unique_ptr<MessageReader>>& readers)
-      : pool_(pool), readers_(readers) {}
+  explicit Workers(Resources given)
+      : resources(std::move(given)),
+        memory(resources.memory),
+        spill(resources.temp_dir, resources.memory.spill_windows),
+        fault_space(resources.temp_dir, 2 * mebibyte),
+        pool(resources.memory.workers) {
+    for (std::size_t worker = 0; worker < pool.size(); ++worker)
+      readers.emplace_back(resources.max_line_size).accept_help(*this);
+  }
 
-  std::size_t count() const override { return pool_.idle_count() + helping_; }
+  const Resources resources;
+  RunMemory memory;
+  Spill spill;
+  SpillSpace fault_space;             // For the bad lines that wait for dead_letter.
+  std::deque<MessageReader> readers;  // One for each worker.
 
+ private:
+  // A worker that has no chunk helps one that is decoding a bzip2 file.
+  std::size_t count() const override { return pool.idle_count() + helping_; }
   void post(std::function<void(bzip2::BlockDecoder&)> task) override {
-    pool_.post([this, task = std::move(task)](std::size_t worker) {
+    pool.post([this, task = std::move(task)](std::size_t worker) {
       ++helping_;
-      task(readers_[worker]->block_decoder());
+      task(readers[worker].block_decoder());
       --helping_;
     });
   }
 
- private:
-  WorkerPool& pool_;
-  const std::vector<std::unique_ptr<MessageReader>>& readers_;
   std::atomic<std::size_t> helping_ = 0;
+
+ public:
+  WorkerPool pool;  // Last, so that the threads end before what they use.
 };
 
 }  // namespace singerlake

@@ -25,9 +25,11 @@ class ChunkQueue {
     Runs runs;
   };
 
-  // The arguments must outlive the queue. If it `reads_all`, the store is told what is to come.
-  ChunkQueue(const Plan& plan, ChunkLoader& loader, WorkerPool& pool, std::size_t read_ahead,
-             bool reads_all);
+  // Says whether a chunk is still wanted. An empty filter wants all, which lets the store prefetch.
+  using Filter = std::function<bool(const SurveyedChunk&)>;
+
+  // `lake` and `plan` must outlive the queue.
+  ChunkQueue(Snapshot& lake, const Plan& plan, LoadRequest request, Filter filter);
 
   // Null if no chunk is left.
   const Position* next_position() const {
@@ -36,7 +38,6 @@ class ChunkQueue {
   bool next_is_ready() const;
   // Waits for the next chunk, and throws what reading it threw.
   Opened take();
-  void drop_if(const std::function<bool(const SurveyedChunk&)>& is_unwanted);
 
  private:
   struct Waiting {
@@ -48,6 +49,7 @@ class ChunkQueue {
     bool needs_loading() const { return !loaded && !loading.valid(); }
   };
 
+  bool is_wanted(std::size_t rank) const { return !filter_ || filter_(*plan_.chunks[rank]); }
   void enqueue(std::size_t rank);
   void read_ahead();
   void start_loading(std::size_t rank, Waiting& waiting);
@@ -56,7 +58,8 @@ class ChunkQueue {
   ChunkLoader& loader_;
   WorkerPool& pool_;
   std::size_t read_ahead_;
-  bool reads_all_;
+  LoadRequest request_;
+  Filter filter_;
   std::map<Position, Waiting> waiting_;
   double expansion_ = 8;  // Bytes to send for each stored byte, as lately seen.
 };

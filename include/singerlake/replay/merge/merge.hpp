@@ -1,58 +1,38 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <stop_token>
 
 #include "singerlake/replay/emit/emitter.hpp"
-#include "singerlake/replay/emit/fault_budget.hpp"
 #include "singerlake/replay/merge/chunk_queue.hpp"
 #include "singerlake/replay/merge/merge_heap.hpp"
 #include "singerlake/replay/merge/merge_meter.hpp"
 #include "singerlake/replay/merge/parallel_merge.hpp"
-#include "singerlake/replay/plan/snapshot.hpp"
-#include "singerlake/singer/metrics.hpp"
 
 namespace singerlake {
 
-// The merging thread. It only compares and writes; the workers have done the rest.
+// The k-way merge. It opens each chunk when the output reaches the chunk's earliest time, keeps the
+// open runs in a heap, and gives the emitter their lines in order. It only compares positions; the
+// workers have done everything else.
 class Merge {
  public:
-  // The arguments must outlive the merge.
-  Merge(LakeSession& lake, const Plan& plan, const ReplayOptions& options, Emitter& emitter,
-        Output& output, FaultBudget& faults, Metrics& metrics, Progress& progress);
+  // `request` says how the workers make runs. The other arguments must outlive the merge.
+  Merge(Snapshot& lake, const Plan& plan, LoadRequest request, Emitter& emitter);
 
   void run(const std::stop_token& stop);
-
-  Notices notices;
-  std::size_t chunks_read = 0;
-  std::size_t parallel_merges = 0;
+  std::size_t parallel_blocks() const { return parallel_blocks_; }
 
  private:
-  bool is_at_limit() const { return emitter_.record_count() == options_.limit; }
   void open_next_chunk();
-  void pass_over_faults(const SurveyedChunk& chunk, const ChunkContents& contents);
-  void take_stretch(const Position* barrier);
-  void send_weave(MergedBlock weave, const std::stop_token& stop);
-  std::size_t send_front_of_weave(Run& run, std::span<const std::uint32_t> ranks);
-  std::size_t most_at_once(const Stream& stream) const;
-  void send(Run& run, std::size_t count, std::size_t last_rank);
-  void on_records_sent();
-  bool has_its_sample(const Stream& stream) const;
-  bool has_given_its_samples(const SurveyedChunk& chunk) const;
+  void emit_from_heap(const Position* barrier);
+  void emit_block(const MergedBlock& block);
 
-  FaultBudget& faults_;
-  const Listing& listing_;
   const Plan& plan_;
-  const ReplayOptions& options_;
   Emitter& emitter_;
-  Output& output_;
-  Metrics& metrics_;
   ChunkQueue queue_;
   MergeHeap heap_;
   MergeMeter meter_;
   ParallelMerge parallel_;
-  std::uint64_t next_look_at_clock_ = 0;
+  std::size_t parallel_blocks_ = 0;
 };
 
 }  // namespace singerlake

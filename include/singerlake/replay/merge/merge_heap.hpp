@@ -22,8 +22,8 @@ class MergeHeap {
   const Position& top_position() const { return items_.front().position; }
 
   // How many of the top's upcoming entries share its header and come before all other runs, and
-  // before `barrier` if there is one. At least 1, at most `most`.
-  std::size_t winning_stretch(const Position* barrier, std::size_t most) const;
+  // before `barrier` if there is one. That is at least 1.
+  std::size_t winning_stretch(const Position* barrier) const;
 
   void pop_from_top(std::size_t count);
 

@@ -33,10 +33,6 @@ class MergeMeter {
     progress_.fraction_done.store(done_, std::memory_order_relaxed);
   }
 
-  void on_records(std::uint64_t so_far) {
-    progress_.records.store(so_far, std::memory_order_relaxed);
-  }
-
  private:
   Progress& progress_;
   std::vector<double> weights_;  // Of a whole chunk until it is opened; then of each byte.

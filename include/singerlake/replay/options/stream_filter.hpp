@@ -1,36 +1,35 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "singerlake/catalog/catalog.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/lake/folder_pruner.hpp"
-#include "singerlake/replay/options/options.hpp"
 
 namespace singerlake {
 
-// Whether `pattern` is the name itself, or a shell glob that matches it.
+// Returns whether `pattern` is the name itself, or a shell glob that matches it.
 bool matches(const std::string& pattern, const std::string& stream);
 
-// Which streams a run replays: those that both `streams` and the catalog, if given, select.
-class StreamFilter {
- public:
-  // `options` must outlive the filter.
-  explicit StreamFilter(const ReplayOptions& options) : options_(options) {}
+// Which streams a run replays: those that both the patterns and the catalog select.
+struct StreamFilter {
+  std::vector<std::string> patterns;       // Names or globs. An empty list selects all.
+  std::shared_ptr<const Catalog> catalog;  // Null selects all.
 
+  bool selects_all() const { return patterns.empty() && !catalog; }
   bool selects(const std::string& stream) const;
   bool matches_a_pattern(const std::string& stream) const;
-  // A stream folder with no name may hold any stream.
+  // Judges by the folder's name. A folder with no name may hold any stream.
   bool may_select(const StreamFolder& folder) const;
-  // Whether each pattern, and each stream that the catalog selects, is among `names`.
+  // Returns whether `names` has a match for each pattern, and each stream that the catalog selects.
   bool finds_every_request_in(const std::set<std::string>& names) const;
-  // Those that are not selected, but differ from a selected name only in case and punctuation.
+  // Returns the names that are not selected, but differ from a selected one only in case and
+  // punctuation, as my_table does from "My Table".
   std::set<std::string> respellings_among(std::set<std::string> names) const;
-  // For list_lake. Empty if nothing is filtered.
+  // Tells list_lake which folders to look into. The filter must outlive the result.
   StreamNarrowing narrowing() const;
-
- private:
-  const ReplayOptions& options_;
 };
 
 }  // namespace singerlake

@@ -14,7 +14,7 @@ namespace singerlake {
 class StreamFolderChoice {
  public:
   // The arguments must outlive the choice.
-  StreamFolderChoice(LakeSession& lake, const ReplayOptions& options);
+  explicit StreamFolderChoice(Snapshot& lake);
 
   bool wants(const Chunk& chunk) const { return wanted_[chunk.folder_index]; }
 
@@ -32,9 +32,9 @@ class StreamFolderChoice {
   void compare_with_catalog(const Catalog& catalog, const std::set<std::string>& known,
                             Log& log) const;
 
-  LakeSession& lake_;
+  Snapshot& lake_;
   const Listing& listing_;
-  const ReplayOptions& options_;
+  const StreamFilter& filter_;
   std::vector<bool> wanted_;
   std::vector<const Stream*> peeked_;  // By stream folder.
 };

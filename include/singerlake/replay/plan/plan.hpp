@@ -24,6 +24,6 @@ struct Plan {
 
 // Prunes the listing by names and bookmarks, surveys what is left, and prunes again by what that
 // showed. At level debug, the log gives the reason for each chunk that is left out.
-Plan make_plan(LakeSession& lake, Resumption& resumption, const ReplayOptions& options, Log& log);
+Plan make_plan(Snapshot& lake, Resumption& resumption);
 
 }  // namespace singerlake

@@ -7,6 +7,7 @@
 #include "singerlake/replay/plan/digest_index.hpp"
 #include "singerlake/replay/plan/snapshot.hpp"
 #include "singerlake/replay/state/chunk_digests.hpp"
+#include "singerlake/replay/state/state.hpp"
 #include "singerlake/replay/state/stream_cursor.hpp"
 
 namespace singerlake {
@@ -17,7 +18,7 @@ class Resumption {
  public:
   // Throws ErrorKind::usage for a bookmark that does not fit this run. The arguments must outlive
   // this.
-  Resumption(LakeSession& lake, const ReplayOptions& options, Log& log);
+  Resumption(Snapshot& lake, const Scope& scope, State state);
 
   // All of the stream, or of the stream folder, before this time has gone out. Nothing if unknown.
   std::optional<Instant> done_before(const std::string& stream) const;
@@ -54,8 +55,8 @@ class Resumption {
   Bookmark settings_for(const std::string& stream) const;
   ChunkDigests digests_for(const std::string& stream, const Bookmark& settings) const;
 
-  LakeSession& lake_;
-  const ReplayOptions& options_;
+  Snapshot& lake_;
+  const Scope& scope_;
   Log& log_;
   State state_;
   std::map<std::string, Resume> resumes_;

@@ -1,44 +1,60 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 #include "singerlake/base/log.hpp"
-#include "singerlake/base/worker_pool.hpp"
+#include "singerlake/base/progress.hpp"
 #include "singerlake/lake/listing.hpp"
 #include "singerlake/replay/load/chunk_loader.hpp"
-#include "singerlake/replay/options/stream_filter.hpp"
+#include "singerlake/replay/load/workers.hpp"
+#include "singerlake/replay/options/options.hpp"
 #include "singerlake/replay/plan/survey.hpp"
 
 namespace singerlake {
 
-// A listed lake and the workers that read it. The order of the members is the order in which
-// they need each other; when it ends, the workers give up what they are doing.
-class LakeSession {
-  std::stop_source stop_workers_;
+// What every replay and every inspection is given. All of it must outlive the call.
+struct ReplayContext {
+  const Store& store;
+  const ReplayOptions& options;
+  Workers& workers;
+  Log& log;
+  Progress& progress;
+  std::stop_token stop;
+};
+
+// The lake as one pass sees it: a listing, and what the pass has learned of each chunk. When the
+// snapshot ends, the workers drop the pass's tasks. So only one may exist for each set of workers.
+class Snapshot {
+  std::stop_source stop_tasks_;
   std::stop_callback<std::function<void()>> forward_stop_;
 
  public:
-  // The arguments must outlive the session.
-  LakeSession(const Store& store, const ReplayOptions& options, Log& log, Progress& progress,
-              const std::stop_token& stop, std::optional<Listing> listed = std::nullopt)
-      : forward_stop_(stop, [this] { stop_workers_.request_stop(); }),
-        filter(options),
-        listing(listed ? std::move(*listed)
-                       : list_lake(store, options.tap_id, log, filter.narrowing())),
-        loader(store, options, stop_workers_.get_token()),
-        pool(options.memory.workers),
-        survey(listing, loader, pool, progress, options.extent != Extent::listing) {
-    loader.use_idle_workers_of(pool);
+  // Lists the lake, unless `listed` is given.
+  Snapshot(const ReplayContext& given, SurveyRequest request,
+           std::optional<Listing> listed = std::nullopt)
+      : forward_stop_(given.stop, [this] { stop_tasks_.request_stop(); }),
+        context(given),
+        scope(given.options.scope),
+        transform(given.options.transform),
+        listing(listed
+                    ? std::move(*listed)
+                    : list_lake(given.store, scope.tap_id, given.log, scope.streams.narrowing())),
+        loader(given.store, scope, transform, given.workers, stop_tasks_.get_token()),
+        survey(listing, loader, given.workers, given.progress, std::move(request)) {}
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  ~Snapshot() {
+    stop_tasks_.request_stop();
+    context.workers.pool.cancel();
   }
-  LakeSession(const LakeSession&) = delete;
-  LakeSession& operator=(const LakeSession&) = delete;
-  ~LakeSession() { stop_workers_.request_stop(); }
 
-  const StreamFilter filter;
+  const ReplayContext context;
+  const Scope& scope;
+  const Transform& transform;
   const Listing listing;
   ChunkLoader loader;
-  WorkerPool pool;
   Survey survey;
 };
 

@@ -8,10 +8,7 @@
 
 namespace singerlake {
 
-// The first pass of latest_only: reads the key of every record in the plan, and fills in
-// `foresight.superseded`. Returns how much temporary disk that took.
-std::uint64_t find_superseded(LakeSession& lake, const Plan& plan, const ReplayOptions& options,
-                              Progress& progress, const std::stop_token& stop,
-                              Foresight& foresight);
+// The first pass of latest_only, which reads the key of every record in the plan.
+std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& plan);
 
 }  // namespace singerlake

@@ -29,12 +29,19 @@ struct SurveyedChunk {
   }
 };
 
+struct SurveyRequest {
+  // If false, a chunk stays unopened when its name gives both its stream and its range.
+  bool reads_headers = true;
+  // For the chunks that are read whole. If it asks for runs, the merge need not read them again.
+  LoadRequest load;
+};
+
 // Reads headers, and whole files where names give no range, on all workers and at most once.
 class Survey {
  public:
   // The arguments must outlive the survey.
-  Survey(const Listing& listing, ChunkLoader& loader, WorkerPool& pool, Progress& progress,
-         bool reads_headers);
+  Survey(const Listing& listing, ChunkLoader& loader, Workers& workers, Progress& progress,
+         SurveyRequest request);
 
   // A fault in an unranged chunk is thrown, since any record could sort after it. One in a ranged
   // chunk is left for the merge to meet in its turn.
@@ -67,8 +74,9 @@ class Survey {
   const Listing& listing_;
   ChunkLoader& loader_;
   WorkerPool& pool_;
+  const RunMemory& memory_;
   Progress& progress_;
-  bool reads_headers_;
+  SurveyRequest request_;
   std::vector<std::unique_ptr<SurveyedChunk>> surveyed_;
   std::vector<std::optional<FileStat>> stats_;
 };

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/time/instant.hpp"
-#include "singerlake/replay/emit/line_sink.hpp"
 #include "singerlake/singer/interner.hpp"
 
 namespace singerlake {
@@ -44,6 +44,13 @@ struct Entry {
   }
 };
 
+// Whole lines, each with its newline.
+struct Lines {
+  std::string_view text;
+  // Non-null if their pages may be given to a pipe. The writer then sets it once it has done so.
+  bool* is_given = nullptr;
+};
+
 // Lines that are checked, final and sorted, and that are taken from the front.
 // They wait in memory or in the temporary file; the merge does not know which.
 class Run {
@@ -58,16 +65,11 @@ class Run {
 
   // What their offsets count from. Null unless the whole run is in memory.
   const char* resident_lines() const { return resident_lines_; }
-  // How many of them, up to `most`, have the header of the first.
-  std::size_t count_with_one_header(std::size_t most) const {
-    const auto entries = upcoming_.first(std::min(most, upcoming_.size()));
-    const auto differs = [&](const Entry& entry) { return entry.header != entries.front().header; };
-    return std::ranges::find_if(entries, differs) - entries.begin();
-  }
   // The lines of the first `count` upcoming entries, valid until pop().
   virtual Lines lines(std::size_t count) = 0;
 
   void pop(std::size_t count) {
+    ASSERT(count <= upcoming_.size());
     upcoming_ = upcoming_.subspan(count);
     if (upcoming_.empty()) {
       upcoming_ = more_entries();

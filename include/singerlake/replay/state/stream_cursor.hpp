@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <span>
+#include <tuple>
 
 #include "singerlake/replay/run/run.hpp"
 #include "singerlake/replay/state/bookmark.hpp"
@@ -25,9 +25,16 @@ class StreamCursor {
   // Whether an earlier run got as far as this.
   bool has_passed(const Mark& mark) const { return resumed_at_ && mark <= *resumed_at_; }
 
-  // How many of the leading `entries`, all of one chunk, went out in an earlier run.
-  std::size_t count_already_sent(std::span<const Entry> entries, const ChunkOrder& chunk);
-
+  // The same for the stream's messages, which must be asked about in order.
+  bool was_sent(const Entry& entry, const ChunkOrder& chunk) {
+    if (!resume_after_) return false;
+    const Mark& sent = *resume_after_;
+    if (std::tie(entry.time, chunk, entry.line_number) <=
+        std::tie(sent.time, sent.chunk, sent.line_number))
+      return true;
+    resume_after_.reset();
+    return false;
+  }
   // `chunk` must outlive the cursor.
   void advance_to(const Entry& entry, const ChunkOrder& chunk) {
     time_ = entry.time;

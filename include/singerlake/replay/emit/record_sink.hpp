@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "singerlake/json/value.hpp"
+#include "singerlake/replay/load/load_request.hpp"
+#include "singerlake/replay/run/run.hpp"
+#include "singerlake/singer/interner.hpp"
+
+namespace singerlake {
+
+// The schema that each stream will be sent with, where that is known before the run.
+using PlannedSchemas = std::map<const Stream*, Json>;
+
+// An output format. The emitter gives a sink everything in its final order, on one thread.
+//
+// To add a format, derive from this class and choose it in make_sink() in replay.cpp. If its rows
+// are not RECORD lines, also write a RowEncoder, so that the workers do the encoding.
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+
+  // A sink that passes lines through needs no encoder and holds no row back. It also takes the
+  // rows of several streams in one call.
+  virtual bool passes_lines_through() const = 0;
+  virtual RowEncoderFactory row_encoder(const PlannedSchemas& /*schemas*/) const { return {}; }
+
+  // Each `line` ends in a newline. A stream's messages come after all its earlier rows.
+  virtual void schema(const Stream& stream, std::string line) = 0;
+  virtual void activate(const Stream& stream, std::string line) = 0;
+  // `count` must be at most room_for(stream).
+  virtual void rows(const Stream& stream, Lines rows, std::uint64_t count) = 0;
+  // The STATE must cover no row that the sink still holds.
+  virtual void checkpoint(std::string line) = 0;
+
+  // Returns how many rows the sink takes before a checkpoint is due. That is at least 1.
+  virtual std::uint64_t room_for(const Stream& stream) const = 0;
+  virtual bool holds_rows_of(const Stream& /*stream*/) const { return false; }
+
+  // Writes out what is ready, so that the target can work while the replay waits.
+  virtual void flush() = 0;
+  // Starts to send the rows that are held back, so that the next checkpoint can cover them.
+  virtual void release_rows() {}
+  // Waits until everything is written.
+  virtual void finish() { flush(); }
+};
+
+}  // namespace singerlake

@@ -1,0 +1,89 @@
+#include "singerlake/replay/emit/checkpointer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace singerlake {
+
+void Checkpointer::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents) {
+  for (const StreamContents& found : contents.streams) {
+    if (!found.selected) continue;
+    StreamProgress& progress = progress_of(*found.stream);
+    if (found.has_data_before_window) progress.activations.note_missing_start();
+    if (found.first) {
+      progress.cursor.note_start(*chunk.chunk,
+                                 {found.first->time, chunk.order, found.first->line_number});
+    }
+  }
+}
+
+bool Checkpointer::was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents) {
+  return std::ranges::any_of(contents.streams, [&](const StreamContents& found) {
+    return found.first && found.selected &&
+           progress_of(*found.stream)
+               .cursor.has_passed({found.first->time, chunk.order, found.first->line_number});
+  });
+}
+
+void Checkpointer::on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
+                             const StreamFolder& folder) {
+  bool has_sound_lines = false;
+  for (const StreamContents& found : contents.streams) {
+    has_sound_lines |= found.first.has_value();
+    for (const std::string& version : found.versions_beside_faults)
+      progress_of(*found.stream).activations.mark_partial(version);
+  }
+  if (has_sound_lines) return;
+
+  // The whole chunk is lost. If neither its header nor its name gives a stream, any may be hit.
+  const std::string& owner =
+      chunk.schemas.empty() ? folder.name() : chunk.schemas.front()->stream->name;
+  const bool is_known = !chunk.schemas.empty() || by_name_.contains(owner);
+  for (const auto& [name, progress] : by_name_) {
+    if (is_known && name != owner) continue;
+    progress->activations.note_lost_chunk();
+    if (!chunk.is_ranged) progress->activations.distrust_all();
+  }
+}
+
+bool Checkpointer::was_sent(const Entry& entry, const ChunkOrder& chunk) {
+  StreamProgress& progress = progress_of(*entry.header->stream);
+  if (!progress.cursor.was_sent(entry, chunk)) return false;
+  progress.activations.pass_over(entry.header->stood_for().table_version);
+  return true;
+}
+
+void Checkpointer::on_header(const MessageHeader& header) {
+  StreamProgress& progress = progress_of(*header.stream);
+  if (header.schema != nullptr) progress.last_version = header.schema;
+  progress.activations.meet(header.table_version);
+}
+
+bool Checkpointer::may_be_partial(const MessageHeader& activation) {
+  return progress_of(*activation.stream).activations.may_be_partial(activation.table_version);
+}
+
+void Checkpointer::update_bookmark(const StreamSchema& schema) {
+  StreamProgress& progress = progress_of(schema.stream());
+  if (schema.is_merged() && progress.cursor.has_advanced() &&
+      std::exchange(progress.bookmarked_version, progress.last_version) != progress.last_version) {
+    progress.cursor.set_dropped(schema.dropped_by(*progress.last_version));
+  }
+  if (const Bookmark* moved = progress.cursor.take_bookmark(progress.activations.history()))
+    state_.set(schema.stream().name, to_json(*moved));
+}
+
+Checkpointer::StreamProgress& Checkpointer::progress_of(const Stream& stream) {
+  if (stream.index >= by_index_.size()) by_index_.resize(stream.index + 1);
+  auto& progress = by_index_[stream.index];
+  if (!progress) {
+    progress = std::make_unique<StreamProgress>(
+        StreamProgress{resumption_.cursor_for(stream.name), resumption_.guard_for(stream.name)});
+    if (plan_.streams_with_earlier_data.contains(stream.name))
+      progress->activations.note_missing_start();
+    by_name_.emplace(stream.name, progress.get());
+  }
+  return *progress;
+}
+
+}  // namespace singerlake
