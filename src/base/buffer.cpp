@@ -21,14 +21,15 @@ void* allocate_huge_pages(std::size_t bytes) {
       ::mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
 
-  // What lies before and after the aligned part goes back.
+  // Keep the part of the mapping that is aligned to a huge page, and unmap the rest.
   void* aligned = mapped;
   std::align(huge_page_size, bytes, aligned, room);
   const std::size_t page = ::sysconf(_SC_PAGESIZE);
   const std::size_t kept = (bytes + page - 1) / page * page;
   if (aligned != mapped) ::munmap(mapped, bytes + huge_page_size - room);
   if (room > kept) ::munmap(static_cast<char*>(aligned) + kept, room - kept);
-  ::madvise(aligned, bytes, MADV_HUGEPAGE);  // Only advice: a refusal costs speed alone.
+  // This is only advice. If the kernel refuses it, we lose nothing but speed.
+  ::madvise(aligned, bytes, MADV_HUGEPAGE);
   return aligned;
 }
 

@@ -43,14 +43,15 @@ bool DescriptorSink::send(std::string_view bytes, bool may_keep_pages) {
   bool has_kept_pages = false;
   while (!bytes.empty()) {
     waiting_since_ = Clock::now();
-    // In parts, so that a slow reader can be told from one that has stalled.
+    // Write in parts, so that stalled_for() can tell a slow reader from one that has stalled.
     const iovec part{const_cast<char*>(bytes.data()), std::min(bytes.size(), 256 * kibibyte)};
     const bool gives = may_keep_pages && takes_pages_;
     const ssize_t count = gives ? ::vmsplice(descriptor_, &part, 1, 0)
                                 : ::write(descriptor_, part.iov_base, part.iov_len);
     const int cause = errno;
     if (count <= 0 && gives) {
-      takes_pages_ = false;  // If the cause is more than that, a plain write meets it too.
+      // Fall back to write(). If the output itself has failed, write() will report that too.
+      takes_pages_ = false;
     } else if (count >= 0) {
       has_kept_pages |= gives;
       bytes.remove_prefix(count);
@@ -69,7 +70,8 @@ bool DescriptorSink::send(std::string_view bytes, bool may_keep_pages) {
   return has_kept_pages;
 }
 
-// Each close of a descriptor makes the file system report, so closing a copy is enough.
+// The file system reports delayed errors whenever a descriptor is closed, so it is enough to close
+// a duplicate.
 void DescriptorSink::check_stored() const {
   Descriptor copy(::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0));
   if (const int cause = copy.close(); cause != 0)

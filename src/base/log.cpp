@@ -34,7 +34,7 @@ void Log::write(LogLevel level, std::string_view message, std::string_view metri
   send(fmt::format("{}{}\n{}", status_.empty() ? "" : erase_line, line, status_));
 }
 
-// The keys are those that Meltano needs to take a line as structured.
+// Meltano needs these keys to recognize a line as a structured log entry.
 std::string Log::as_json(LogLevel level, std::string_view message, std::string_view metric) const {
   const std::int64_t microseconds =
       std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
@@ -42,7 +42,7 @@ std::string Log::as_json(LogLevel level, std::string_view message, std::string_v
       R"({{"level":"{0}","pid":{1},"logger_name":"{2}","ts":{3}.{4:06},"thread_name":"main",)"
       R"("app_name":"{2}","stream_name":null,"message":)",
       name_of(level), ::getpid(), program_, microseconds / 1'000'000, microseconds % 1'000'000);
-  // Runners find the fatal line by this word, whatever the format.
+  // Runners look for the word CRITICAL to find the fatal error, even in a JSON log.
   append_json_string(line, (level == LogLevel::critical ? "CRITICAL " : "") + printable(message));
   if (!metric.empty()) line += R"(,"metric_info":)" + printable(metric);
   return line + '}';

@@ -12,8 +12,8 @@ SpillBuffer::~SpillBuffer() {
 
 void SpillBuffer::write(std::string_view bytes) {
   const bool must_grow = tail_.size() + bytes.size() > tail_.capacity();
-  // Past the budget each spill buffer may still gather a fair share, or it would spill line by
-  // line.
+  // Even when the budget is used up, each buffer may keep a fair share of it in memory. Otherwise
+  // it would write to the file line by line.
   if (must_grow && space_.in_memory + tail_.size() + bytes.size() > space_.budget &&
       tail_.size() + bytes.size() > space_.budget / (4 * space_.buffer_count)) {
     const std::string gathered = tail_ + std::string(bytes);

@@ -50,7 +50,8 @@ TempFile::Extent TempFile::reserve(std::size_t size) {
     if (!file_) fail("create", errno);
     ::unlink(path.c_str());
   }
-  // Few distinct capacities, so that a released extent fits a later request.
+  // Round the size up to one of a few capacities, so that a released extent is likely to fit a
+  // later request.
   const std::uint64_t step = std::max<std::uint64_t>(std::bit_ceil(size) / 8, 1);
   const std::uint64_t capacity = (size + step - 1) / step * step;
   auto& free = free_by_capacity_[capacity];

@@ -98,7 +98,8 @@ std::string_view nearest_word(std::string_view word, std::span<const std::string
 
 std::string_view first_bytes(std::string_view text, std::size_t length) {
   if (text.size() <= length) return text;
-  while (length > 0 && (text[length] & 0xC0) == 0x80) --length;  // Not within a character.
+  // Step back to the start of a UTF-8 character.
+  while (length > 0 && (text[length] & 0xC0) == 0x80) --length;
   return text.substr(0, length);
 }
 

@@ -18,7 +18,7 @@ namespace {
 std::optional<std::size_t> quota_in(const std::string& folder) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
-  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {  // Then version 1, if any.
+  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {  // Try cgroup v1.
     std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
     std::ifstream(folder + "/cpu.cfs_period_us") >> period;
   }
@@ -34,8 +34,8 @@ WorkerPool::WorkerPool(std::size_t workers) {
   }
 }
 
-// Left to themselves, the threads would be stopped and joined one by one, and meanwhile the later
-// ones would go on taking tasks.
+// Ask all threads to stop first. The jthread destructors alone would stop and join them one by one,
+// and meanwhile the later threads would go on taking tasks.
 WorkerPool::~WorkerPool() {
   for (std::jthread& thread : threads_) thread.request_stop();
 }
@@ -57,7 +57,7 @@ void WorkerPool::cancel() {
 void WorkerPool::for_each_index(std::size_t count,
                                 const std::function<void(std::size_t, std::size_t)>& body) {
   std::atomic<std::size_t> next = 0;
-  std::mutex mutex;  // Guards the three below.
+  std::mutex mutex;  // Guards `running`, `failed_index` and `failure`.
   std::size_t running = size();
   std::size_t failed_index = count;
   std::exception_ptr failure;
@@ -116,7 +116,7 @@ std::optional<std::size_t> cgroup_core_quota(std::istream& memberships, const st
   std::string group;
   while (
       std::getline(std::getline(std::getline(memberships, number, ':'), controllers, ':'), group)) {
-    if (controllers.empty()) visit(root, group);  // Version 2.
+    if (controllers.empty()) visit(root, group);  // This line is for cgroup v2.
     if (std::ranges::count(split(controllers, ','), "cpu") == 0) continue;
     // Hosts and containers do not agree on the name of the folder.
     for (const char* name : {"/cpu", "/cpu,cpuacct", "/cpuacct,cpu"}) visit(root + name, group);
@@ -135,11 +135,11 @@ std::size_t usable_cores() {
 }
 
 WorkerBudget budget_workers(std::size_t memory_limit, std::size_t threads) {
-  // Packing or unpacking a bzip2 block, with the buffers on either side.
+  // The memory needed to compress or decompress a bzip2 block, with its input and output buffers.
   constexpr std::size_t worker_scratch = 13 * mebibyte;
-  // The 64 MiB that we may use beyond the limit pay for the program and this many workers.
+  // We may use 64 MiB beyond the limit. That covers the program itself and this many workers.
   constexpr std::size_t free_workers = 3;
-  // Each worker may hold a file open, and we promise fewer than 64.
+  // Each worker may hold a file open, and we promise to keep fewer than 64 files open.
   constexpr std::size_t most_workers = 48;
 
   const std::size_t affordable = free_workers + (memory_limit / 2 / worker_scratch);

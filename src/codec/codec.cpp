@@ -24,7 +24,8 @@ void require_success(bool succeeded) {
 std::size_t compress_bzip2(std::string_view plain, Buffer<char>& out) {
   // A level only sets the block size, and a smaller block is quicker to set up.
   const int level = static_cast<int>(std::min<std::size_t>((plain.size() / 80'000) + 1, 9));
-  // Records repeat so much that the default, 30, gives up on the quicker sort when nearly done.
+  // Records are so repetitive that with the default work factor of 30, libbz2 gives up on its
+  // faster sort when that is nearly done.
   constexpr int work_factor = 100;
   auto size = static_cast<unsigned>(out.size());
   require_success(BZ2_bzBuffToBuffCompress(out.data(), &size, const_cast<char*>(plain.data()),
@@ -94,7 +95,8 @@ std::string compress_member(Codec codec, std::string_view plain) {
 }
 
 std::size_t member_size_for(Codec codec) {
-  // One bzip2 block holds 900,000 bytes, after a first step that may expand them a little.
+  // One bzip2 block holds 900,000 bytes after run-length coding, which may expand the input a
+  // little.
   return codec == Codec::bzip2 ? 880'000 : mebibyte;
 }
 

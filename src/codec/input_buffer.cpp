@@ -8,7 +8,7 @@
 namespace singerlake {
 namespace {
 
-// Reads start small, since many files are opened for their first line alone.
+// Reads start small, because many files are opened only to read their first line.
 constexpr std::size_t first_read_size = 8 * kibibyte;
 constexpr std::size_t full_read_size = 128 * kibibyte;
 

@@ -10,7 +10,7 @@
 namespace singerlake::json {
 
 Verdict check(std::string_view text) {
-  if (text.empty()) text = "";  // A null pointer would read as a failed step.
+  if (text.empty()) text = "";  // A null data() would look like a failed step.
   Checker checker(text);
   if (const char* at = checker.value(checker.after_space(text.data()), 0)) {
     at = checker.after_space(at);
@@ -61,7 +61,7 @@ const char* Checker::container(const char* at, char closer, std::size_t depth) {
   return fail(at, closer == '}' ? "a ',' or '}' is missing" : "a ',' or ']' is missing");
 }
 
-// Returns the start of its value.
+// Checks a member's key and colon, and returns the start of its value.
 inline const char* Checker::key(const char* at) {
   if (byte_at(at) != '"') return fail(at, "a key in double quotes is missing");
   at = string(at);
@@ -90,7 +90,7 @@ const char* Checker::rest_of_string(const char* at) {
   return fail(at, "a string is not closed");
 }
 
-// Goes on to the next quote, escape or control character.
+// Checks that the text up to the next quote, backslash or control character is UTF-8.
 inline const char* Checker::non_ascii_text(const char* at) {
   const char* const end =
       find_first(at, end_, [](auto c) { return (c == '"') | (c == '\\') | ((c & ~0x1F) == 0); });
@@ -115,7 +115,7 @@ inline const char* Checker::escape(const char* at) {
   return fail(at, "a string holds an unknown escape");
 }
 
-// `at` is after the e.
+// `at` points past the 'e' or 'E'.
 const char* Checker::exponent(const char* at) {
   if (byte_at(at) == '+' || byte_at(at) == '-') ++at;
   const char* const end = after_digits(at);

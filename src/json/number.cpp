@@ -10,9 +10,10 @@
 namespace singerlake::json {
 namespace {
 
-// 0.<digits> times ten to the exponent, with no zero at either end of the digits.
+// The absolute value of a number, as 0.<digits> times ten to the power of `exponent`. The digits
+// neither start nor end with a zero. For example, 120 has the digits "12" and the exponent 3.
 struct Magnitude {
-  std::int64_t exponent = std::numeric_limits<std::int64_t>::min();  // That of zero.
+  std::int64_t exponent = std::numeric_limits<std::int64_t>::min();  // The default stands for zero.
   std::string digits;
 
   friend auto operator<=>(const Magnitude&, const Magnitude&) = default;
@@ -112,8 +113,9 @@ std::optional<bool> is_multiple_of(std::string_view number, std::string_view uni
   if (!is_digit(number.back())) return false;
   Magnitude size = magnitude_of(number);
   if (size.digits.empty()) return true;
-  // Both are whole numbers, times powers of ten. Past 64 more zeros, the factors of 2 and 5 that
-  // they bring are enough for any divisor.
+  // Each number is an integer times a power of ten, so we divide the digits of `number`, followed
+  // by `zeros` zeros, by the digits of `unit`. More than 64 zeros cannot change the answer: zeros
+  // add only factors of 2 and 5, and a 64-bit divisor has fewer than 64 of each.
   const std::int64_t zeros =
       (size.exponent - std::ssize(size.digits)) - (step.exponent - std::ssize(step.digits));
   if (zeros < 0) return false;

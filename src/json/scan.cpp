@@ -6,7 +6,8 @@
 namespace singerlake::json {
 namespace {
 
-// `text` starts after a backslash, and is moved past the escape.
+// Decodes the escape at the front of `text`, which starts after the backslash, and removes it from
+// `text`.
 char32_t take_escape(std::string_view& text) {
   const char letter = text.front();
   text.remove_prefix(1);
@@ -59,7 +60,7 @@ std::string_view find_member(std::string_view object, std::string_view name) {
 Parts::Parts(std::string_view container)
     : rest_(skip_space(container)), has_keys_(rest_.starts_with('{')) {}
 
-// rest_ starts at the opening bracket, or just after a part.
+// Between calls, `rest_` starts at the opening bracket or just after the previous part.
 std::optional<Part> Parts::next() {
   const std::string_view first = next_key();
   if (first.empty()) return std::nullopt;

@@ -32,8 +32,8 @@ void Template::add_steps(std::string_view fixed) {
 bool Template::fits(std::string_view text) {
   const char* at = text.data();
   const char* const end = at + text.size();
-  // With the padding in view, the last values are scanned 16 bytes at a time too. One that runs
-  // into the padding leaves `at` past the end, which fails.
+  // The checker may see the padding, so that it can scan the last values 16 bytes at a time too. A
+  // value that runs into the padding leaves `at` past `end`, and the text is refused below.
   Checker checker({at, text.size() + padding});
   std::string_view* value = values_.data();
   for (const Step& step : steps_) {

@@ -15,7 +15,7 @@
 namespace singerlake {
 namespace {
 
-// Of members with one key the last counts, as in Python.
+// If a key is repeated, its last value wins, as in Python.
 std::vector<Json::Member> members_of(std::string_view object) {
   std::vector<Json::Member> members;
   std::unordered_map<std::string, std::size_t> index_of;

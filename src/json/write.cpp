@@ -29,7 +29,8 @@ class Writer {
   std::string take() { return std::move(out_); }
 
  private:
-  // Only pretty text is meant for a terminal. The other styles are hashed, so they never change.
+  // Only the pretty style is meant for a terminal. The other styles are hashed, so their output
+  // must never change.
   void write_string(std::string_view text) {
     if (style_ != JsonStyle::pretty) return append_json_string(out_, text);
     std::string quoted;

@@ -9,12 +9,13 @@ namespace {
 
 constexpr std::size_t escape_size = 6;
 
-// The code unit of a \uXXXX at the front of `text`.
+// Returns the code unit of the \uXXXX escape at the front of `text`, if there is one.
 std::optional<char32_t> escaped_unit(std::string_view text) {
   return text.starts_with("\\u") ? std::optional(json::hex_value(text.substr(2))) : std::nullopt;
 }
 
-// `text` starts with a backslash. Returns how much of it belongs together.
+// `text` starts with a backslash. Returns the length of that escape, counting a surrogate pair as
+// one escape.
 std::size_t check_escape(std::string_view text,
                          const std::function<void(Hazard, std::string_view)>& visit) {
   const auto unit = escaped_unit(text);

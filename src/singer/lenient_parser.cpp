@@ -10,7 +10,7 @@
 namespace singerlake {
 namespace {
 
-// The JSON text of each member that we know; empty where it is absent.
+// The JSON text of each member that we know. A view is empty if the member is absent.
 struct Members {
   explicit Members(std::string_view message) {
     std::string scratch;

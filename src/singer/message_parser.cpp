@@ -26,7 +26,7 @@ class RecordParser {
     }
   }
 
-  // False for anything but an ordinary, valid RECORD.
+  // Returns false unless the line is an ordinary, valid RECORD.
   [[gnu::flatten]] bool parse(std::string_view line, Envelope& envelope) {
     simdjson::dom::object message;
     if (line.size() > longest_line || !line.starts_with('{') ||
@@ -111,7 +111,8 @@ const Envelope& MessageParser::parse(std::string_view line) {
   return envelope_;
 }
 
-// Cutting costs as much as reading a dozen lines, so it gets rarer while templates do not pay.
+// Making a template costs as much as reading a dozen lines. So if the last template fitted too few
+// lines to pay for itself, we wait twice as long before we make the next.
 void MessageParser::make_template_from(std::string_view line) {
   constexpr std::size_t fits_that_pay = 32;
   constexpr std::size_t most_misfit_limit = 1024;

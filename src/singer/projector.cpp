@@ -8,14 +8,15 @@
 namespace singerlake {
 namespace {
 
-// Within a checked container, something other than white space always follows.
+// This needs no bounds check: within a checked container, white space is always followed by
+// something else.
 const char* after_space(const char* in) {
   while (static_cast<unsigned char>(*in) <= ' ') ++in;
   return in;
 }
 
-// `in` is before an opening bracket, a comma or a colon; the result is on what follows that.
-// Before a closing bracket, it is on the bracket.
+// Skips an opening bracket, a comma or a colon, and the white space around it. If the next mark is
+// a closing bracket, returns a pointer to that bracket instead.
 const char* after_mark(const char* in) {
   in = after_space(in);
   return *in == '}' || *in == ']' ? in : after_space(in + 1);
@@ -26,7 +27,8 @@ char* put(char* out, const char* begin, const char* end) {
   return out + (end - begin);
 }
 
-// Both sides have json::Template::padding bytes to spare, so a short text needs no exact copy.
+// The source and the destination both have json::Template::padding bytes to spare, so a short text
+// can be copied with a fixed size, which is faster.
 char* put_padded(char* out, std::string_view text) {
   if (text.size() > json::Template::padding)
     return put(out, text.data(), text.data() + text.size());
@@ -48,7 +50,8 @@ std::string_view Projector::project(RecordLine line, const Selection& selection,
   return {projected_.data(), put(copied.out, copied.in, end_)};
 }
 
-// These two copy up to the end of the record.
+// copy_by_scanning() and copy_by_template() both stop at the end of the record. project() copies
+// the rest of the line.
 Projector::Cursor Projector::copy_by_scanning(std::string_view line, const Selection& selection) {
   Cursor copied{line.data(), projected_.data()};
   for (const char* in = after_mark(line.data()); *in != '}'; in = after_mark(in)) {
@@ -58,7 +61,7 @@ Projector::Cursor Projector::copy_by_scanning(std::string_view line, const Selec
       in = json::skip_value(in, end_);
       continue;
     }
-    // Each time, since a key may be repeated.
+    // Reserve inside the loop, because a line may have more than one "record" member.
     char* const out = reserve(copied.out, line.size() + added_->text.size() + 1);
     copied = copy_object({in, put(out, copied.in, in)}, selection, true);
     in = copied.in;
@@ -112,7 +115,7 @@ Projector::Cursor Projector::copy_value(Cursor at, const Selection& selection) {
   return {value_end, put(at.out, at.in, value_end)};
 }
 
-// `property` is what `parent` says of `name`, if anything.
+// `property` is the entry for `name` in `parent`, or null if there is none.
 inline Projector::Choice Projector::choose(std::string_view name, const Selection* property,
                                            const Selection& parent, bool is_record) const {
   const auto is_among = [&](const std::vector<std::string>& names) {

@@ -53,7 +53,8 @@ void rename_in_schema(const NewNames& names, Json& schema) {
 }
 
 void rename_in_record(const NewNames& names, std::string_view record, std::string& out) {
-  std::map<std::string_view, std::string> holders;  // Of each new name, the property that took it.
+  // Maps each new name to the property that took it.
+  std::map<std::string_view, std::string> holders;
   std::string scratch;
   const char* copied = record.data();
   for (json::Parts parts(record); const auto part = parts.next();) {
@@ -107,7 +108,7 @@ void StreamRenames::apply_to_schema(Json& message) const {
   if (properties.empty()) return;
   rename_in_list(properties, message.find("key_properties"));
   rename_in_list(properties, message.find("bookmark_properties"));
-  // A reference may lead to the properties, or to one of them.
+  // Inline references first, because a $ref may point to the properties or to one of them.
   rename_in_schema(properties, message.set("schema", inline_references(message["schema"])));
 }
 

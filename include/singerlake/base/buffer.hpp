@@ -11,10 +11,12 @@ namespace singerlake {
 
 constexpr std::size_t huge_page_size = 2 * mebibyte;
 
-// Both throw std::bad_alloc. The second makes a mapping of its own.
+// Both functions throw std::bad_alloc. allocate() uses malloc, and allocate_huge_pages() makes a
+// memory mapping of its own.
 void* allocate(std::size_t bytes);
 void* allocate_huge_pages(std::size_t bytes);
-// `mapped_size` is 0 for memory from the first.
+// `mapped_size` is the size that was passed to allocate_huge_pages(), or 0 for memory that came
+// from allocate().
 void release(void* memory, std::size_t mapped_size);
 
 // An array that is not zeroed, so pages that are never used cost neither time nor memory.
@@ -34,8 +36,9 @@ class Buffer {
   }
   ~Buffer() = default;
 
-  // For megabytes that will all be written: one page fault instead of 512.
-  // A buffer smaller than one such page comes from malloc, where ASan guards its ends.
+  // Use this for a buffer of megabytes that will be written in full: each huge page costs one page
+  // fault instead of 512. A buffer smaller than a huge page comes from malloc, where ASan guards
+  // its ends.
   static Buffer on_huge_pages(std::size_t size) {
     if (size * sizeof(T) < huge_page_size) return Buffer(size);
     return Buffer(allocate_huge_pages(size * sizeof(T)), size, size * sizeof(T));
@@ -44,7 +47,8 @@ class Buffer {
   T* data() { return items_.get(); }
   const T* data() const { return items_.get(); }
   std::size_t size() const { return size_; }
-  // Whether it is unmapped at its end, so that this process never uses its pages again.
+  // Returns whether the buffer is unmapped when it is destroyed. If so, this process never reuses
+  // its pages.
   bool is_mapped() const { return items_.get_deleter().mapped_size > 0; }
 
  private:

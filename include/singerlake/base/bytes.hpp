@@ -7,12 +7,13 @@
 
 namespace singerlake {
 
-// Bytes that are read once, in order. Failures are thrown as Error.
+// A source of bytes that are read once, in order. Failures are thrown as Error.
 class ByteSource {
  public:
   virtual ~ByteSource() = default;
 
-  // Fills the front of `into`, which is not empty, and returns how much. 0 means the end.
+  // Reads into the front of `into`, which must not be empty. Returns the number of bytes read, or 0
+  // at the end.
   virtual std::size_t read(std::span<char> into) = 0;
 };
 
@@ -20,10 +21,11 @@ class ByteSink {
  public:
   virtual ~ByteSink() = default;
 
-  // Takes all the bytes, or throws.
+  // Writes all the bytes, or throws.
   virtual void write(std::string_view bytes) = 0;
-  // The same, but the sink may keep the very pages, and returns whether it did. If so, they may
-  // only be unmapped: a change could reach whoever reads them, however much later.
+  // Like write(), but the sink may keep a reference to the memory pages instead of copying them.
+  // Returns whether it did. If so, the caller may only unmap those pages, because any later change
+  // to them could reach the reader.
   virtual bool give(std::string_view bytes) {
     write(bytes);
     return false;

@@ -6,13 +6,15 @@
 
 namespace singerlake {
 
-// XXH3. Bookmarks and catalogs store these, so the function must never change.
+// Returns the XXH3 hash. Bookmarks and catalogs store these digests, so the function must never
+// change.
 std::uint64_t digest_of(std::string_view bytes, std::uint64_t seed = 0);
 
-// For names that no other process may pick.
+// Returns a random number, for a name that no other process will pick.
 std::uint64_t random_id();
 
-// Sixteen hexadecimal digits: as a JSON number, a digest would not survive other tools.
+// Returns sixteen hexadecimal digits. Digests are stored as text, because other tools would round a
+// JSON number of this size.
 std::string to_hex(std::uint64_t digest);
 
 }  // namespace singerlake

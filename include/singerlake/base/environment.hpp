@@ -11,7 +11,7 @@ std::optional<std::string> environment_variable(const std::string& name);
 
 std::vector<std::string> environment_names();
 
-// Replaces a leading "~/", which no shell has seen in a config file.
+// Replaces a leading "~/" with $HOME. No shell has done that for a path in a config file.
 std::string expand_home(const std::string& path);
 
 }  // namespace singerlake

@@ -10,13 +10,13 @@ namespace singerlake {
 
 enum class ErrorKind : std::uint8_t {
   usage,          // A flag, a setting, or a file of settings is wrong.
-  bad_line,       // One line cannot be used; those around it may be sound.
+  bad_line,       // One line cannot be used, but the lines around it may be valid.
   damaged,        // A file cannot be decoded.
-  rejected,       // Input that was set aside or fails a check, and that ends the run.
-  late_chunk,     // One arrived behind a bookmark, and the user asked us to fail on that.
+  rejected,       // Input was set aside or failed a check, and that ends the run.
+  late_chunk,     // A chunk arrived behind a bookmark, and the user asked us to fail on that.
   io,             // The system refused a read or a write.
-  exhausted,      // The process has run out of descriptors, which is no fault of any file.
-  denied,         // A store refused one for want of permission.
+  exhausted,      // The process has run out of file descriptors. No file is to blame.
+  denied,         // A store refused a read or a write for lack of permission.
   output_closed,  // Nobody reads our output any more.
   stopped,        // We were asked to stop.
 };
@@ -64,7 +64,8 @@ class Error : public std::runtime_error {
     return kind_ == ErrorKind::bad_line || kind_ == ErrorKind::damaged;
   }
 
-  // Low layers know the cause and callers know the place, so the place is added on the way up.
+  // Returns a copy whose message starts with `place`. Low layers know the cause and their callers
+  // know the place, so the place is added on the way up.
   Error at(const Place& place) const;
   Error with_remedy(std::string_view remedy) const;
   std::string_view without_place() const { return what() + place_size_; }
@@ -75,11 +76,12 @@ class Error : public std::runtime_error {
   std::size_t place_size_ = 0;
 };
 
-// An I/O error that gives the system's words for `error_number`. If that number means that the
-// process has hit a limit, the remedy says how to raise it. Otherwise the remedy is `remedy`.
+// Returns an I/O error with the system's text for `error_number`. If that number means that the
+// process has hit a limit, the message says how to raise the limit. Otherwise it ends with
+// `remedy`.
 Error system_failure(std::string_view what_failed, int error_number, std::string_view remedy = {});
 
-// Long work calls this wherever giving up is safe.
+// Long-running work calls this at each point where it is safe to stop.
 inline void throw_if_stopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Error(ErrorKind::stopped, "stopped on request");
 }

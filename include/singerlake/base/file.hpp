@@ -11,7 +11,7 @@
 
 namespace singerlake {
 
-// Owns a file descriptor. -1 is none.
+// Owns a file descriptor. The number -1 means that there is none.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -24,14 +24,15 @@ class Descriptor {
 
   explicit operator bool() const { return number_ >= 0; }
   int get() const { return number_; }
-  // Closes it now, and returns 0 or the errno. A file that was written must be closed this way.
+  // Closes the descriptor now, and returns 0 or the errno. A file that was written must be closed
+  // this way, because the destructor ignores errors.
   int close();
 
  private:
   int number_;
 };
 
-// Errors of a FileSource give the cause alone; the caller adds the file's name.
+// Reads a file. Its errors give only the cause, and the caller adds the file's name.
 class FileSource : public ByteSource {
  public:
   explicit FileSource(const std::string& path, int open_flags = 0);
@@ -51,14 +52,15 @@ class DescriptorSink : public ByteSink {
       : descriptor_(descriptor), name_(std::move(name)) {}
 
   void write(std::string_view bytes) override { send(bytes, false); }
-  // A pipe takes the pages, which saves the system a copy of every byte.
+  // If the descriptor is a pipe, this hands it the pages with vmsplice, which saves a copy of every
+  // byte.
   bool give(std::string_view bytes) override { return send(bytes, true); }
 
   // Throws a failure that the file system reports only when a file is closed, as NFS and gcsfuse
   // do.
   void check_stored() const;
 
-  // How long the present write has made no headway. Any thread may ask.
+  // Returns how long the current write has made no progress. Any thread may call this.
   std::chrono::seconds stalled_for() const;
 
  private:
@@ -67,15 +69,16 @@ class DescriptorSink : public ByteSink {
   bool send(std::string_view bytes, bool may_keep_pages);
 
   std::atomic<Clock::time_point> waiting_since_ = Clock::time_point::max();
-  bool takes_pages_ = true;  // Until it has refused.
+  bool takes_pages_ = true;  // False once vmsplice has failed on this descriptor.
   int descriptor_;
   std::string name_;
 };
 
-// As ByteSource::read. An error starts with `what_failed`.
+// Reads as ByteSource::read does. The message of an error starts with `what_failed`.
 std::size_t read_some(int descriptor, std::span<char> into, std::string_view what_failed);
 
-// The file may be a pipe or a terminal. Waiting for one ends with ErrorKind::stopped on request.
+// The file may be a pipe or a terminal. If `stop` is requested while this waits for input, it
+// throws ErrorKind::stopped.
 std::string read_whole_file(const std::string& path, const std::stop_token& stop = {});
 
 }  // namespace singerlake

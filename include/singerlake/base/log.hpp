@@ -17,8 +17,8 @@ struct LogOptions {
   LogFormat format = LogFormat::text;
 };
 
-// Writes one line for each message, from any thread. Messages may quote a lake's text as it is:
-// the log escapes it. A log that cannot be written fails no run.
+// Writes one line for each message. Any thread may log. A message may quote raw text from a lake,
+// because the log escapes it. A failure to write the log never fails the run.
 class Log {
  public:
   Log(ByteSink& sink, std::string program) : sink_(sink), program_(std::move(program)) {}
@@ -38,7 +38,8 @@ class Log {
     write(LogLevel::info, "METRIC: " + std::string(point), point);
   }
 
-  // Keeps a line at the foot of a terminal, below the messages. An empty one removes it.
+  // Shows a status line at the bottom of a terminal, below the messages. An empty `line` removes
+  // it.
   void set_status(std::string line);
 
  private:

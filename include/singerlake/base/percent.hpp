@@ -6,7 +6,7 @@
 
 namespace singerlake {
 
-// Writes each byte as %XX unless `is_plain` holds for it.
+// Writes each byte as %XX, unless `is_plain` returns true for it.
 std::string percent_encode(std::string_view bytes, const std::function<bool(char)>& is_plain);
 
 // Encodes all but RFC 3986's unreserved characters and those in `also_plain`.

@@ -5,7 +5,7 @@
 
 namespace singerlake {
 
-// How far a run has come. It writes these, and any thread may read them.
+// The progress of a run. The run writes these fields, and any thread may read them.
 struct Progress {
   std::atomic<std::uint64_t> chunks_to_survey = 0;
   std::atomic<std::uint64_t> chunks_surveyed = 0;

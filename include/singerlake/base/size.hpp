@@ -12,7 +12,8 @@ constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t mebibyte = 1024 * kibibyte;
 constexpr std::size_t gibibyte = 1024 * mebibyte;
 
-// Reads "4096", "64MiB" or "1.5 GB". kB, MB, GB and TB count in thousands; KiB and K in 1,024s.
+// Parses "4096", "64MiB" or "1.5 GB". The units kB, MB, GB and TB are powers of 1,000. Units such
+// as KiB and K are powers of 1,024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 
 // "12.3 MiB"

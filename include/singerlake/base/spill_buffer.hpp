@@ -10,7 +10,8 @@
 
 namespace singerlake {
 
-// What spill buffers share. It must outlive them. They hold at most 1.5 times the budget in memory.
+// The memory budget and the temporary file that a group of spill buffers share. It must outlive the
+// buffers. Together they hold at most 1.5 times the budget in memory.
 struct SpillSpace {
   SpillSpace(std::string temp_dir, std::size_t memory_budget)
       : file(std::move(temp_dir)), budget(memory_budget) {}
@@ -21,8 +22,8 @@ struct SpillSpace {
   std::atomic<std::size_t> buffer_count = 0;
 };
 
-// Bytes that are gathered now and read later: in memory while there is room, else in the
-// temporary file. One thread at a time may use a spill buffer.
+// Collects bytes to be read later. It keeps them in memory while the budget allows, and otherwise
+// in the temporary file. Only one thread at a time may use a buffer.
 class SpillBuffer : public ByteSink {
  public:
   explicit SpillBuffer(SpillSpace& space) : space_(space) { ++space_.buffer_count; }
@@ -34,11 +35,12 @@ class SpillBuffer : public ByteSink {
 
   void clear();
   std::size_t size() const { return size_; }
-  // In pieces, but none ends within what one write() gave.
+  // Writes the contents to `sink` in pieces. The bytes of one write() are never split between two
+  // pieces.
   void copy_to(ByteSink& sink) const;
-  // Fills the front of `into` from `offset` on, and returns how much. 0 means the end.
+  // Copies bytes from `offset` on into the front of `into`. Returns their number, or 0 at the end.
   std::size_t read(std::size_t offset, std::span<char> into) const;
-  // Valid until the next write.
+  // Loads all the contents into memory and returns them. The view is valid until the next write.
   std::string_view in_one_piece();
 
  private:

@@ -12,8 +12,9 @@
 
 namespace singerlake {
 
-// One unlinked file, made when first needed, whose space is lent out and reused. So any amount of
-// spilled work takes one descriptor and leaves nothing behind. Safe to share between threads.
+// A single temporary file that is handed out in extents, which are reused once they are released.
+// It is created on first use and unlinked at once, so any amount of spilled data takes one
+// descriptor and leaves nothing behind. Safe to share between threads.
 class TempFile {
  public:
   struct Extent {
@@ -27,7 +28,7 @@ class TempFile {
   void read(std::uint64_t offset, std::span<char> into) const;
   void release(Extent extent);
 
-  // The most bytes that were lent out at once.
+  // Returns the size that the file has grown to.
   std::uint64_t peak_size() const;
 
  private:

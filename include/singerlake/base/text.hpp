@@ -29,7 +29,7 @@ constexpr std::optional<unsigned> hex_digit_value(char c) {
   return letter >= 'a' && letter <= 'f' ? std::optional<unsigned>(letter - 'a' + 10) : std::nullopt;
 }
 
-// These three know ASCII only, so that no locale changes a result.
+// These three functions handle only ASCII letters, so that the locale cannot change a result.
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
 bool equals_ignoring_case(std::string_view a, std::string_view b);
@@ -37,26 +37,28 @@ bool equals_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-// "a, b, c", cut short with a count where there are too many to read.
+// Returns "a, b, c". A very long list is truncated, and ends with a count such as "and 12 more".
 std::string list_for_people(std::span<const std::string> names);
 
 // "1 chunk", "12,000 chunks"
 std::string counted(std::uint64_t count, std::string_view noun);
 
-// What is left of a name in any style: "Order-Items" gives "orderitems".
+// Returns the letters and digits of a name in lower case, so that names can be compared across
+// naming styles: "Order-Items" gives "orderitems".
 std::string letters_of(std::string_view name);
-// Case does not count.
+// Returns the Levenshtein distance, ignoring case.
 std::size_t edit_distance(std::string_view a, std::string_view b);
-// The candidate that `word` most likely is a slip for. There must be at least one.
+// Returns the candidate that `word` is most likely a misspelling of. `candidates` must not be
+// empty.
 std::string_view nearest_word(std::string_view word, std::span<const std::string> candidates);
 
-// At most `length` bytes, of whole characters.
+// Returns at most the first `length` bytes of `text`, without splitting a UTF-8 character.
 std::string_view first_bytes(std::string_view text, std::size_t length);
-// The start of a text that may be too long to quote.
+// Returns `text` for quoting in a message. A long text is truncated, and ends in "...".
 std::string excerpt(std::string_view text);
 
-// As ==, for inner loops: the compiler makes this a comparison of words, where it leaves that a
-// call.
+// The same as ==, but faster in inner loops: the compiler turns this into a comparison of machine
+// words, whereas == stays a function call.
 template <std::size_t Size>
 [[gnu::always_inline]] inline bool is_literally(
     std::string_view text, const char (&literal)[Size]) {  // NOLINT(modernize-avoid-c-arrays)

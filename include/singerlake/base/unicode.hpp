@@ -16,15 +16,15 @@ constexpr bool is_surrogate(char32_t value) {
   return value >= 0xD800 && value <= 0xDFFF;
 }
 
-// JSON can spell half a surrogate pair, which UTF-8 cannot. So that such a string survives
-// decoding, these two treat a surrogate as any other code point.
+// A JSON string can hold half of a surrogate pair, but valid UTF-8 cannot. These two functions
+// treat a surrogate like any other code point, so that such a string survives decoding.
 std::optional<CodePoint> first_code_point(std::string_view text);
 void append_code_point(std::string& out, char32_t value);
 
 // Appends `text` as a JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 
-// `text` with escapes for whatever could break a log line or steer a terminal.
+// Returns `text` with escapes for all characters that could break a log line or control a terminal.
 std::string printable(std::string_view text);
 
 }  // namespace singerlake

@@ -37,7 +37,7 @@ class WorkerPool {
     return result;
   }
 
-  // For a task that throws nothing, and whose end nobody awaits.
+  // Queues a task whose result nobody waits for. The task must not throw.
   void post(std::function<void(std::size_t worker)> task);
 
   // Drops the tasks that have not begun, and waits for those that have. The pool stays usable.
@@ -56,10 +56,12 @@ class WorkerPool {
   std::condition_variable_any task_posted_;
   std::condition_variable task_ended_;
   std::deque<std::function<void(std::size_t)>> tasks_;
-  std::vector<std::jthread> threads_;  // Last, so that they end before what they use.
+  // Declared last, so that the threads end before the members that they use are destroyed.
+  std::vector<std::jthread> threads_;
 };
 
-// The cores that this process may use, by its affinity and its cgroup's quota.
+// Returns the number of cores that this process may use, given its CPU affinity and its cgroup's
+// quota.
 std::size_t usable_cores();
 
 // Returns the least CPU quota, in whole cores, of a process's cgroups and their parents.
@@ -68,10 +70,12 @@ std::optional<std::size_t> cgroup_core_quota(std::istream& memberships, const st
 
 struct WorkerBudget {
   std::size_t workers = 1;
-  std::size_t shared_memory = 0;  // What the workers' scratch memory leaves of the limit.
+  // The part of the limit that is left after the workers' scratch memory.
+  std::size_t shared_memory = 0;
 };
 
-// As many workers, up to `threads`, as fit in half of `memory_limit`.
+// Chooses the number of workers: up to `threads`, as long as their scratch memory fits in half of
+// `memory_limit`. The first three workers do not count against the limit.
 WorkerBudget budget_workers(std::size_t memory_limit, std::size_t threads);
 
 }  // namespace singerlake

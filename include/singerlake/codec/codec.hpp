@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "singerlake/codec/codec.hpp"
-
 namespace singerlake {
 
 enum class Codec : std::uint8_t { none, bzip2, gzip, zstd };
@@ -21,14 +19,16 @@ Codec codec_of(std::string_view first_bytes);
 // Names a format that we know but do not read, such as "xz-compressed".
 std::optional<std::string_view> foreign_format_of(std::string_view first_bytes);
 
-// One whole member, with a checksum. Members joined end to end make a file that every standard
-// tool reads, so the pieces of a file can be compressed side by side.
+// Compresses `plain` as one complete member (a bzip2 stream, a gzip member or a zstd frame) with a
+// checksum. Every standard tool reads a file of concatenated members, so the pieces of a file can
+// be compressed in parallel.
 std::string compress_member(Codec codec, std::string_view plain);
 
-// How much to put in a member so that splitting costs almost nothing in size.
+// Returns how many plain bytes to put in each member, so that splitting a file into members barely
+// increases its size.
 std::size_t member_size_for(Codec codec);
 
-// ".bz2", or nothing.
+// Returns an extension such as ".bz2", or an empty string for Codec::none.
 std::string_view extension_of(Codec codec);
 
 }  // namespace singerlake

@@ -23,12 +23,13 @@ class Decoder {
   // Begins the member at the front of `input`.
   virtual void start(InputBuffer& input) = 0;
 
-  // Fills the front of `into` and returns how much. 0 means that the member has ended, has passed
-  // its checksum and is consumed; only start() may follow. Bytes before that are unverified.
+  // Decodes into the front of `into`, and returns the number of bytes. A result of 0 means that the
+  // member has ended, has passed its checksum, and has been consumed from `input`; the next call
+  // must then be start(). Until then, the bytes returned are unverified.
   virtual std::size_t decode(InputBuffer& input, std::span<char> into) = 0;
 };
 
-// The last two must outlive the decoder.
+// `blocks` and `ahead` must outlive the decoder.
 std::unique_ptr<Decoder> make_bzip2_decoder(CodePath path, bzip2::BlockDecoder& blocks,
                                             bzip2::SpeculativeDecoder& ahead);
 std::unique_ptr<Decoder> make_zlib_decoder();

@@ -11,24 +11,27 @@
 
 namespace singerlake {
 
-// The plain bytes of a file, whatever its first bytes say that it was compressed with. It reads
-// every member, and keeps its memory from file to file. For one thread.
+// Reads the uncompressed bytes of a file, and detects the codec from the file's first bytes. It
+// reads every member, and reuses its memory from file to file. Only one thread may use it.
 //
-// Bytes are handed out before their checksum is known: trust them once read() has returned 0.
+// Bytes are returned before their checksum has been verified. Trust them only after read() has
+// returned 0.
 class Decompressor : public ByteSource {
  public:
   explicit Decompressor(CodePath path = CodePath::fastest);
   ~Decompressor() override;
 
-  // `file` must outlive the reading. Damage is thrown as ErrorKind::damaged, here and in read().
-  // So must any `spare` workers, which then decode its bzip2 blocks side by side.
+  // Starts on a new file. If `spare` is given, those workers decode the file's bzip2 blocks in
+  // parallel. `file` and `spare` must outlive the reading. This function and read() throw
+  // ErrorKind::damaged if the file is damaged.
   void start(ByteSource& file, bzip2::SpareWorkers* spare = nullptr);
   std::size_t read(std::span<char> into) override;
 
-  // Reads on to the end of a compressed file, only to throw if it is damaged.
+  // Reads and discards the rest of a compressed file, and throws if it is damaged.
   void check_rest(const std::stop_token& stop);
 
-  // Between files, it may be lent to the reader of another.
+  // While this decompressor is between files, its block decoder may be used to decode blocks for
+  // the reader of another file.
   bzip2::BlockDecoder& block_decoder();
 
  private:

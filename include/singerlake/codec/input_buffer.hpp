@@ -8,10 +8,11 @@
 
 namespace singerlake {
 
-// A sliding view of compressed input, reused from file to file.
+// A sliding window over compressed input, reused from file to file.
 class InputBuffer {
  public:
-  // Zeroes that follow available(), so that a decoder may load words without checking bounds.
+  // This many zero bytes follow available(), so that a decoder may load words without checking
+  // bounds.
   static constexpr std::size_t padding = 256;
 
   // `source` must outlive the reading.
@@ -22,13 +23,13 @@ class InputBuffer {
     begin_ += count;
     consumed_ += count;
   }
-  // Where available() starts in the source.
+  // Returns the offset in the source at which available() starts.
   std::uint64_t consumed() const { return consumed_; }
 
-  // Makes at least `count` bytes available. False if the source ends first.
+  // Makes at least `count` bytes available. Returns false if the source ends first.
   bool ensure(std::size_t count) { return end_ - begin_ >= count || refill(count); }
 
-  // Moves bytes out unchanged, as ByteSource::read does.
+  // Reads bytes without decoding them, as ByteSource::read does.
   std::size_t read(std::span<char> into);
 
  private:

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "singerlake/base/text.hpp"
-#include "singerlake/json/check.hpp"
 #include "singerlake/json/scan.hpp"
 
 namespace singerlake::json {
@@ -26,8 +25,10 @@ struct Verdict {
 // and Python reads: numbers of any size, half a surrogate pair, NaN and Infinity.
 Verdict check(std::string_view text);
 
-// The grammar of JSON. Each step starts on a part of the text and returns its end, or null after
-// noting a flaw. The steps for plain strings and numbers are inline, as most values are those.
+// A recursive-descent checker of JSON. Each step takes a pointer to the start of an element and
+// returns a pointer past its end. If the element is invalid, the step records the flaw in `verdict`
+// and returns null. The steps for plain strings and numbers are inline, because most values are of
+// those kinds.
 class Checker {
  public:
   explicit Checker(std::string_view text) : begin_(text.data()), end_(begin_ + text.size()) {}
@@ -52,7 +53,7 @@ class Checker {
     return byte_at(at) == '"' ? at + 1 : rest_of_string(at);
   }
 
-  // `at` is after any sign.
+  // `at` points past the sign, if there is one.
   [[gnu::always_inline]] const char* number(const char* at) {
     const char* end = byte_at(at) == '0' ? at + 1 : after_digits(at);
     if (end == at) return fail(at, "a value is missing or misspelled");
@@ -64,7 +65,7 @@ class Checker {
     return byte_at(end) == 'e' || byte_at(end) == 'E' ? exponent(end + 1) : end;
   }
 
-  // Plain text is ASCII that stands for itself.
+  // Skips ASCII characters other than quotes, backslashes and control characters.
   [[gnu::always_inline]] const char* after_plain_text(const char* at) const {
     return find_first(at, end_, [](auto c) { return (c == '"') | (c == '\\') | (c < ' '); });
   }

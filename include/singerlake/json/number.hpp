@@ -11,8 +11,8 @@ namespace singerlake::json {
 // Compares two JSON numbers exactly, however long they are. NaN is unordered.
 std::partial_ordering compare_numbers(std::string_view a, std::string_view b);
 
-// Appends one spelling for each value: "1.50", "15e-1" and "0.15E+1" all give "1.5", and -0 gives
-// 0. Shards hash it, so it must never change.
+// Appends the number in a spelling that depends only on its value: "1.50", "15e-1" and "0.15E+1"
+// all give "1.5", and "-0" gives "0". Sharding hashes this text, so it must never change.
 void append_canonical_number(std::string& out, std::string_view number);
 
 // Returns whether a checked JSON value is a number, which may be NaN or Infinity.
@@ -28,7 +28,7 @@ std::int64_t fraction_digits_of(std::string_view number);
 std::string times_power_of_ten(std::string_view number, std::int64_t power);
 
 bool is_whole_number(std::string_view number);
-// Nothing unless `unit` is above 0 and has at most 18 significant digits.
+// Returns nullopt unless `unit` is above 0 and has at most 18 significant digits.
 std::optional<bool> is_multiple_of(std::string_view number, std::string_view unit);
 
 }  // namespace singerlake::json

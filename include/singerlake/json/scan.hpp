@@ -1,23 +1,22 @@
 // Finds the parts of JSON text without copying or converting them. All text given to these
-// functions must already have been checked.
+// functions must already have been checked to be valid JSON.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-// The innermost steps of scanning checked JSON. They are inline because selection takes some
-// thirty of them for each record. Each starts on a part of the text, and returns its end.
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
 namespace singerlake::json {
 
-// The first byte in [at, end) that passes `test`, or `end`. So that 16 are tried at once, `test`
-// must take a vector as well as a signed char: it may mask, compare, and join with `|`.
+// Returns the first byte in [at, end) that passes `test`, or `end` if there is none. It tests 16
+// bytes at once, so `test` must accept a vector as well as a signed char. That limits `test` to
+// masking, comparing, and combining results with `|`.
 [[gnu::always_inline]] inline const char* find_first(const char* at, const char* end, auto test) {
 #ifdef __SSE2__
   using Bytes [[gnu::vector_size(16)]] = signed char;
@@ -37,6 +36,8 @@ template <char... Wanted>
   return find_first(at, end, [](auto c) { return (0 | ... | (c == Wanted)); });
 }
 
+// Each skip function takes the start of a value and returns its end. They are inline because
+// applying a selection calls them about thirty times for each record.
 inline const char* skip_string(const char* at, const char* end) {
   for (++at; *(at = find_any<'"', '\\'>(at, end)) == '\\';) at += 2;
   return at + 1;
@@ -71,16 +72,17 @@ constexpr std::string_view skip_space(std::string_view text) {
   return text;
 }
 
-// The value at the very front of `text`.
+// Returns the value that starts at the first byte of `text`.
 std::string_view first_value(std::string_view text);
 
-// The four digits of a \u escape at the front of `digits`.
+// Returns the value of the four hexadecimal digits at the front of `digits`, as in a \u escape.
 char32_t hex_value(std::string_view digits);
 
-// What a string, given with its quotes, stands for. The result may point into `scratch`.
+// Decodes a JSON string, given with its quotes. The result may point into `scratch`.
 std::string_view unquote(std::string_view quoted, std::string& scratch);
 
-// The value of the last member of `object` with this name. Empty if there is none.
+// Returns the value of the last member of `object` with this name, or an empty view if there is
+// none.
 std::string_view find_member(std::string_view object, std::string_view name);
 
 struct Part {
@@ -88,14 +90,15 @@ struct Part {
   std::string_view value;
 };
 
-// The members of an object, or the items of an array, one by one.
+// Iterates over the members of an object or the items of an array.
 class Parts {
  public:
   explicit Parts(std::string_view container);
 
   std::optional<Part> next();
 
-  // next() in two steps, between which rest() starts with the value. The key is empty at the end.
+  // These do the work of next() in two steps, for an object. Between the two calls, rest() starts
+  // with the member's value. next_key() returns an empty view after the last member.
   std::string_view next_key();
   std::string_view take_value();
   std::string_view rest() const { return rest_; }

@@ -8,10 +8,11 @@
 
 namespace singerlake {
 
-// A small JSON document that we edit, such as a schema or a config. Never a record.
+// A small JSON document that we edit, such as a schema or a config. Records are never held in this
+// form.
 //
-// Numbers stay text, because schemas bound their decimals with 38 digits and more, which JSON
-// libraries round. Objects keep their order.
+// Numbers are kept as text, because schemas give bounds of 38 digits and more for decimals, and
+// JSON libraries would round them. Objects keep the order of their members.
 class Json {
  public:
   enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
@@ -41,13 +42,13 @@ class Json {
   bool is_object() const { return kind_ == Kind::object; }
   bool is_true() const { return is_boolean() && text_ == "true"; }
 
-  // What a string stands for, or how a number or boolean is spelled.
+  // Returns the decoded contents of a string, or the spelling of a number or boolean.
   const std::string& text() const { return text_; }
-  // A whole number counts however it is spelled: 1000, 1000.0 or 1e3.
+  // Accepts a whole number in any spelling, such as 1000, 1000.0 or 1e3.
   std::optional<std::int64_t> as_integer() const;
   std::optional<std::vector<std::string>> as_strings() const;
 
-  // Both are empty for values of another kind.
+  // items() is empty unless this is an array, and members() is empty unless it is an object.
   const std::vector<Json>& items() const { return items_; }
   std::vector<Json>& items() { return items_; }
   const std::vector<Member>& members() const { return members_; }
@@ -56,12 +57,12 @@ class Json {
   const Json* find(std::string_view key) const;
   Json* find(std::string_view key);
   bool contains(std::string_view key) const { return find(key) != nullptr; }
-  // Null where there is no such member.
+  // Returns a JSON null if there is no such member.
   const Json& operator[](std::string_view key) const;
   Json& set(std::string_view key, Json value);
   void erase(std::string_view key);
 
-  // The order of keys does not count; the spelling of numbers does.
+  // Ignores the order of keys, but compares numbers by their spelling, so 1 differs from 1.0.
   friend bool operator==(const Json& a, const Json& b);
 
  private:

@@ -10,8 +10,8 @@ namespace singerlake {
 enum class JsonStyle : std::uint8_t {
   compact,
   canonical,  // Compact with sorted keys, so equal values give equal text.
-  by_value,   // The same, and numbers that are equal are spelled alike too.
-  pretty,     // Indented, with escapes for characters that could steer a terminal.
+  by_value,   // Like canonical, and equal numbers are also spelled alike.
+  pretty,     // Indented, with escapes for characters that could control a terminal.
 };
 
 std::string to_string(const Json& value, JsonStyle style = JsonStyle::compact);

@@ -8,10 +8,11 @@
 
 namespace singerlake {
 
-// What Python writes as JSON, but PostgreSQL and others cannot store.
+// Values that Python writes as JSON, but that PostgreSQL and other targets cannot store.
 enum class Hazard : std::uint8_t { nul, lone_surrogate, non_finite_number };
 
-// A quick look that misses neither of the first two.
+// A quick test for lines that need find_hazards(). If it returns false, the line has no NUL and no
+// lone surrogate. It does not look for NaN or Infinity.
 inline bool may_hold_hazardous_text(std::string_view line) {
   const std::size_t escape = line.find('\\');
   return escape != std::string_view::npos && line.find("\\u", escape) != std::string_view::npos;
@@ -21,8 +22,9 @@ inline bool may_hold_hazardous_text(std::string_view line) {
 void find_hazards(std::string_view text,
                   const std::function<void(Hazard, std::string_view)>& visit);
 
-// Makes `out` a checked RECORD line in whose record NULs are gone, lone surrogates are U+FFFD, and
-// NaN and Infinity are null. Returns whether there was any.
+// Copies a checked RECORD line to `out`. Within the record it removes NULs, replaces lone
+// surrogates with U+FFFD, and replaces NaN and Infinity with null. Returns whether it changed
+// anything.
 bool sanitize(std::string_view line, std::string& out);
 
 }  // namespace singerlake

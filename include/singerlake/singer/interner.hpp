@@ -17,38 +17,43 @@ namespace singerlake {
 
 struct Stream {
   std::string name;
-  std::size_t index = 0;  // Dense, in no set order: for tables of per-stream state.
+  // Counts from 0, in no particular order. It indexes tables of per-stream state.
+  std::size_t index = 0;
 };
 
-// One spelling of a SCHEMA message.
+// A parsed SCHEMA message. There is one for each distinct line of text.
 struct SchemaMessage {
   const Stream* stream = nullptr;
   std::string line;  // As stored, but with an upper-case type and a list of key_properties.
   Json message;
   std::vector<std::string> keys;
-  std::size_t identity = 0;  // Equal where messages differ only in key order and white space.
+  std::size_t identity = 0;  // Equal for messages that differ only in key order and white space.
 
   const Json& schema() const { return message["schema"]; }
 };
 
-// What many lines in a row have in common, so that each needs only a pointer.
+// The fields that many consecutive messages have in common. They are interned, so each message
+// needs only a pointer to them.
 struct MessageHeader {
   MessageType type = MessageType::record;  // Or activate_version.
   const Stream* stream = nullptr;
-  const SchemaMessage* schema = nullptr;  // In force. Only an ACTIVATE_VERSION may have none.
-  std::string table_version;              // JSON text, or empty.
-  // Set for the empty line that holds the place of a record that is left out: that record's header.
+  // The schema in force. It may be null only for an ACTIVATE_VERSION.
+  const SchemaMessage* schema = nullptr;
+  std::string table_version;  // JSON text, or empty.
+  // A record that is left out may be replaced by an empty line as a placeholder. In the
+  // placeholder's header, this points to the header of that record. Otherwise it is null.
   const MessageHeader* stands_for = nullptr;
 
   const MessageHeader& stood_for() const { return stands_for != nullptr ? *stands_for : *this; }
 };
 
-// Keeps one copy of each stream, schema and header of a run, so that pointers can stand for them.
-// They live as long as the interner. Safe to share between threads.
+// Keeps one copy of each distinct stream, schema and message header, so that other code can hold
+// and compare pointers to them. The copies live as long as the interner. Safe to share between
+// threads.
 class Interner {
  public:
-  // Schemas are renamed as they come in, so all that follows sees only the new names. Streams keep
-  // the lake's.
+  // `renames` is applied to each SCHEMA as it is interned, so later stages see only the new names.
+  // Stream::name stays the name that the lake uses.
   explicit Interner(Renames renames = {}) : renames_(std::move(renames)) {}
 
   const Stream& stream(std::string_view name);

@@ -8,8 +8,8 @@
 
 namespace singerlake {
 
-// Reads any Singer message. It has the last word on what a bad line is; MessageParser only
-// shortens the way for ordinary records.
+// Parses any Singer message. This parser alone decides that a line is bad. The other parsers in
+// MessageParser are only fast paths for ordinary records.
 class LenientParser {
  public:
   // Throws ErrorKind::bad_line. The result is valid as long as `line`, and until the next call.
@@ -25,7 +25,8 @@ class LenientParser {
 // Infinity.
 bool check_is_object(std::string_view line);
 
-// The one bad line that no parser can see on its own.
+// Returns the error for a RECORD that comes before its stream's SCHEMA. A parser sees one line at a
+// time, so its caller must detect this.
 Error record_before_schema(const Envelope& envelope);
 
 }  // namespace singerlake

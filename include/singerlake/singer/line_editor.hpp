@@ -8,11 +8,10 @@
 #include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/singer/envelope.hpp"
-#include "singerlake/singer/line_editor.hpp"
 
 namespace singerlake {
 
-// The ways in which a stored line may fall short of what every target can read.
+// What must be fixed in a stored line before every target can read it.
 struct LineFaults {
   bool lower_case_type = false;
   bool unusual_time = false;  // time_extracted is there, but null or not canonical.
@@ -21,11 +20,11 @@ struct LineFaults {
   bool any() const { return lower_case_type || unusual_time || missing_time; }
 };
 
-// Changes checked lines by splicing, so that every other byte stays. For one thread.
-// A result is valid until the next call of the same function.
+// Fixes checked lines by splicing in new text, so that all other bytes stay as they are. Only one
+// thread may use an editor. A result is valid until the next call.
 class LineEditor {
  public:
-  // `line` itself, where it has no fault.
+  // Returns `line` with its faults fixed, or `line` itself if it has none.
   std::string_view normalize(std::string_view line, LineFaults faults, Instant time) {
     return faults.any() ? splice(line, faults, time) : line;
   }
@@ -35,7 +34,7 @@ class LineEditor {
   const std::string& quoted(Instant time);
 
   std::string edited_;
-  Instant last_time_;  // Most records share their time with the one before.
+  Instant last_time_;  // Cached, because most records have the same time as the one before.
   std::string last_time_quoted_;
 };
 
@@ -52,7 +51,8 @@ struct StatedTime {
   LineFaults faults;
 };
 
-// The time that a message gives for itself, if any. Throws ErrorKind::bad_line if it is no time.
+// Returns the time that a message states, if any, and the faults of its line. Throws
+// ErrorKind::bad_line if the stated time cannot be parsed.
 StatedTime stated_time(const Envelope& envelope, const TimeZone& default_zone);
 
 }  // namespace singerlake

@@ -8,11 +8,14 @@
 
 namespace singerlake {
 
-// Checks whole lines and reads their envelopes. For one thread.
+// Checks whole lines and reads their envelopes. Only one thread may use a parser.
 //
-// A RECORD with the same keys as those before it is read through a template. Any other ordinary
-// RECORD takes one pass of simdjson. Every other line, and any that simdjson refuses, gets a second
-// look that is slower, more lenient, and can say what is wrong. All three give the same answers.
+// It tries three readers, from the fastest to the slowest. They agree on every line that more than
+// one of them accepts.
+// 1. RecordTemplate reads a RECORD that has the same keys as the records before it.
+// 2. simdjson reads any other ordinary RECORD, in one pass.
+// 3. LenientParser reads all other lines, including those that simdjson refuses. It accepts more,
+//    and it can say what is wrong with a line.
 class MessageParser {
  public:
   // This many readable bytes must follow a line.
@@ -32,9 +35,10 @@ class MessageParser {
 
   std::unique_ptr<Parsers> parsers_;
   Envelope envelope_;
-  std::size_t fits_ = 0;  // Of the present template.
+  std::size_t fits_ = 0;  // The number of lines that have fitted the current template.
   std::size_t misfits_in_a_row_ = 0;
-  std::size_t misfit_limit_ = least_misfit_limit;  // This many get a new template.
+  // After this many misfits in a row, we make a new template.
+  std::size_t misfit_limit_ = least_misfit_limit;
 };
 
 }  // namespace singerlake

@@ -12,35 +12,40 @@
 
 namespace singerlake {
 
-// Members to put at the end of a record, in place of any with the same names.
+// Members to add at the end of a record. They replace any members with the same names.
 struct AddedMembers {
   std::vector<std::string> names;
   std::string text;  // "a":1,"b":2
 };
 
-// Cuts the record in a checked RECORD line to a selection, in one pass. What stays keeps its
-// bytes. For one thread.
+// Removes the properties that a selection drops from the record in a checked RECORD line, in one
+// pass. The properties that stay are copied byte for byte. Only one thread may use a projector.
 class Projector {
  public:
-  // The top-level `keys` stay whatever the selection says. The result is valid until the next call.
-  // `selection`, `keys` and the names in `added` may not change while they are at one address.
+  // The top-level `keys` are kept whatever the selection says. The result is valid until the next
+  // call.
+  //
+  // The projector caches its plan by the addresses of `selection`, `keys` and `added`. If you pass
+  // an address again, the selection, the keys or the added names there must be unchanged.
   std::string_view project(RecordLine line, const Selection& selection,
                            const std::vector<std::string>& keys, const AddedMembers& added);
 
-  // The first property that the last call dropped for being unknown. Empty if there was none.
+  // Returns the quoted name of the first property that the last call dropped because the catalog
+  // does not list it. The view is empty if there was none.
   std::string_view held_back() const { return held_back_; }
 
  private:
-  // Passed by value, so that both stay in registers while bytes are written.
+  // A cursor is passed by value, so that both pointers stay in registers while bytes are written.
   struct Cursor {
     const char* in;
     char* out;
   };
   struct Choice {
-    const Selection* kept = nullptr;  // What to keep of a member. Null for nothing.
+    const Selection* kept = nullptr;  // What to keep of a member, or null to drop it.
     bool is_held_back = false;
   };
-  // For a template's record, by its edition and what it is cut to.
+  // Identifies what a plan was made for: the template's edition, and the addresses of the
+  // selection, the keys and the added members.
   using PlanKey = std::tuple<std::uint64_t, const void*, const void*, const void*>;
 
   Cursor copy_by_scanning(std::string_view line, const Selection& selection);
@@ -65,7 +70,9 @@ class Projector {
   std::string_view held_back_;
 
   PlanKey planned_for_;
-  std::vector<std::pair<std::size_t, Choice>> plan_;  // By index, but for those that just go.
+  // What to do with each of the template's properties, by its index. A property that is simply
+  // dropped has no entry.
+  std::vector<std::pair<std::size_t, Choice>> plan_;
 };
 
 }  // namespace singerlake

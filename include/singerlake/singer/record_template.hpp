@@ -1,3 +1,21 @@
+// The fastest way to read a RECORD line. MessageParser tries it before simdjson.
+//
+// Most taps write all rows of a table with the same keys in the same order, so consecutive lines
+// differ only in their time and in the values of the record's properties. We parse one such line in
+// full, as a sample, and make a json::Template with a hole (_) for each of those values:
+//
+//   {"type":"RECORD","stream":"users","record":{"id":_,"name":_},"time_extracted":_}
+//
+// A line that fits is valid JSON, as json/template.hpp explains. Its type, stream and version are
+// fixed bytes, so it has the sample's envelope, and only the time has to be read again. If that
+// time is not a string without escapes, the line counts as a misfit and is left to the parsers. We
+// also learn where each property lies, so later steps such as projection and key lookup need not
+// scan the line. The measured gain is 1.35x on a gzip replay.
+//
+// A misfit costs the comparison up to the first difference, on top of the ordinary parse. Making a
+// template costs about as much as reading a dozen lines, so MessageParser makes them less often
+// when they do not pay off. No template is made from a line that is over 64 KiB or consists mostly
+// of nested values.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +28,10 @@
 #include "singerlake/json/template.hpp"
 #include "singerlake/singer/envelope.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
-#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
-// Reads RECORD lines that differ from a sample only in their time and in the values of the
-// record's properties, as the rows of a table do. For one thread.
+// Only one thread may use a record template.
 class RecordTemplate {
  public:
   RecordTemplate() = default;
@@ -23,17 +39,19 @@ class RecordTemplate {
   RecordTemplate& operator=(const RecordTemplate&) = delete;
   ~RecordTemplate() = default;
 
-  // Takes a checked RECORD with no NaN or Infinity as the sample, unless a template would not pay
-  // for it.
+  // Makes `line` the new sample. It must be a checked RECORD with no NaN or Infinity. If the line
+  // is not worth a template, the previous sample stays.
   void make_from(std::string_view line);
-  // Null if the line does not fit. It must be followed by json::Template::padding readable bytes.
+  // Returns null if the line does not fit. The line must be followed by json::Template::padding
+  // readable bytes.
   const Envelope* read(std::string_view line);
 
-  // Tells one sample from another, for those who keep what they have worked out from names().
+  // Returns a number that changes with each new sample, so that callers can cache what they derive
+  // from names().
   std::uint64_t edition() const { return edition_; }
   std::span<const std::string> names() const { return names_; }
 
-  // These are parts of the line that has just fitted. An index is one into names().
+  // These return parts of the line that read() has just accepted. `index` is an index into names().
   std::string_view value(std::size_t index) const { return holes_.values()[first_value_ + index]; }
   std::string_view member(std::size_t index) const {
     const std::string_view text = value(index);
@@ -46,34 +64,37 @@ class RecordTemplate {
 
   std::string sample_;
   LenientParser parser_;
-  Envelope envelope_;  // It points into the two above.
+  Envelope envelope_;  // Its views point into `sample_` and `parser_`.
   json::Template holes_;
   std::uint64_t edition_ = 0;
 
   std::vector<std::string> names_;
-  std::vector<std::size_t> key_sizes_;  // From a member's first byte to its value.
-  std::size_t record_head_size_ = 0;    // From the opening brace to the first value.
+  std::vector<std::size_t> key_sizes_;  // The bytes from each member's start to its value.
+  std::size_t record_head_size_ = 0;    // The bytes from the record's brace to its first value.
   std::size_t record_tail_size_ = 0;
-  std::size_t first_value_ = 0;  // These two are indexes of holes.
-  std::optional<std::size_t> time_;
+  std::size_t first_value_ = 0;      // The index of the hole for the record's first property.
+  std::optional<std::size_t> time_;  // The index of the hole for the time, if there is one.
 };
 
-// A checked RECORD line, and the template that it has just fitted, if any. With one, the parts of
-// the line need no search.
+// A checked RECORD line, and the template that it has just fitted, if any. With a template, the
+// parts of the line are found without scanning it.
 struct RecordLine {
   std::string_view text;
   const RecordTemplate* fitted = nullptr;
 };
 
-// Finds parts of a RECORD line. Where a name is repeated the last counts, as in targets.
+// Returns the JSON text of the line's record. Here and in find_properties(), the last member wins
+// if a name is repeated, as it does in targets.
 
 std::string_view record_in(RecordLine line);
 
-// Makes `values` the JSON text of each of these top-level properties: empty where it is absent.
+// Sets `values` to the JSON text of each named top-level property. The view is empty for a property
+// that is absent.
 void find_properties(RecordLine line, std::span<const std::string> names,
                      std::vector<std::string_view>& values);
 
-// Whether none of these is absent or null. It is quicker, since it stops at the first of each.
+// Returns whether all the named properties are present and not null. This is faster than
+// find_properties(), because it stops at the first occurrence of each name.
 bool has_values_for(RecordLine line, std::span<const std::string> names);
 
 }  // namespace singerlake

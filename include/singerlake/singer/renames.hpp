@@ -10,15 +10,17 @@
 
 namespace singerlake {
 
-// New names for one stream and its top-level properties. All apply at once, so two may be swapped.
+// New names for one stream and its top-level properties. All renames apply at once, so two names
+// can be swapped.
 struct StreamRenames {
   std::optional<std::string> stream;
   std::map<std::string, std::string, std::less<>> properties;
 
-  // Renames within a SCHEMA message. Properties that get one name are merged as versions are.
+  // Applies the renames to a SCHEMA message. If several properties end up with one name, their
+  // schemas are merged with merge_schemas().
   void apply_to_schema(Json& message) const;
-  // Makes `out` a checked RECORD or ACTIVATE_VERSION line, renamed by splicing. Throws
-  // ErrorKind::bad_line if two properties of the record would share a name.
+  // Copies a checked RECORD or ACTIVATE_VERSION line to `out`, with the new names spliced in.
+  // Throws ErrorKind::bad_line if two properties of the record would get the same name.
   void apply_to_line(std::string_view line, std::string& out) const;
 };
 
@@ -29,9 +31,9 @@ class Renames {
   // Throws ErrorKind::usage.
   explicit Renames(const Json& setting);
 
-  // By the lake's names.
+  // The map's keys are the streams' names in the lake.
   const std::map<std::string, StreamRenames, std::less<>>& streams() const { return streams_; }
-  // Null if nothing of it is renamed.
+  // Returns null if the setting has no entry for this stream.
   const StreamRenames* find(std::string_view stream) const;
   std::string output_name(const std::string& stream) const;
 

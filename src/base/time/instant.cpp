@@ -7,7 +7,8 @@
 namespace singerlake {
 namespace {
 
-// Written by hand because a lake without times needs one of these for every record.
+// Times are formatted by hand for speed: in a lake whose records have no times, every record needs
+// one formatted.
 void put_digits(std::string& text, std::size_t end, std::int64_t value) {
   for (; value > 0; value /= 10) text[--end] = static_cast<char>('0' + (value % 10));
 }

@@ -1,4 +1,5 @@
-// Written by hand: date::parse costs more for each record than the rest of a gzip replay.
+// This parser is written by hand, because date::parse takes longer for each record than all the
+// rest of a gzip replay.
 #include "singerlake/base/time/time_parser.hpp"
 
 #include <date/date.h>
@@ -8,7 +9,8 @@
 namespace singerlake {
 namespace {
 
-// Each step takes its part off the front of the text. A wrong part clears `valid_`.
+// Each step removes one field from the front of the text. If the field is invalid, the step clears
+// `valid_`, and parsing goes on.
 class TimeParser {
  public:
   explicit TimeParser(std::string_view text) : rest_(text) {}
@@ -132,7 +134,7 @@ class TimeParser {
 
 }  // namespace
 
-// Flattened, so that the parser lives in registers and its loops unroll.
+// Every call is inlined here, so that the parser's state stays in registers and its loops unroll.
 [[gnu::flatten]] std::optional<ParsedTime> parse_time(std::string_view text,
                                                       const TimeZone& default_zone) {
   return TimeParser(text).parse(default_zone);

@@ -22,7 +22,7 @@ unsigned leading_number(std::string_view text) {
   return value;
 }
 
-// "-1", "2:45"
+// Converts hours and minutes, such as "-1" or "2:45", to seconds.
 std::int64_t seconds_in(std::string_view clock) {
   const std::int64_t sign = clock.starts_with('-') ? -1 : 1;
   if (clock.find_first_of("+-") == 0) clock.remove_prefix(1);
@@ -35,7 +35,8 @@ std::int64_t seconds_in(std::string_view clock) {
   return sign * seconds;
 }
 
-// Takes a name, "CET" or "<+0330>", and the offset after it off `text`, and returns the offset.
+// Removes a zone name, such as "CET" or "<+0330>", and the offset after it from the front of
+// `text`. Returns the offset.
 std::string_view take_offset(std::string_view& text) {
   constexpr std::string_view clock = "+-:0123456789";
   text.remove_prefix(std::min(
@@ -66,7 +67,7 @@ std::optional<YearlyRule> YearlyRule::parse(std::string_view text) {
   YearlyRule rule;
   rule.start_ = *start;
   rule.end_ = *end;
-  rule.standard_ = -seconds_in(take_offset(parts[0]));  // POSIX counts to the west.
+  rule.standard_ = -seconds_in(take_offset(parts[0]));  // POSIX offsets are positive to the west.
   const std::string_view summer = take_offset(parts[0]);
   rule.summer_ = summer.empty() ? rule.standard_ + seconds_an_hour : -seconds_in(summer);
   return rule;

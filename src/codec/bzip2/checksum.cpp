@@ -9,7 +9,8 @@
 namespace singerlake::bzip2 {
 namespace {
 
-// remainders[n][b] is what byte b leaves after n more bytes, so eight bytes go in one step.
+// remainders[n][b] is the CRC remainder of byte b followed by n zero bytes. With these tables the
+// loop handles eight bytes at a time ("slicing-by-8").
 constexpr auto remainders = [] {
   constexpr std::uint32_t polynomial = 0x04C11DB7;
   std::array<std::array<std::uint32_t, 256>, 8> tables{};

@@ -20,10 +20,12 @@ unsigned read_bytes_in_use(BitReader& bits, std::array<std::uint8_t, 256>& bytes
   return count;
 }
 
-// Each group's table is coded in unary, as a place in a move-to-front list.
+// A selector says which Huffman table a group of 50 symbols uses. It is coded in unary, as a
+// position in a move-to-front list of the tables.
 void read_selectors(BitReader& bits, unsigned table_count, std::vector<std::uint8_t>& selectors) {
   selectors.resize(bits.take(15));
-  std::uint32_t recent = 0x543210;  // Four bits a table, the front lowest.
+  // The list has four bits for each table, with its front in the lowest bits.
+  std::uint32_t recent = 0x543210;
   for (std::size_t done = 0; done < selectors.size();) {
     BitCursor cursor = bits.borrow();
     bool valid = true;
@@ -43,7 +45,8 @@ void read_selectors(BitReader& bits, unsigned table_count, std::vector<std::uint
   }
 }
 
-// Each length is coded as steps from the one before: 10 is up, 11 is down, 0 is done.
+// Each length is coded as changes to the previous one: the bits 10 add one, 11 subtract one, and 0
+// ends the length.
 void read_code_lengths(BitReader& bits, std::span<std::uint8_t> lengths) {
   unsigned length = bits.take(5);
   for (std::size_t done = 0; done < lengths.size();) {

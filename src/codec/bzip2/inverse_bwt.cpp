@@ -27,7 +27,8 @@ void InverseBwt::walk(const LastColumn& column) {
   for (std::uint32_t walker = 0; walker < walking_; ++walker) {
     start_segment(walker, (walker + 1) * lane_size);
   }
-  // With their number known to the compiler, the loop over the walkers unrolls.
+  // While all walkers are busy, pass their number as a constant, so that the compiler can unroll
+  // the loop over them.
   while (walking_ == walker_count)
     walk_round(column.rows.data(), std::integral_constant<std::size_t, walker_count>());
   while (walking_ > 0) walk_round(column.rows.data(), walking_);
@@ -38,7 +39,7 @@ void InverseBwt::walk_round(const std::uint32_t* rows, const auto team_size) {
   const std::uint32_t phase = phase_;
   char* const lanes = lanes_.data();
 
-  std::uint32_t at = round_begin_ + lane_size;  // In the first lane.
+  std::uint32_t at = round_begin_ + lane_size;  // The write position in the first walker's lane.
   for (bool all_busy = true; all_busy && at > round_begin_;) {
     char* out = lanes + --at;
 #pragma GCC unroll 8
@@ -54,7 +55,8 @@ void InverseBwt::walk_round(const std::uint32_t* rows, const auto team_size) {
     }
   }
 
-  // Walkers that still have a segment close ranks, and carry on in new pieces.
+  // Move the walkers that still have a segment to the front, and give each a new piece for the next
+  // round.
   round_begin_ += static_cast<std::uint32_t>(walkers) * lane_size;
   walking_ = 0;
   for (std::uint32_t walker = 0; walker < walkers; ++walker) {
@@ -92,14 +94,16 @@ std::string_view InverseBwt::stitch(std::size_t size, std::uint32_t origin) {
   std::size_t missing = size;
   const std::uint32_t first = origin / segment_spacing;
   std::uint32_t index = first;
-  do {  // The rows form a permutation, whatever the input, so this comes back within `size`.
+  // The links form a permutation for any input, so this returns to `first` within `size` bytes.
+  do {
     const Piece& piece = pieces_[index];
     missing -= piece.end - piece.begin;
     std::memcpy(text + missing, lanes_.data() + piece.begin, piece.end - piece.begin);
     index = piece.next;
   } while (index != first);
 
-  // A periodic text has several equal cycles, and we have followed only the origin's.
+  // If the text is a repeated string, such as "abab", the links form several equal cycles. We have
+  // followed only the origin's cycle, so repeat it to fill the rest.
   while (missing > 0) {
     const std::size_t count = std::min(missing, size - missing);
     missing -= count;

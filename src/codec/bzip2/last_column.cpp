@@ -19,7 +19,7 @@ std::uint8_t move_to_front_in(ByteOrder& order, unsigned place) {
   return order[0] = byte;
 }
 
-// The two steps that SIMD speeds up, in plain C++.
+// The portable version of the two steps that Avx2Steps speeds up.
 class PortableSteps {
  public:
   explicit PortableSteps(ByteOrder& order) : order_(order) {}
@@ -76,7 +76,7 @@ class Avx2Steps {
     return static_cast<std::uint8_t>(_mm_cvtsi128_si32(low_));
   }
 
-  // Writes eight rows at a time, however few are asked for: the next call overwrites the rest.
+  // Writes a multiple of eight rows, even if `count` is less. The next call overwrites the excess.
   [[gnu::target("avx2")]] static void write_rows(std::uint32_t* rows, std::uint32_t first,
                                                  std::size_t count) {
     const __m256i ranks = _mm256_slli_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), 8);
@@ -102,9 +102,10 @@ class Avx2Steps {
 // NOLINTEND(portability-simd-intrinsics)
 #endif
 
-// Symbols 0 and 1 are the digits of a run of the front byte, and the others move a byte to the
-// front. No branch could predict which comes next, so both are taken as "move place p to the
-// front and write it n times": p = 0 for a digit, n = 1 for a move.
+// Symbols 0 and 1 are digits in the length of a run of the front byte. Every other symbol moves a
+// byte to the front. The processor cannot predict which kind comes next, so we handle both without
+// a branch, as "move the byte at position p to the front and write it n times". A digit has p = 0,
+// and a move has n = 1.
 template <typename Steps>
 [[gnu::always_inline]] inline void read_rows(BitReader& reader, const BlockCoding& coding,
                                              std::size_t capacity, LastColumn& column) {

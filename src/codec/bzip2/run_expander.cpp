@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t run_head = 4;
 
-// Where four equal bytes first start, or npos.
+// Returns the offset of the first run of four equal bytes, or npos.
 std::size_t find_run(std::string_view text, [[maybe_unused]] CodePath path) {
   std::size_t at = 0;
 #ifdef __SSE2__

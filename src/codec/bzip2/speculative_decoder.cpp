@@ -11,7 +11,8 @@
 namespace singerlake::bzip2 {
 namespace {
 
-// For each value of a window's byte, the shifts at which the magic would put it there.
+// The magic may start at any of the 8 bits of a byte. For each value of the byte `index` bytes
+// later, this table has a mask of the bit shifts at which the magic would give it that value.
 constexpr std::array<std::uint8_t, 256> shifts_by_byte(unsigned index) {
   std::array<std::uint8_t, 256> shifts{};
   for (unsigned shift = 0; shift < 8; ++shift) {
@@ -20,7 +21,8 @@ constexpr std::array<std::uint8_t, 256> shifts_by_byte(unsigned index) {
   return shifts;
 }
 
-// The first bit of `bytes` at which the magic starts, of those with seven more bytes after them.
+// Returns the bit offset of the first magic in `bytes`. A magic that starts in the last seven bytes
+// is not found.
 std::optional<std::size_t> find_magic(std::string_view bytes) {
   static constexpr auto second = shifts_by_byte(1);
   static constexpr auto third = shifts_by_byte(2);
@@ -37,8 +39,9 @@ std::optional<std::size_t> find_magic(std::string_view bytes) {
   return std::nullopt;
 }
 
-// The first bit of the next magic in a later byte, or else the end of the file. Nothing if neither
-// comes within the size of any sound block.
+// Returns the bit at which the next magic starts, searching from the byte after `after_bit`, or the
+// end of the file if that comes first. Returns nullopt if neither is found within 2 MiB, which is
+// more than a normal block takes.
 std::optional<std::uint64_t> next_boundary(InputBuffer& input, std::uint64_t after_bit) {
   constexpr std::size_t step = 64 * kibibyte;
   const std::size_t start = std::max((after_bit / 8) + 1, input.consumed()) - input.consumed();
@@ -103,7 +106,8 @@ void SpeculativeDecoder::start(SpareWorkers* workers) {
 std::optional<SpeculativeDecoder::Block> SpeculativeDecoder::take(InputBuffer& input,
                                                                   std::uint64_t first_bit,
                                                                   BlockDecoder& own) {
-  // Many files are opened for their first line alone.
+  // Do not look ahead at the first block, because many files are opened only to read their first
+  // line.
   if (workers_ == nullptr || std::exchange(is_first_block_, false)) return std::nullopt;
   while (!jobs_.empty() && jobs_.front()->first_bit < first_bit) drop_front();
   std::shared_ptr<Job> wanted;
@@ -114,7 +118,8 @@ std::optional<SpeculativeDecoder::Block> SpeculativeDecoder::take(InputBuffer& i
   look_ahead(input, first_bit);
   if (!wanted) return std::nullopt;
 
-  // From the back, so that the spare workers are not kept from what is needed next.
+  // While waiting, take jobs from the back, and leave those that are needed next to the spare
+  // workers.
   for (auto later = jobs_.rbegin(); later != jobs_.rend() && !wanted->is_done; ++later) {
     if ((*later)->claim()) (*later)->run(own);
   }

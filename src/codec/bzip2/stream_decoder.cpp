@@ -1,4 +1,5 @@
-// The framing of a bzip2 stream, and the way of each block through the decoding steps.
+// Reads the framing of a bzip2 stream, and takes each block through the decoding steps. See
+// block_decoder.hpp for an overview.
 #include <bit>
 
 #include "singerlake/codec/bzip2/block_decoder.hpp"
@@ -39,7 +40,7 @@ class StreamDecoder : public Decoder {
   }
 
  private:
-  // False at the end of the stream.
+  // Returns false at the end of the stream.
   bool read_block(InputBuffer& input) {
     const std::uint64_t block_start = bits_.position();
     const std::uint64_t magic_front = bits_.take(24);
@@ -60,7 +61,7 @@ class StreamDecoder : public Decoder {
       runs_ = RunExpander(read_text(input, block_start), path_);
     } else {
       const std::size_t first_bit = bits_.start_keeping();
-      blocks_.read(bits_, block_capacity_);  // Only this tells where the block ends.
+      blocks_.read(bits_, block_capacity_);  // Decoding is the only way to find the block's end.
       randomised_ = std::make_unique<RandomisedBlock>(input.available(), first_bit,
                                                       bits_.stop_keeping(), checksum);
     }

@@ -24,7 +24,7 @@ struct Instant {
   friend auto operator<=>(const Instant&, const Instant&) = default;
 };
 
-// Whole seconds, both ends included: what a chunk's name says.
+// A range of whole seconds that includes both ends, as in a chunk's name.
 struct SecondRange {
   std::int64_t first = 0;
   std::int64_t last = 0;
@@ -44,7 +44,7 @@ inline void extend(std::optional<SecondRange>& span, SecondRange more) {
   span = more.joined_with(span.value_or(more));
 }
 
-// [start, end), where either side may be open.
+// The times in [start, end). A missing bound means that the window is unlimited on that side.
 struct Window {
   std::optional<Instant> start;
   std::optional<Instant> end;
@@ -57,8 +57,8 @@ struct Window {
   }
 };
 
-// RFC 3339 in UTC, with a fraction of 0, 3, 6 or 9 digits: "2024-03-01T10:00:00.250Z".
-// A time outside the years 1 to 9999 gives the nearest one within them.
+// Returns RFC 3339 in UTC, with a fraction of 0, 3, 6 or 9 digits: "2024-03-01T10:00:00.250Z". A
+// time outside the years 1 to 9999 is clamped to them.
 std::string to_string(Instant time);
 
 // "20240301T100000Z"

@@ -11,21 +11,23 @@ class time_zone;
 
 namespace singerlake {
 
-// The last line of a zone's file, such as "CET-1CEST,M3.5.0,M10.5.0/3". The file lists changes only
-// up to 2037, or if it is built slim, up to the last change of law. This holds from there on, and
-// date::time_zone does not read it.
+// The daylight saving rule on the last line of a zoneinfo file, such as
+// "CET-1CEST,M3.5.0,M10.5.0/3". The file lists clock changes only up to 2037 or, in the "slim"
+// format, up to the last change in the law. This rule covers all later times. We read it ourselves
+// because date::time_zone does not.
 class YearlyRule {
  public:
-  // Nothing unless the clocks change twice a year, on days given by month and weekday.
+  // Returns nullopt unless the clocks change twice a year, on days given by month and weekday.
   static std::optional<YearlyRule> parse(std::string_view text);
 
-  // Seconds east of UTC. A wall time that is repeated or skipped takes that from before the change.
+  // Returns the offset in seconds east of UTC. A wall time that a clock change repeats or skips
+  // takes the offset from before the change.
   std::int64_t offset_at(std::int64_t wall_seconds) const;
 
  private:
   struct Change {
     unsigned month = 0;
-    unsigned week = 0;  // 5 is the last.
+    unsigned week = 0;  // 5 means the last week of the month.
     unsigned weekday = 0;
     std::int64_t time = 0;
 
@@ -39,7 +41,8 @@ class YearlyRule {
   Change end_;
 };
 
-// The zone of times that name none. UTC unless found by name. Safe to share between threads.
+// The time zone for times that do not state one. A default-constructed zone is UTC. Safe to share
+// between threads.
 class TimeZone {
  public:
   // Looks up an IANA name, such as "Europe/Berlin", in the system's database.

@@ -13,8 +13,8 @@ inline Error damaged(std::string_view cause) {
   return damaged_data("bzip2", cause);
 }
 
-// Bits in a register, most significant first, for the inner loop. It checks no bounds: it is
-// lent by a BitReader, which does.
+// Reads bits from a register, most significant first, for use in inner loops. It checks no bounds.
+// Borrow it from a BitReader, which checks them when the cursor is given back.
 class BitCursor {
  public:
   static constexpr unsigned bits_after_refill = 56;
@@ -24,7 +24,8 @@ class BitCursor {
     skip(bit_offset % 8);
   }
 
-  // Has no branch, and the address of its load is known one refill ahead.
+  // Tops up the register to at least `bits_after_refill` bits. This is fast because it has no
+  // branch, and the address of its load is known one refill ahead.
   void refill() {
     std::uint64_t word = 0;
     std::memcpy(&word, next_, sizeof word);
@@ -51,10 +52,10 @@ class BitCursor {
   unsigned count_ = 0;
 };
 
-// Reads bits from an InputBuffer, and throws where they run out.
+// Reads bits from an InputBuffer, and throws if the input ends too early.
 class BitReader {
  public:
-  // The most that may be read through one borrowed cursor.
+  // The most bytes that may be read through one borrowed cursor.
   static constexpr std::size_t loan_bytes = 128;
   static_assert(loan_bytes + 16 <= InputBuffer::padding);
 
@@ -85,7 +86,8 @@ class BitReader {
     return value;
   }
 
-  // Both count from the start of the source. What is skipped must be available.
+  // Both functions count bits from the start of the source. The bytes that skip_to() passes must
+  // already be available in the buffer.
   std::uint64_t position() const { return (8 * input_->consumed()) + offset_; }
   void skip_to(std::uint64_t bit) {
     offset_ = bit - (8 * input_->consumed());
@@ -95,8 +97,8 @@ class BitReader {
   // Consumes what was read, up to the next whole byte.
   void finish() { input_->consume((offset_ + 7) / 8); }
 
-  // Between these two calls, the input is kept so that it can be read again. The first gives the
-  // bit offset in the buffer's available() at which it starts; the second, at which it ends.
+  // Between these two calls, the input stays in the buffer so that it can be read again. They
+  // return the bit offsets in the buffer's available() at which the kept input starts and ends.
   std::size_t start_keeping() {
     keeping_ = true;
     return offset_;

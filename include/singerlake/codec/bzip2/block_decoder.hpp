@@ -1,3 +1,21 @@
+// A map of this folder, which decodes bzip2. (libbz2 does our compressing.)
+//
+// A bzip2 stream is a header, a series of independent blocks, and a checksum. Blocks are not
+// aligned to bytes and do not state their length. To make a block, the compressor shortens runs of
+// equal bytes, applies the Burrows-Wheeler transform to up to 900,000 bytes, and codes the result
+// with move-to-front, zero-run and Huffman coding. We undo those steps in reverse:
+//
+//   stream_decoder.cpp   reads the framing, drives the steps below, and compares checksums
+//   bit_reader           supplies the bits
+//   huffman              reads a block's Huffman tables, and decodes symbols
+//   last_column          undoes the Huffman, zero-run and move-to-front codings in one loop
+//   inverse_bwt          undoes the Burrows-Wheeler transform
+//   run_expander         restores the runs of equal bytes
+//   checksum             computes the CRC of the result
+//
+// BlockDecoder, below, joins the costly steps from huffman to inverse_bwt. speculative_decoder runs
+// those steps for later blocks on idle threads. randomised_block hands an obsolete kind of block to
+// libbz2.
 #pragma once
 
 #include <cstdint>
@@ -8,12 +26,13 @@
 
 namespace singerlake::bzip2 {
 
-// The costly steps of one block, and their 6 MB of scratch memory. For one thread.
+// Runs the costly steps for one block at a time, and owns their 6 MB of scratch memory. Only one
+// thread may use it.
 class BlockDecoder {
  public:
   explicit BlockDecoder(CodePath path) : path_(path) {}
 
-  // Reads from after the block's "randomised" flag to its end.
+  // Reads a block, from just after its "randomised" flag to its end.
   void read(BitReader& bits, std::size_t capacity) {
     origin_ = bits.take(24);
     coding_.read(bits);
@@ -21,7 +40,8 @@ class BlockDecoder {
     if (origin_ >= column_.size) throw damaged("a block's origin lies outside it");
   }
 
-  // The text of the block last read, with its runs not yet expanded. Valid until the next call.
+  // Returns the text of the last block read, with its runs not yet expanded. The view is valid
+  // until the next call.
   std::string_view invert() { return inverse_.invert(column_, origin_); }
 
  private:

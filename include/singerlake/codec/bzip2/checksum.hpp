@@ -7,7 +7,8 @@
 
 namespace singerlake::bzip2 {
 
-// Extends the CRC-32 of a block, which starts at 0, by more of its bytes.
+// Returns a block's CRC-32 after `bytes` are added to it. Pass 0 as the `checksum` for the first
+// bytes.
 std::uint32_t extend_checksum(std::uint32_t checksum, std::string_view bytes, CodePath path);
 
 }  // namespace singerlake::bzip2

@@ -18,7 +18,7 @@ class HuffmanTable {
   // `lengths` has one code length, 1 to longest_code, for each symbol.
   void build(std::span<const std::uint8_t> lengths);
 
-  // The cursor must hold longest_code bits.
+  // The cursor must hold at least `longest_code` bits.
   unsigned decode(BitCursor& bits) const {
     Code code = short_codes_[bits.peek(short_code_bits)];
     if (code.length == 0) [[unlikely]] {
@@ -39,7 +39,8 @@ class HuffmanTable {
   Code find_long_code(std::uint32_t bits) const;
 
   std::array<Code, 1U << short_code_bits> short_codes_{};
-  // By length: where its codes end, left-aligned to longest_code bits, and its place in symbols_.
+  // These two are indexed by code length. They give the end of the range of codes of that length,
+  // left-aligned to `longest_code` bits, and the index in `symbols_` of the first such code.
   std::array<std::uint32_t, longest_code + 1> code_end_{};
   std::array<std::uint16_t, longest_code + 2> first_symbol_{};
   std::array<std::uint16_t, largest_alphabet> symbols_{};  // In the order of their codes.
@@ -49,8 +50,9 @@ class HuffmanTable {
 struct BlockCoding {
   void read(BitReader& bits);
 
-  std::array<std::uint8_t, 256> bytes_in_use{};  // Ascending: the first move-to-front order.
-  unsigned end_of_block = 0;                     // The last symbol of the alphabet.
+  // In ascending order, which is the initial move-to-front order.
+  std::array<std::uint8_t, 256> bytes_in_use{};
+  unsigned end_of_block = 0;  // The last symbol of the alphabet.
   std::vector<std::uint8_t> table_of_group;
   std::array<HuffmanTable, 6> tables;
 };

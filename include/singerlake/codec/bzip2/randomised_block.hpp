@@ -8,7 +8,7 @@
 
 namespace singerlake::bzip2 {
 
-// The 48 bits that open a block and that end a stream.
+// The 48-bit markers that start a block and that end a stream.
 constexpr std::uint64_t block_magic = 0x314159265359;
 constexpr std::uint64_t end_magic = 0x177245385090;
 
@@ -23,7 +23,7 @@ class RandomisedBlock {
   RandomisedBlock& operator=(const RandomisedBlock&) = delete;
   ~RandomisedBlock();
 
-  // Fills the front of `into` and returns how much. 0 means the end.
+  // Decodes into the front of `into`. Returns the number of bytes, or 0 at the end.
   std::size_t expand(std::span<char> into);
 
  private:

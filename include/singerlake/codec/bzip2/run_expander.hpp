@@ -8,14 +8,15 @@
 
 namespace singerlake::bzip2 {
 
-// Undoes bzip2's first step, in which four equal bytes are followed by a count of more. It works
-// piece by piece, since one block may expand to 46 MB.
+// Undoes bzip2's first step, a run-length coding in which four equal bytes are followed by the
+// number of further repeats. It produces its output in pieces, because one block may expand to 46
+// MB.
 class RunExpander {
  public:
   RunExpander() = default;
   RunExpander(std::string_view text, CodePath path) : rest_(text), path_(path) {}
 
-  // Fills the front of `into` and returns how much. 0 means the end.
+  // Expands into the front of `into`. Returns the number of bytes, or 0 at the end.
   std::size_t expand(std::span<char> into);
 
  private:
@@ -23,7 +24,7 @@ class RunExpander {
 
   std::string_view rest_;
   CodePath path_ = CodePath::portable;
-  std::string_view literal_;  // Goes out first, then `repeats_` of `repeated_`.
+  std::string_view literal_;  // Written first, followed by `repeats_` copies of `repeated_`.
   std::size_t repeats_ = 0;
   char repeated_ = 0;
 };

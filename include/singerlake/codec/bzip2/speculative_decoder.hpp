@@ -1,3 +1,23 @@
+// Decodes the later blocks of a bzip2 file on idle threads, while one thread reads it in order.
+//
+// Blocks can be decoded independently, but the format does not say where they start: a block has no
+// length field, and may begin at any bit. Only decoding a block shows where it ends. So we guess.
+// Every block starts with the same 48 bits, its "magic", and we scan ahead for those. The bytes
+// from one match to the next are copied into a job, which is offered to the spare workers. When the
+// reader arrives at a block, it asks take() for the result.
+//
+// The magic can also occur by chance inside a block, but a wrong guess only wastes time:
+// - A result is used only if the reader arrives at exactly the bit where the job starts, so a job
+//   that starts at a false match is dropped.
+// - A job that is truncated by a false match fails, as does one for a damaged or randomised block.
+//   The reader then decodes that block itself, and reports any error in the usual way.
+// - The reader verifies the checksum of every block, whichever thread decoded it.
+//
+// A job is run by the first thread that claims it. The reader waits only for a job that is already
+// running, so it cannot get stuck if the workers become busy with other tasks.
+//
+// The cost is the scan, and the memory for two jobs for each spare worker, plus two. Each job holds
+// a compressed block and up to 900,000 decoded bytes.
 #pragma once
 
 #include <cstdint>
@@ -23,23 +43,20 @@ class SpareWorkers {
   virtual void post(std::function<void(BlockDecoder&)> task) = 0;
 };
 
-// Has the blocks ahead of a file's reader decoded side by side. For that reader's thread.
-//
-// Only decoding tells where a block ends, so the speculative decoder guesses by the 48 bits that
-// start one. They may also occur by chance, but that does no harm: a result is used only if the
-// reader arrives at its very first bit, and whatever failed, the reader decodes itself.
+// Only the thread that reads the file may call this class.
 class SpeculativeDecoder {
  public:
   struct Block {
-    std::string text;  // As BlockDecoder::invert gives it.
+    std::string text;  // The result of BlockDecoder::invert().
     std::uint64_t end_bit = 0;
   };
 
-  // For a new file. With null, or no spare worker, the speculative decoder does nothing.
+  // Starts on a new file. If `workers` is null or has no spare threads, nothing is decoded ahead.
   void start(SpareWorkers* workers);
 
-  // The block whose magic is at this bit of the file, if it was decoded ahead. While it waits for
-  // that, it decodes later ones with `own`, and so never waits for a task that has not begun.
+  // Returns the block whose magic starts at `first_bit` of the file, or nullopt if the caller must
+  // decode it. If a worker is still decoding that block, this uses `own` to decode later blocks
+  // while it waits.
   std::optional<Block> take(InputBuffer& input, std::uint64_t first_bit, BlockDecoder& own);
 
  private:
