@@ -16,7 +16,8 @@
 namespace singerlake {
 namespace {
 
-// The first of `marks` that is set.
+// Returns the value of the first of `marks` that is not null. Throws if that is neither true nor
+// false.
 std::optional<bool> first_mark(std::initializer_list<const Json*> marks) {
   for (const Json* mark : marks) {
     if (mark->is_null()) continue;
@@ -28,11 +29,11 @@ std::optional<bool> first_mark(std::initializer_list<const Json*> marks) {
   return std::nullopt;
 }
 
-// The metadata of a stream, arranged as its properties are.
+// The metadata of a stream, arranged as a tree that mirrors its properties.
 struct MetadataTree {
   Json values;
   std::map<std::string, MetadataTree> properties;
-  std::vector<MetadataTree> items;  // None or one.
+  std::vector<MetadataTree> items;  // Has at most one element.
 
   // A breadcrumb is read in pairs, since a property may itself be called "properties".
   void add(const Json& entry) {
@@ -78,7 +79,8 @@ class SelectionReader {
   }
 
  private:
-  // For now, holds_back_unknown says only that the catalog lists this object's properties.
+  // Until settle() has run, `holds_back_unknown` means only that the catalog lists this object's
+  // properties.
   Selection read_within(const Json& written, const MetadataTree& metadata) {
     const Json schema = flatten_schema(written);
     Selection selection{.holds_back_unknown = !schema["properties"].members().empty()};
@@ -95,7 +97,8 @@ class SelectionReader {
     for (const auto& [name, property] : schema["properties"].members()) add(name, property);
     for (const auto& [name, described] : metadata.properties) {
       add(name, Json());
-      // Metadata that only deselects is no list of what there is.
+      // Metadata counts as a list of the known properties only if it selects one. Entries that only
+      // deselect say nothing about the other properties.
       selection.holds_back_unknown |= first_mark({&described.values["selected"]}) == true;
     }
 
@@ -208,7 +211,8 @@ Catalog::Catalog(const Json& document) {
       warnings_.push_back(fmt::format("the catalog's entry for stream '{}' {}", name.text(), edit));
     }
   }
-  // In the catalog of the tap that made the lake, it is `stream` that the messages carry.
+  // Also find entries by `stream`. If the catalog comes from the tap that filled the lake, the
+  // messages carry that name and not the tap_stream_id.
   for (std::size_t i = 0; i < entries.size(); ++i) {
     if (entries[i]["stream"].is_string()) index_of_.emplace(entries[i]["stream"].text(), i);
   }

@@ -37,7 +37,8 @@ void add_properties(Json& list, const Json& schema, const std::vector<std::strin
 
 Json catalog_entry(const std::string& stream, Json schema, const std::vector<std::string>& keys,
                    const std::vector<std::string>& also_automatic) {
-  // Runners do not follow references, and marks left by the first tap's user are not ours.
+  // Runners do not follow references. Any `selected` marks in the schema were set by the user of
+  // the original tap, and do not apply to this catalog.
   schema = inline_references(schema);
   strip_selection_marks(schema);
 

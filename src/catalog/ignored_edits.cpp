@@ -20,8 +20,8 @@ bool is_mark(const Json& value, std::string_view mark) {
   return equals_ignoring_case(value.text(), mark);
 }
 
-// Catalogs spell an entry's members with underscores and metadata with hyphens, so the two get
-// mixed.
+// An entry's members are spelled with underscores (replication_method) and its metadata with
+// hyphens (replication-method), so users mix them up.
 void find_misspelled_names(const Json& object, std::initializer_list<std::string_view> names,
                            std::string_view place, Sentences& found) {
   const auto stem_of = [](std::string_view name) {

@@ -15,7 +15,8 @@ std::string dotted(const PropertyPath& path) {
   return text;
 }
 
-// Whether `edited` has nothing to give up in order to accept what `stored` does.
+// Returns whether the edited schema, `written`, accepts everything that `stored` does, so that
+// merging the two would not loosen it.
 bool fits(const Json& written, const Json& stored) {
   const Json edited = flatten_schema(written);
   std::vector<Widening> ignored;
@@ -47,7 +48,8 @@ class Overlay {
   Overlay(const CatalogStream& stream, ReconciledSchema& result)
       : stream_(stream), result_(result) {}
 
-  // `stored` is null where the lake lacks the property.
+  // `listed` is the catalog's schema and `stored` is the lake's. `stored` is a JSON null if the
+  // lake lacks the property.
   void apply(Json& merged, const Json& listed, const Json& stored) {
     if (stream_.edited.contains(path_)) impose(merged, listed, stored);
     for (const auto& [name, property] : listed["properties"].members()) {
@@ -82,7 +84,8 @@ class Overlay {
   PropertyPath path_;
 };
 
-// Where the catalog only respells the lake's property, the lake's exact numbers are kept.
+// A runner may round numbers when it saves a catalog. If a property differs from the lake's only in
+// that way, this restores the lake's exact numbers.
 Json respelled_as(const Json& stored, Json listed) {
   for (auto& [name, property] : listed.find("properties")->members()) {
     const Json* original = stored["properties"].find(name);

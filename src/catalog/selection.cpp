@@ -56,7 +56,8 @@ class SchemaProjector {
                              [&](const auto& member) { return goes(member.key, parent, path); });
   }
 
-  // These could refuse a record for lacking what was cut.
+  // Removes or loosens the keywords that could refuse a record once some of its properties have
+  // been dropped.
   static void relax(Json& schema) {
     for (const char* keyword : {"minProperties", "dependencies", "dependentRequired",
                                 "dependentSchemas", "if", "then", "else", "uniqueItems"}) {

@@ -20,16 +20,16 @@
 namespace singerlake {
 namespace {
 
-// A runner stores whatever we echo, so a state that says nothing would wipe its bookmarks. A state
-// that clears one stream's bookmark, as in {"bookmarks":{"users":{}}}, does say something.
+// A runner stores whatever we echo, so echoing an empty state would wipe its bookmarks. A state
+// that clears one stream's bookmark, such as {"bookmarks":{"users":{}}}, does not count as empty.
 bool is_empty_state(std::string_view value) {
   if (value.size() > kibibyte) return false;
   return is_one_of(to_string(Json::from_checked(value)),
                    {"null", "{}", "[]", R"("")", R"({"bookmarks":{}})", R"({"bookmarks":null})"});
 }
 
-// The reading thread. It is also the source that its lines come from, so that it can do what is
-// due, such as publishing an old chunk, while it waits for a silent tap.
+// The work of the reading thread. This class is also the ByteSource of its own line reader. That
+// lets it do timed work, such as publishing an old chunk, while it waits for a silent tap.
 class Ingest : private ByteSource {
  public:
   Ingest(Input& input, IngestContext& context, Log& log, Progress& progress, std::stop_token stop)
@@ -132,7 +132,8 @@ class Ingest : private ByteSource {
     context_.echo_safe_state();
   }
 
-  // Files of records may be gone by the time anyone looks, so no max_errors passes one over.
+  // A BATCH or a batch file that cannot be read ends the run, whatever max_errors is. Keeping the
+  // line would not save the records, because the files may be gone by the time anyone looks.
   void take_batch(std::string_view line) {
     std::string path;
     try {
@@ -152,7 +153,7 @@ class Ingest : private ByteSource {
     if (std::filesystem::is_other(path, ignored)) {
       throw Error(ErrorKind::io, "it is a pipe or a device, but a BATCH must list regular files");
     }
-    // A first reading lets the checksum pass before any row is stored.
+    // Read the file twice, so that its checksum is verified before any row is stored.
     FileSource checked(path);
     batch_bytes_.start(checked);
     batch_bytes_.check_rest(stop_);

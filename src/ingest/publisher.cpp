@@ -16,7 +16,8 @@ void Publisher::enqueue(auto job) {
   constexpr std::size_t most_queued = 64;
   for (; jobs_.size() >= most_queued; jobs_.pop_front()) jobs_.front().wait();
   jobs_.push_back(thread_.submit([this, queued = std::move(job)](std::size_t /*worker*/) mutable {
-    auto running = std::move(queued);  // So that what it holds is freed as soon as it has run.
+    // Move the job here, so that its data is freed as soon as it has run.
+    auto running = std::move(queued);
     try {
       if (!lake_has_failed_) running();
     } catch (...) {
@@ -45,7 +46,7 @@ void Publisher::echo(std::shared_ptr<const std::string> state) {
     try {
       state_output_.write(*state + '\n');
     } catch (const Error&) {
-      note_failure();  // That ends the run, but the lake can still take what we hold.
+      note_failure();  // This ends the run, but later chunks can still be written to the lake.
     }
   });
 }
@@ -70,7 +71,8 @@ void Publisher::write(SealedChunk& chunk) {
   ++chunks_written_;
 }
 
-// A failure of the lake matters more than an earlier one of stdout.
+// The first failure is kept, except that a failure to write to the lake replaces an earlier failure
+// to write to stdout.
 void Publisher::note_failure() {
   const std::scoped_lock lock(mutex_);
   if (!failure_ || lake_has_failed_) failure_ = std::current_exception();

@@ -88,7 +88,7 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
   }
 }
 
-// An unusual spelling of a time is stored as it is, and mended only on replay.
+// A time in an unusual format is stored as it is. It is normalized only on replay.
 StatedTime Router::time_as_it_came(const Envelope& envelope) const {
   StatedTime stated = stated_time(envelope, context_.options.time_zone);
   if (envelope.time_extracted) stated.faults.unusual_time = false;
@@ -101,7 +101,8 @@ std::string_view Router::with_metadata(RecordLine line, Instant extracted_at) {
   return projector_.project(line, Selection(), {}, metadata_);
 }
 
-// Or a replay with the same limit would refuse it.
+// A line can grow when we add a time or metadata. It must still fit in max_line_size, or a replay
+// with the same limit would refuse it.
 void Router::check_fits(std::size_t stored_size) const {
   if (stored_size <= context_.options.max_line_size) return;
   throw Error(ErrorKind::bad_line,

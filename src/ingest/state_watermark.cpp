@@ -8,7 +8,9 @@ void StateWatermark::join(Holder& holder, Ticket& ticket) {
   if (ticket) return;
   Waiting entry{&holder, std::chrono::steady_clock::now(), latest_, 0};
   if (latest_ && !waiting_.empty() && latest_ != waiting_.back().state_before) {
-    // A thousand streams could each pin a state with a thousand bookmarks. An older one is safe.
+    // Limit the memory for states: a thousand streams could each keep a different state with a
+    // thousand bookmarks. Past the limit, share the previous holder's state, since an older state
+    // is always safe.
     if (pinned_size_ < 4 * mebibyte) {
       entry.pinned_size = latest_->size();
     } else {

@@ -52,7 +52,8 @@ std::optional<StreamWriter::Activation> StreamWriter::take_activation_without_sc
   return first;
 }
 
-// Those that still have no time go on waiting, and keep the stream in the watermark.
+// Writes the waiting ACTIVATE_VERSION messages. If any still has no time, they all go on waiting,
+// and the stream stays queued in the watermark so that no later STATE is echoed.
 void StreamWriter::release_activations(std::optional<Instant> time_if_none) {
   if (waiting_.empty()) return;
   context_.watermark.join(*this, ticket_);
@@ -76,7 +77,7 @@ void StreamWriter::add_line(std::string_view line, Instant time, bool is_record)
   try {
     chunk.add(line, time, is_record);
   } catch (...) {
-    // It may end in half a line now, so it is dropped, and no later STATE may be echoed.
+    // The chunk may now end in half a line. Drop it, and make sure that no later STATE is echoed.
     chunk_.reset();
     StateWatermark::abandon(ticket_);
     throw;

@@ -37,7 +37,7 @@ bool strip_codec(std::string_view& name) {
   return strip_any_suffix(name, {".bz2", ".gz", ".zst", ".bzip2", ".gzip", ".zstd"});
 }
 
-// Takes the part after the last hyphen off `stem`, and the hyphen with it.
+// Removes the last hyphen and the part after it from `stem`, and returns that part.
 std::string_view take_last_part(std::string_view& stem) {
   const std::size_t hyphen = stem.rfind('-');
   const std::string_view part = stem.substr(hyphen + 1);
@@ -73,7 +73,8 @@ std::optional<ChunkName> parse_ranged(std::string_view stem) {
   return name;
 }
 
-// <time>-<id>.jsonl, which a dead_letter folder within the lake holds too.
+// Returns whether the name is <time>-<id>.jsonl, as Rejects::publish() writes it. Such files also
+// appear if the dead_letter folder is inside the lake.
 bool is_list_of_rejects(std::string_view name) {
   if (!strip_suffix(name, ".jsonl")) return false;
   const std::string_view id = take_last_part(name);
@@ -93,7 +94,8 @@ std::optional<Instant> time_at_front(std::string_view text, const TimeZone& zone
   if (digits == 8 && spelled.find('T') != 8) {
     spelled = spelled.substr(0, 8) + "T0000";
   }
-  // The longest reading wins, but a hyphen after the clock starts the next part, not an offset.
+  // Use the longest prefix that parses as a time. A hyphen after the time of day starts the next
+  // part of the name, and is not read as a UTC offset.
   spelled.resize(std::min(spelled.find('-', 10), spelled.size()));
   for (; spelled.size() >= 8; spelled.pop_back()) {
     const auto time = parse_time(spelled, zone);
@@ -164,7 +166,8 @@ std::string path_part_for(std::string_view name) {
   };
   std::string part = encoded(name, "-_.");
   if (is_hidden(name)) part.replace(0, 1, encoded(name.substr(0, 1), ""));
-  if (part.ends_with('.')) part.replace(part.size() - 1, 1, "%2E");  // Windows shares drop it.
+  // Windows shares drop a trailing dot.
+  if (part.ends_with('.')) part.replace(part.size() - 1, 1, "%2E");
   // Of a file name's 255 bytes, this leaves enough for range, sequence and extension.
   constexpr std::size_t longest = 180;
   if (!part.empty() && part.size() <= longest) return part;
@@ -173,7 +176,7 @@ std::string path_part_for(std::string_view name) {
 }
 
 std::optional<Instant> first_time_in_name(std::string_view file_name, const TimeZone& zone) {
-  // A date within the stream's own name says nothing of the file.
+  // Skip the stream's name, because a date in it says nothing about this file.
   for (std::size_t at = parse_chunk_name(file_name).stream.size(); at < file_name.size(); ++at) {
     if (at > 0 && is_digit(file_name[at - 1])) continue;
     if (const auto time = time_at_front(file_name.substr(at), zone)) return time;

@@ -88,7 +88,7 @@ inline ChunkReader::StreamState& ChunkReader::state_of(std::string_view stream) 
   return *last_stream_;
 }
 
-// False at the end.
+// Returns false at the end of the chunk.
 bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
   const Envelope* envelope = messages_.next();
   if (envelope == nullptr) return false;
@@ -107,8 +107,10 @@ bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
   return true;
 }
 
-// Leading records with no time were given the file's, on the guess that none has one, since holding
-// them could take any amount of memory. Now one has turned up, and its time is theirs.
+// If the first records have no time, we guess that no record in the file has one, and give them
+// fallback_time(). Holding them back instead could take any amount of memory. This is called when a
+// record with a time proves the guess wrong: we read the chunk again, and give the first records
+// that time.
 void ChunkReader::start_over(ChunkVisitor& visitor, Notices& notices) {
   borrowed_from_ = Notice::time_from_neighbour;
   streams_.clear();
@@ -145,7 +147,8 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {
   StreamState& state = state_of(envelope.stream);
   StatedTime stated = stated_time(envelope, zone_);
-  stated.faults.missing_time = false;  // Its place in the output says all that a target needs.
+  // Do not add a time: a target needs only the message's position in the output.
+  stated.faults.missing_time = false;
   const auto time = stated.time ? stated.time : state.greatest_time;
   state.greatest_time = std::max(state.greatest_time, time);
 

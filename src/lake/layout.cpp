@@ -14,13 +14,14 @@ bool is_partition(std::string_view folder) {
   return is_all_digits(folder) || folder.find('=') != std::string_view::npos;
 }
 
-// Whether `raw/<tap>/` comes right before folders[index].
+// Returns whether `raw/<tap>/` comes right before folders[index].
 bool follows_raw_and_tap(const std::vector<std::string_view>& folders, std::size_t index) {
   return index >= 2 && folders[index - 2] == "raw";
 }
 
-// target-singer-jsonl does not encode, so its stream "a/b" is a/b/a/b-<time>.singer.gz. Returns how
-// many folders before `namesake`, the one that is named as the file is, belong to such a name.
+// target-singer-jsonl does not encode slashes, so it stores the stream "a/b" as
+// a/b/a/b-<time>.singer.gz. `namesake` is the index of the folder that has the same name as the
+// file, here "b". Returns how many folders before it are part of the stream's name, here 1.
 std::size_t count_leading_parts(const std::vector<std::string_view>& folders, std::size_t namesake,
                                 const ChunkName& name) {
   if (name.range || namesake >= folders.size() || folders[namesake] != name.stream) return 0;
@@ -52,7 +53,8 @@ Placement Layout::place(std::string_view folder, const ChunkName& name) const {
   placement.file_prefix = leading_parts + percent_decode(name.stream);
   if (last_part < folders.size())
     placement.stream_folder = leading_parts + percent_decode(folders[last_part]);
-  // Above the root, only `raw/<tap>/` counts: other names change when a lake is copied.
+  // Of the folders above the root, only `raw/<tap>/` may name the tap. Other names change when a
+  // lake is copied.
   const std::size_t tap_end = in_raw ? stream : std::max(stream, root_.size());
   for (std::size_t i = in_raw ? std::min(root_.size(), stream - 1) : root_.size(); i < tap_end;
        ++i) {
@@ -65,13 +67,15 @@ Placement Layout::place(std::string_view folder, const ChunkName& name) const {
   return placement;
 }
 
-// The index of the stream's folder, or folders.size() if the file lies where that would be.
+// Returns the index of the stream's folder, or folders.size() if the file lies where that folder
+// would be.
 std::size_t Layout::find_stream_folder(const Folders& folders, const ChunkName& name) const {
   const std::string named = percent_decode(name.stream.empty() ? name.bare : name.stream);
   std::optional<std::size_t> namesake;
   for (std::size_t i = 0; !named.empty() && i < folders.size(); ++i) {
     const bool in_reach = i + 1 >= root_.size() || follows_raw_and_tap(folders, i);
-    // A tap may share its stream's name, and so may a partition of a stream that is a number.
+    // Prefer the deepest match, because a tap may have the same name as its stream. But if the
+    // stream's name is a number, a deeper match may be a partition.
     if (in_reach && percent_decode(folders[i]) == named &&
         (!namesake || !is_partition(named) || follows_raw_and_tap(folders, i)))
       namesake = i;
@@ -81,7 +85,8 @@ std::size_t Layout::find_stream_folder(const Folders& folders, const ChunkName& 
   // alto always has <stream>/<hash>/<file>, but a file may have been moved out of it.
   if (name.is_flush_time && folders.size() > root_.size()) return folders.size() - 2;
 
-  // The root is the lake, its raw folder, a tap's folder or a stream's.
+  // Look for raw/<tap>/<stream>. The root may be the lake itself, its raw folder, a tap's folder or
+  // a stream's folder.
   for (std::size_t above = 0; above <= 3 && above < root_.size(); ++above) {
     const std::size_t raw = root_.size() - above;
     if (raw + 2 <= folders.size() && folders[raw] == "raw") return raw + 2;

@@ -13,7 +13,8 @@
 namespace singerlake {
 namespace {
 
-// Small at first, for those who want only a header; then as much as stays in the L2 cache.
+// Reads start small, for callers that want only the first line. They grow to a size that still fits
+// in the L2 cache.
 constexpr std::size_t first_read_size = 4 * kibibyte;
 constexpr std::size_t full_read_size = 256 * kibibyte;
 constexpr std::size_t usual_capacity = (2 * full_read_size) + MessageParser::padding;
@@ -32,7 +33,7 @@ void LineReader::start(ByteSource& source) {
 std::string_view LineReader::next() {
   while (take_whole_line()) {
     std::string_view line = whole_line_;
-    // Not only on the first line, since files get concatenated.
+    // Any line may start with a byte order mark, because files get concatenated.
     if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
     while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
     check_length(line.size());
@@ -41,7 +42,7 @@ std::string_view LineReader::next() {
   return {};
 }
 
-// False at the end.
+// Returns false at the end of the source.
 inline bool LineReader::take_whole_line() {
   if (is_within_long_line_) read_rest_of_long_line(nullptr);
   ++line_number_;

@@ -18,7 +18,7 @@ namespace {
 
 using Taps = std::map<std::string, Listing>;
 
-// Sorts keys into taps and folders.
+// Groups the listed keys by tap and by stream folder.
 class Scanner {
  public:
   Scanner(const Store& store, const std::string& tap_id)
@@ -40,8 +40,9 @@ class Scanner {
     }
   }
 
-  // Returns the copies that are passed over. One whose original is gone counts as a chunk, and so
-  // does one of another size: it may hold records that the original lacks.
+  // Decides what to do with files that are named as copies, and returns those that are skipped. A
+  // copy counts as a chunk if its original is gone or has another size, because it may then hold
+  // records that would otherwise be lost.
   std::vector<std::string> sort_out_copies(const Store& store) {
     if (copies_.empty()) return {};
     std::set<std::string> listed;
@@ -85,7 +86,8 @@ class Scanner {
     std::string path_from_tap;
   };
 
-  // Neighbours in a listing mostly share a home, and working one out is the costly part.
+  // Finding a chunk's tap and stream folder is the costly part of a listing. Consecutive keys
+  // mostly have the same ones, so the last result is cached.
   const Home& home_of(std::string_view folder, const ChunkName& name) {
     if (last_.tap != nullptr && last_.folder == folder && last_.file_prefix == name.stream &&
         last_.is_flush_time == name.is_flush_time && last_.bare == name.bare) {
@@ -118,7 +120,8 @@ class Scanner {
   std::map<std::pair<const Listing*, StreamFolder>, std::size_t> folder_indexes_;
 };
 
-// A folder that was chosen for its name holds no chunk, so what is wanted may lie in another.
+// Returns whether a folder that was chosen by its name turned out to hold no chunk. The wanted
+// chunks may then be in a folder that was skipped.
 bool has_pruned_in_vain(const FolderPruner& pruner, const Taps& taps) {
   std::set<std::string> folders;
   for (const auto& [name, tap] : taps) {
@@ -152,7 +155,8 @@ void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
   taps.erase(loose);
 }
 
-// A link whose target is gone, or not mounted, may well have been a folder of chunks.
+// Returns the keys that cannot be opened. They deserve a warning, because a link whose target is
+// missing or not mounted may have been a folder of chunks.
 std::vector<std::string> unopenable_among(std::vector<std::string> keys, const Store& store) {
   std::erase_if(keys, [&](const std::string& key) {
     try {

@@ -51,7 +51,7 @@ void Rejects::publish(WritableStore& store, const std::string& folder) const {
   }
 }
 
-// A last line without a newline gets one only if another follows.
+// If an entry does not end in a newline, one is added only when another entry follows it.
 void Rejects::append_original(const std::function<void(ByteSink&)>& original) {
   if (std::exchange(lacks_newline_, false)) originals_.write("\n");
   CallingSink watcher([this](std::string_view bytes) {

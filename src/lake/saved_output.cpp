@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t most_files_to_sniff = 32;
 
-// A SCHEMA line may be longer than the head, with its type last, so its other keys count too.
+// A SCHEMA line may be longer than `head` and have its type at the end, so "key_properties" also
+// counts as evidence.
 bool begins_with_messages(std::string_view head) {
   if (head.starts_with(byte_order_mark)) head.remove_prefix(byte_order_mark.size());
   head = trimmed(head);

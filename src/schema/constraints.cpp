@@ -25,7 +25,8 @@ bool is_upper_bound(std::string_view keyword) {
                    {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"});
 }
 
-// Some keywords take their meaning from their neighbours, and hold only if those are unchanged.
+// The meaning of some keywords depends on other keywords, as "then" depends on "if". Such a keyword
+// can be kept only if those others are the same in both schemas.
 bool neighbours_agree(std::string_view keyword, const Json& a, const Json& b) {
   const auto agree_on = [&](Keywords keywords) {
     return std::ranges::all_of(keywords, [&](auto other) { return a[other] == b[other]; });
@@ -61,7 +62,7 @@ std::optional<Json> widen(std::string_view keyword, const Json& a, const Json& b
   return std::nullopt;
 }
 
-// Every value that the schema accepts, where it lists them.
+// Returns every value that the schema accepts, or nullopt if the schema does not list them.
 std::optional<std::vector<Json>> listed_values(const Json& schema) {
   if (const Json* only = schema.find("const")) return std::vector{*only};
   if (schema["enum"].is_array()) return schema["enum"].items();
@@ -93,7 +94,7 @@ std::optional<Digits> digits_of(const Json& schema) {
   return Digits{precision - scale, scale};
 }
 
-// A decimal's two keywords widen together: with one left out, a target would round every value.
+// Precision and scale are widened together. If one were left out, a target would round every value.
 void merge_digits(const Json& a, const Json& b, Json& merged) {
   const auto left = digits_of(a);
   const auto right = digits_of(b);
@@ -119,7 +120,8 @@ std::optional<std::int64_t> whole_digits_within_bounds(const Json& schema) {
        {std::pair{"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}}) {
     const Json& bound = schema[schema[exclusive].is_number() ? exclusive : plain];
     if (!bound.is_number() || !is_digit(bound.text().back())) return std::nullopt;
-    // Taps write the bounds of numeric(4,2) as -100 and 100, which it never reaches.
+    // Taps write the bounds of numeric(4,2) as -100 and 100, though its values never reach them. So
+    // a bound that is a power of ten needs one digit less.
     const std::int64_t digits = json::whole_digits_of(bound.text());
     const std::string_view size =
         std::string_view(bound.text()).substr(bound.text().starts_with('-') ? 1 : 0);
@@ -130,7 +132,7 @@ std::optional<std::int64_t> whole_digits_within_bounds(const Json& schema) {
   return most;
 }
 
-// Keywords that can refuse a null, whatever `type` says.
+// Returns whether the keyword can refuse a null, whatever `type` says.
 bool applies_to_null(std::string_view keyword) {
   return is_one_of(keyword, {"not", "if", "then", "else", "$ref"});
 }

@@ -18,8 +18,9 @@
 namespace singerlake {
 namespace {
 
-// Returns 0 for the same name in another style, and nullopt if the names are too different to be a
-// rename.
+// Returns the edit distance between two names, or nullopt if they are too different to be a rename.
+// A rename is a change of style ("userId" to "user_id", at distance 0), a corrected letter
+// ("adress" to "address"), or a longer or shorter form ("email" to "email_address").
 std::optional<std::size_t> unlikeness(const std::string& a, const std::string& b) {
   auto [shorter, longer] = std::pair(letters_of(a), letters_of(b));
   if (shorter.size() > longer.size()) std::swap(shorter, longer);
@@ -35,7 +36,7 @@ std::string text_of(const Json* value) {
   return value == nullptr ? "none" : to_string(*value, JsonStyle::by_value);
 }
 
-// "a to b". Of long values it shows the part where they begin to differ.
+// Returns "<older> to <newer>". For long values, it shows the part where they start to differ.
 std::string from_to(const Json* older, const Json* newer) {
   const auto written = [](const Json* value) {
     return value == nullptr ? "none" : to_string(*value, JsonStyle::canonical);
@@ -59,7 +60,7 @@ std::vector<std::string> items_missing_from(const Json& other, const Json& list)
   return missing;
 }
 
-// Empty if the lists differ only in their order.
+// Returns an empty string if the lists differ only in their order.
 std::string gains_and_losses(const Json& older, const Json& newer) {
   const std::string gained = list_for_people(items_missing_from(older, newer));
   const std::string lost = list_for_people(items_missing_from(newer, older));
@@ -79,7 +80,8 @@ Json with_keyword_of(const Json& source, const std::string& keyword, Json schema
   return schema;
 }
 
-// Flattening loses what tells several branches apart, but nothing of one branch beside null.
+// Returns the branches other than null, if there are several. Flattening loses the differences
+// between such branches. It loses nothing if there is only one.
 std::vector<Json> branches_that_flatten_badly(const Json& schema, const char* keyword) {
   std::vector<Json> branches = schema[keyword].items();
   std::erase_if(branches, [](const Json& branch) { return TypeSet(branch).is_only_null(); });
@@ -92,7 +94,8 @@ std::string within(const std::string& path, const std::string& name) {
 
 class Differ {
  public:
-  // The three are the records' schemas as written, which is how a target reads them.
+  // The three schemas describe whole records, and are passed as written, because that is how a
+  // target reads them.
   Differ(const Json& older, const Json& newer, const Json& earlier, const Coexistence& coexist,
          const ColumnComparison& compare_columns)
       : older_(older),
@@ -133,13 +136,15 @@ class Differ {
     changes.push_back({change_class, kind, path, std::move(description)});
   }
 
-  // Returns whether the type was replaced, so that the other keywords are about other values.
+  // Returns whether the type was replaced by an incompatible one. The other keywords then describe
+  // different values, and are not worth comparing.
   bool compare_types(const Json& a, const Json& b, const std::string& path, bool is_record) {
     const TypeSet from(a);
     const TypeSet to(b);
     ChangeClass change_class = ChangeClass::compatible;
     if (!from.same_apart_from_null(to)) {
-      // A property that could only be null has had a text column.
+      // If the property could only be null, targets gave it a text column, which can hold the new
+      // type.
       if (!is_record && !from.includes(to) && !from.is_only_null())
         change_class = to.includes(from) ? ChangeClass::widening : ChangeClass::breaking;
       add(change_class, "type", path, from.describe() + " to " + to.describe());
@@ -226,7 +231,7 @@ class Differ {
                            "likely renamed to " + successor->key,
                            are_columns ? successor->key : ""});
         compare(older, successor->value, Json(), within(path, successor->key));
-        // It gets a column of its own.
+        // The new name gets a new column, so no existing column has to change.
         for (SchemaChange& change : std::span(changes).subspan(first))
           change.change_class = ChangeClass::compatible;
       } else {
@@ -237,7 +242,8 @@ class Differ {
       compare_added(*member, earlier.find(member->key), path, are_columns);
   }
 
-  // `once` is what the property was before it was dropped, if it comes back.
+  // If the property was dropped earlier and now comes back, `once` is the schema that it had.
+  // Otherwise `once` is null.
   void compare_added(const Json::Member& member, const Json* once, const std::string& parent,
                      bool is_column) {
     const std::string path = within(parent, member.key);
@@ -253,8 +259,9 @@ class Differ {
     if (is_column) compare_column(member.key, earlier_, first);
   }
 
-  // Some changes matter only through the column that they make, such as one of x-sql-datatype or of
-  // the order in an anyOf. The changes from `first` on are those of this property.
+  // Some changes matter only because they lead to a different column, such as a change of
+  // x-sql-datatype or of the order in an anyOf. `first` is the index in `changes` of this
+  // property's first change.
   void compare_column(const std::string& name, const Json& older_record, std::size_t first) {
     const auto column =
         compare_columns_(older_record["properties"][name], newer_["properties"][name]);
@@ -277,8 +284,10 @@ class Differ {
     return TypeSet(flatten_schema(a)).same_apart_from_null(TypeSet(flatten_schema(b)));
   }
 
-  // Of the properties of its type that appear as it vanishes, the one with the same name in another
-  // style, or else the only one with a like name: several would be a split.
+  // Finds the likely new name of a dropped property among the `added` properties of the same type,
+  // and removes it from `added`. The same name in another style wins. Otherwise there must be
+  // exactly one similar name, because several suggest that the property was split. Returns null if
+  // there is no such name.
   const Json::Member* take_successor(const std::string& name, const Json& schema, bool is_top_level,
                                      std::vector<const Json::Member*>& added) const {
     std::multimap<std::size_t, const Json::Member*> likely;

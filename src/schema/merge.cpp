@@ -20,7 +20,8 @@ std::string describe(const Json& schema) {
          (size.empty() ? "" : " of " + size);
 }
 
-// Adds what `part`, which every valid value also satisfies, says beyond `schema`.
+// Copies into `schema` the keywords and properties that only `part` has. This is safe because every
+// valid value satisfies `part` too.
 void absorb(Json& schema, const Json& part) {
   for (const auto& [keyword, value] : part.members()) {
     Json* existing = schema.find(keyword);
@@ -45,14 +46,14 @@ const Json& column_schema_of(const Json& property) {
   return first == branches.end() ? property : *first;
 }
 
-// A version that loads alone has values that fit its own column. The merged column may ask no more
-// of them than that one did.
+// If a version loads on its own, its values fit the column that a target picks for it. This loosens
+// `merged` where needed, so that those values also fit the merged column.
 void keep_loadable(std::initializer_list<const Json*> versions, Json& merged) {
   const TypeSet types(merged);
   for (const Json* version : versions) {
     if (TypeSet(*version).is_only_null()) continue;
     const Json& column = column_schema_of(*version);
-    // With a format such as date-time, targets parse every value, and fail on one that is no
+    // With a format such as date-time, targets parse every value, and fail on one that is not a
     // string.
     const bool keeps_format =
         column.contains("format") && TypeSet(column).same_apart_from_null(types);
@@ -148,7 +149,8 @@ class Merger {
     return merged;
   }
 
-  // What a version says of a property that it does not list: null, or what its catch-alls allow.
+  // Returns the schema that a version implies for a property that it does not list. That is null,
+  // plus whatever its patternProperties and additionalProperties allow.
   static Json undeclared_property(const Json& object) {
     Json allowed = null_schema();
     const auto allow = [&](const Json& schema) { allowed = Merger().merge(allowed, schema, "*"); };
@@ -171,7 +173,7 @@ class Merger {
     }
   }
 
-  // Where either version lacks the keyword, anything goes, and so the result lacks it too.
+  // A version that lacks the keyword accepts anything there, so the result must then lack it too.
   void merge_subschema(const char* keyword, const Json& a, const Json& b, const std::string& path,
                        Json& merged) {
     if (a.contains(keyword) && b.contains(keyword)) {
@@ -214,14 +216,15 @@ bool names_null(const Json& branch) {
   return !types.is_any() && types.admits("null") && !may_refuse_null(branch) && !is_choice(branch);
 }
 
-// Returns false, and may leave the work half done, if that takes more than adding to lists.
+// Makes `schema` accept null, by adding to its list of types or of branches. Returns false if that
+// is not enough, and may then leave `schema` partly changed.
 bool admit_null(Json& schema) {
   if (may_refuse_null(schema)) return false;
   const Json only_null = Json::object({{"type", Json::string("null")}});
   if (const TypeSet types(schema); !types.admits("null")) {
     schema.set("type", types.joined_with(TypeSet(only_null)).to_json());
   }
-  // Null must match no more than one of these.
+  // A oneOf would refuse null if it matched more than one branch.
   const auto may_take_null = [](const Json& branch) { return TypeSet(branch).admits("null"); };
   const auto& exclusive = schema["oneOf"].items();
   if (std::ranges::count_if(exclusive, may_take_null) >

@@ -14,7 +14,7 @@
 namespace singerlake {
 namespace {
 
-// The contents of the classes that \s and \S stand for. RE2's own know only ASCII, less \v.
+// The characters that \s and \S stand for. RE2's own \s has only ASCII white space, and lacks \v.
 constexpr std::string_view white_space =
     R"(\t-\r \x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff})";
 constexpr std::string_view all_but_white_space =
@@ -123,8 +123,8 @@ std::optional<Pattern> Pattern::compile(std::string_view pattern, Dialect dialec
 }
 
 bool Pattern::is_refused_by_python(std::string_view pattern) {
-  // An escape of a letter that Python does not know, a named group as ECMAScript spells it, or a
-  // range that starts with a class, as in [\w-.].
+  // This matches an escaped letter that Python does not know, a named group in ECMAScript's syntax,
+  // or a range that starts with a class, as in [\w-.].
   static const RE2 foreign_syntax(
       R"((?:^|[^\\])(?:\\\\)*(?:\\[ceghijklmopqyzCEFGHIJKLMOPQRTVXY]|\\u\{|\(\?<\pL|\[[^\]]*\\[dsw]-[^\]]))");
   if (RE2::PartialMatch({pattern.data(), pattern.size()}, foreign_syntax)) return true;

@@ -19,7 +19,7 @@ bool holds_schemas(std::string_view keyword) {
                              "contains", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"});
 }
 
-// One step of a JSON Pointer.
+// Follows one step of a JSON Pointer. Returns null if there is no such child.
 const Json* child_of(const Json& parent, std::string step) {
   for (std::size_t at = 0; (at = step.find('~', at)) != std::string::npos; ++at) {
     step.replace(at, 2, step.compare(at, 2, "~1") == 0 ? "/" : "~");
@@ -62,7 +62,8 @@ class Inliner {
     if (holds_schemas_by_name(keyword)) {
       for (auto& member : copied.members()) member.value = copy(member.value, depth + 1);
     }
-    // Under these keywords, a subschema that accepts more can make the whole accept less.
+    // A truncated reference accepts more than the original did. Under these keywords, that could
+    // make the whole schema accept less. So oneOf then becomes anyOf, and the others are dropped.
     if (truncations_ == truncations_before ||
         !is_one_of(keyword, {"oneOf", "not", "if", "contains"})) {
       result.set(keyword, std::move(copied));

@@ -18,7 +18,8 @@
 namespace singerlake {
 namespace {
 
-// Each of these returns a keyword's value as it should be, or nullopt if the keyword must go.
+// The functions below return the corrected value of a keyword, or nullopt if the keyword must be
+// removed.
 using Repaired = std::optional<Json>;
 
 Repaired kept_if(bool is_sound, const Json& value) {
@@ -110,7 +111,7 @@ class SchemaRepairer {
   explicit SchemaRepairer(Json original) : original_(std::move(original)) {}
 
   void repair_record(Json& schema) {
-    // Targets look for the columns at the top alone.
+    // Targets look for columns only in the top-level `properties`.
     if (!schema.contains("properties")) {
       Json flat = flatten_schema(inline_references(schema));
       if (flat.contains("properties")) {
@@ -151,8 +152,9 @@ class SchemaRepairer {
     });
   }
 
-  // Draft 4 has "maximum": 100 with "exclusiveMaximum": true for "exclusiveMaximum": 100. The plain
-  // bound stays beside the new one, since targets pick an integer column's size by it.
+  // Draft 4 writes "maximum": 100 with "exclusiveMaximum": true, where later drafts write
+  // "exclusiveMaximum": 100. We keep the plain bound beside the new one, because targets use it to
+  // pick the size of an integer column.
   void respell_draft4_bounds(Json& schema, const std::string& path) {
     for (const auto& [plain, exclusive] :
          {std::pair{"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}}) {
@@ -197,7 +199,8 @@ class SchemaRepairer {
     }
   }
 
-  // Of a long list of properties, the user needs to see the one that is wrong.
+  // Returns the first member that the repair changed, so that a message about a long list of
+  // properties shows the wrong one. If there is no such member, returns the whole value.
   static Json first_difference(const Json& value, const Repaired& repaired) {
     for (std::size_t i = 0;
          repaired && i < std::min(value.members().size(), repaired->members().size()); ++i) {
@@ -234,7 +237,7 @@ void loosen_values(Json& schema) {
     if (is_one_of(keyword, {"not", "if", "oneOf", "propertyNames"})) return;
     admit_null_value(part);
     if (has_too_fine_a_multiple(part)) part.erase("multipleOf");
-    // Targets would try to parse the values that are no strings as times too.
+    // With a time format, targets would try to parse even the values that are not strings.
     const TypeSet types(part);
     if (is_time_format(part["format"].text()) && !types.is_any() && types.admits("string") &&
         types.describe() != "string") {

@@ -28,7 +28,8 @@ TypeSet TypeSet::joined_with(const TypeSet& other) const {
   for (const std::string& name : other.names_) joined.add(name);
   if (joined.has("number")) std::erase(joined.names_, "integer");
 
-  // target-postgres has no column for booleans mixed with numbers, unless it may take text.
+  // target-postgres has no column type for a mix of booleans and numbers. If strings are allowed
+  // too, it uses a text column.
   const auto mixes = [](const TypeSet& set) {
     return set.has("boolean") && (set.has("integer") || set.has("number"));
   };

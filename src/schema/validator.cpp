@@ -30,7 +30,7 @@ using Check = std::function<bool(std::string_view value, Violation* violation)>;
 
 struct RecordValidator::Node {
   std::vector<Check> checks;
-  bool is_exact = true;  // If not, it accepts some values that its schema refuses.
+  bool is_exact = true;  // False if the node accepts some values that its schema refuses.
 
   bool accepts(std::string_view value, Violation* violation = nullptr) const {
     return std::ranges::all_of(checks, [&](const Check& check) { return check(value, violation); });
@@ -58,7 +58,8 @@ Check with_rule(std::string rule, ValueCheck holds) {
   };
 }
 
-// What `properties`, `patternProperties`, `additionalProperties` and `propertyNames` ask together.
+// Checks `properties`, `patternProperties`, `additionalProperties` and `propertyNames` in one pass
+// over an object.
 struct MemberRules {
   std::unordered_map<std::string, Node> declared;
   std::vector<std::pair<Pattern, Node>> by_pattern;
@@ -89,7 +90,7 @@ struct MemberRules {
   }
 };
 
-// What `items`, `prefixItems` and `additionalItems` ask together.
+// Checks `items`, `prefixItems` and `additionalItems` in one pass over an array.
 struct ItemRules {
   std::vector<Node> leading;
   Node others;
@@ -192,7 +193,8 @@ class SchemaCompiler {
         std::ranges::move(branch.checks, std::back_inserter(node.checks));
       return;
     }
-    // A branch that lets too much through could be a second match.
+    // An inexact branch could be a false second match, so a oneOf with such a branch is checked as
+    // an anyOf.
     const bool wants_one = keyword == "oneOf" && std::ranges::all_of(branches, &Node::is_exact);
     node.checks.push_back(with_rule(
         wants_one ? "does not fit exactly one branch of oneOf" : "fits no branch of " + keyword,
@@ -215,7 +217,7 @@ class SchemaCompiler {
             return false;
           }));
     } else if (!test.is_exact) {
-      return;  // Here a test that lets too much through would refuse valid values.
+      return;  // Under `not` or `if`, a test that accepts too much would refuse valid values.
     } else if (keyword == "not") {
       node.checks.push_back(with_rule(
           "fits the schema under not",
@@ -289,7 +291,8 @@ RecordValidator::RecordValidator(const Json& schema, Dialect dialect) {
 
 std::optional<Violation> RecordValidator::check(std::string_view value) const {
   if (root_->accepts(value)) return std::nullopt;
-  // Of a name that is repeated only the last value counts, and rewriting the text drops the others.
+  // Check again to explain the failure. If a name is repeated, only its last value counts, so this
+  // time the text is rewritten without the earlier values.
   Violation violation;
   if (root_->accepts(to_string(Json::from_checked(value)), &violation)) return std::nullopt;
   return violation;

@@ -63,7 +63,7 @@ ValueCheck type_check(const Json& schema, Dialect dialect) {
                           : written.as_strings().value_or(std::vector<std::string>());
   if (names.empty() || !std::ranges::all_of(names, is_type_name)) return nullptr;
 
-  // All but an integer can be told by a value's first byte.
+  // Every type except integer can be recognized by the value's first byte.
   const TypeSet types(schema);
   std::array<bool, 256> may_start{};
   for (const auto& [type, first_bytes] : {std::pair{"null", "n"},

@@ -61,7 +61,8 @@ class SystemDisk : public Disk {
     return outcome(::lstat(path.c_str(), &status));
   }
 
-  // Some file systems make their inode numbers up, so the count of links must agree too.
+  // Some file systems invent inode numbers, so equal numbers prove nothing unless the file also has
+  // more than one link.
   int find_link(const std::string& from, const std::string& to) override {
     struct stat source{};
     struct stat target{};

@@ -21,10 +21,12 @@ FileStat to_file_stat(const struct stat& status) {
           {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
 }
 
-// Tells when a folder is met again under another name, through a symbolic link or a bind mount.
+// Detects a folder that is reached again under another name, through a symbolic link or a bind
+// mount.
 //
-// Device and inode alone cannot tell: btrfs subvolumes that are exported over NFS all share theirs.
-// Within one mount, a folder has just one real path, so there the path decides.
+// The device and inode numbers are not enough, because btrfs subvolumes that are exported over NFS
+// all have the same ones. Within one mount a folder has only one real path, so there we compare
+// paths.
 class VisitedFolders {
  public:
   bool has_met(const std::string& path, int descriptor) {
@@ -49,7 +51,8 @@ class VisitedFolders {
   std::set<std::string> real_paths_;
 };
 
-// Trusts the types in the folder's entries, so that a listing costs no stat for each file.
+// Lists a tree of folders. It trusts the file types in the directory entries, which saves a stat
+// call for each file.
 class Walk {
  public:
   Walk(const Store& store, const Store::Visit& visit) : store_(store), visit_(visit) {}
@@ -69,7 +72,8 @@ class Walk {
       throw failure_of(first->first);
   }
 
-  // The same for all that `choice` wants. Other taps' folders are often closed to us.
+  // Like require_whole(), but only for the folders that `choice` wants. We often lack permission to
+  // list the folders of other taps.
   void require_chosen(FolderChoice& choice) const {
     if (failures_.empty()) return;
     for (const std::string& folder : chosen_folders(choice, std::bind_front(&Walk::names_in, this)))
@@ -139,7 +143,7 @@ class Walk {
   std::set<std::string> folders_;
   std::set<std::string> links_;
   std::set<std::string> met_;
-  std::map<std::string, int> failures_;  // With the errno.
+  std::map<std::string, int> failures_;  // The errno for each folder that failed to list.
   VisitedFolders visited_;
 };
 
@@ -182,7 +186,8 @@ void LocalStore::list(const Visit& visit) const {
   walk.require_whole("");
 }
 
-// A disk lists quickly, so all is listed, which also finds a chunk in another stream's folder.
+// Listing a local disk is fast, so this lists every folder. That also finds a chunk that is filed
+// in another stream's folder.
 void LocalStore::list_chosen(FolderChoice& choice, const Visit& visit) const {
   if (is_single_file()) return list(visit);
   Walk walk(*this, visit);

@@ -26,7 +26,8 @@ void check(int error_number, std::string_view what, const std::string& path) {
                               : error;
 }
 
-// How a file system says that it has no such operation.
+// Returns whether this is an error with which file systems refuse an operation that they do not
+// support.
 bool is_unsupported(int error_number) {
   return error_number == EPERM || error_number == EOPNOTSUPP || error_number == ENOSYS ||
          error_number == EINVAL || error_number == EMLINK || error_number == EACCES;
@@ -34,7 +35,8 @@ bool is_unsupported(int error_number) {
 
 void sync_folder(Disk& disk, const std::string& path) {
   const int outcome = disk.sync_folder(path);
-  // Nothing more can be done where folders cannot be synced, or where we may not read this one.
+  // Ignore the failure if the file system cannot sync folders, or if we may not open this one.
+  // There is nothing else to try.
   if (!is_unsupported(outcome)) check(outcome, "cannot sync the folder", path);
 }
 
@@ -81,8 +83,8 @@ class LocalDraft : public Draft {
   }
 
  private:
-  // On NFS, link may report a failure after it has succeeded, if the server's first reply was lost.
-  // Taking that for a name in use would store the chunk twice.
+  // On NFS, link() may report a failure after it has succeeded, if the server's first reply was
+  // lost. If we took that to mean that the name is in use, we would store the chunk twice.
   int link_to(const std::string& target) {
     const int outcome = disk_.link(path_, target);
     if (outcome == 0) return 0;
@@ -90,8 +92,9 @@ class LocalDraft : public Draft {
     return found == ENOENT ? outcome : found;
   }
 
-  // The last resort: only the writer that creates the claim may use the name. The claim of a
-  // killed writer stays, and merely makes that name count as taken.
+  // The last resort, for file systems that have only a plain rename. A writer claims a name by
+  // creating a lock file for it, and only that writer may use the name. If the writer is killed,
+  // its lock file stays, which only makes that name count as taken.
   int rename_under_claim(const std::string& name) {
     const std::string claim = folder_ + '.' + to_hex(digest_of(name)) + ".lock";
     std::unique_ptr<Disk::File> unused;
@@ -119,7 +122,7 @@ LocalWriter::LocalWriter(const std::string& root, std::shared_ptr<Disk> disk)
   root_ += '/';
 }
 
-// It takes every step that a chunk takes, since a mount may fail at any one of them.
+// This goes through every step of publishing a chunk, because a mount may fail at any one of them.
 void LocalWriter::check_writable(const std::string& folder) {
   const std::string name = hidden_name();
   const auto draft = draft_in(folder);
@@ -147,7 +150,8 @@ std::unique_ptr<Draft> LocalWriter::draft_in(const std::string& folder) {
   return std::make_unique<LocalDraft>(*disk_, location(folder));
 }
 
-// A folder that is there already is synced too: whoever made it may have died before doing so.
+// Even if the folder exists already, its parent is synced, because the process that created the
+// folder may have died before syncing.
 void LocalWriter::make_durable(const std::string& folder_path) {
   if (folder_path == "/" || durable_folders_.contains(folder_path)) return;
   const std::string parent =
@@ -160,7 +164,8 @@ void LocalWriter::make_durable(const std::string& folder_path) {
   if (outcome == 0 || parent_is_ours) {
     sync_folder(*disk_, parent);
   } else {
-    disk_->sync_folder(parent);  // It may be on a file system that is not ours to write.
+    // Ignore a failure here: the parent may be on a file system that we cannot write.
+    disk_->sync_folder(parent);
   }
   durable_folders_.insert(folder_path);
 }

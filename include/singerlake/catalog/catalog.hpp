@@ -16,7 +16,7 @@ using PropertyPath = std::vector<std::string>;
 
 struct CatalogStream {
   std::string name;
-  std::string wanted_name;  // What the catalog would have the stream sent as.
+  std::string wanted_name;  // The name under which the catalog asks for the stream to be sent.
   bool selected = false;
   bool is_full_table = false;
   Selection selection;
@@ -33,8 +33,8 @@ class Catalog {
   explicit Catalog(const Json& document);
 
   const std::vector<CatalogStream>& streams() const { return streams_; }
-  // Says which parts of the catalog have no effect, whatever the lake holds, and what to do
-  // instead.
+  // Returns warnings about parts of the catalog that have no effect, whatever the lake holds. Each
+  // says what to do instead.
   const std::vector<std::string>& warnings() const { return warnings_; }
   const CatalogStream* find(std::string_view stream) const;
 

@@ -1,5 +1,7 @@
-// Discovery leaves fingerprints in a catalog's metadata. What still matches its fingerprint is
-// merely stale; what does not, or has none, is the user's own word.
+// Fingerprints tell a user's edits to a catalog from parts that are merely out of date. Discovery
+// stores a fingerprint of each property's schema, and of the key, in the catalog's metadata. A part
+// that still matches its fingerprint came from discovery, so the lake's newer schema may widen or
+// replace it. A part that does not match, or has no fingerprint, was written by the user.
 #pragma once
 
 #include <string>
@@ -12,10 +14,11 @@ namespace singerlake {
 constexpr std::string_view schema_fingerprint_key = "singerlake.schema-fingerprint";
 constexpr std::string_view key_fingerprint_key = "singerlake.key-fingerprint";
 
-// It survives a runner's loading and saving of the catalog, which may respell numbers.
+// The fingerprint stays the same when a runner loads and saves the catalog, even if that changes
+// the spelling of numbers.
 std::string fingerprint_of(const Json& value);
 
-// A schema without its `properties`, which have fingerprints of their own.
+// Returns `schema` without its `properties`, which have fingerprints of their own.
 Json own_keywords(const Json& schema);
 
 // Removes the legacy `selected` from a schema and its properties.

@@ -10,11 +10,13 @@ namespace singerlake {
 // Both functions find edits to a catalog that have no effect. Each result is the end of a sentence
 // about the stream, and says how to get what the user seems to want.
 
-// These show in the catalog's `entry` alone. `stream` is what was read from it.
+// Finds the edits that can be seen in the catalog's `entry` alone. `stream` is the parsed form of
+// that entry.
 std::vector<std::string> ignored_parts_of(const Json& entry, const CatalogStream& stream);
 
-// These show only beside the lake's schema, and are ways in which a property that the user meant to
-// keep back goes out. `keys` are those that the stream is sent with.
+// Finds the edits that can be seen only by comparing with the lake's schema. In each case, a
+// property that the user meant to leave out is still sent. `keys` are the key properties that the
+// stream is sent with.
 std::vector<std::string> ignored_deselections(const CatalogStream& stream, const Json& lake_schema,
                                               const std::vector<std::string>& keys);
 

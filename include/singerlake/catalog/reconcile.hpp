@@ -14,8 +14,8 @@ struct ReconciledSchema {
   std::vector<std::string> misfits;  // Edited properties that the lake's records may not fit.
 };
 
-// The lake's schema with a catalog's laid over it. What the user edited wins, and the rest of the
-// catalog is one more version to merge.
+// Combines the lake's schema with the catalog's. The parts that the user has edited win. The rest
+// of the catalog's schema is merged in as one more version.
 ReconciledSchema reconcile(const Json& lake_schema, const CatalogStream& stream);
 
 }  // namespace singerlake

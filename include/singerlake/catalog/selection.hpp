@@ -10,17 +10,18 @@
 
 namespace singerlake {
 
-// What a catalog says of one property and those within it. The root stands for the record.
+// What a catalog selects of one property and of the properties nested in it. The root stands for
+// the record.
 struct Selection {
   std::string name;
-  std::string quoted_name;  // As most records spell it.
+  std::string quoted_name;  // The name as a JSON string, the way most records spell it.
   bool kept = true;
-  bool is_deselected = false;       // It may be kept all the same, if its inclusion is automatic.
-  bool holds_back_unknown = false;  // Properties that are not among `properties` go.
-  bool is_whole = true;             // Nothing within it goes.
+  bool is_deselected = false;       // Still kept if its inclusion is automatic.
+  bool holds_back_unknown = false;  // Properties not listed in `properties` are dropped.
+  bool is_whole = true;             // Nothing nested in it is dropped.
   std::vector<Selection> properties;
   std::map<std::string, std::size_t, std::less<>> index_of;
-  std::vector<Selection> items;  // None, or one that speaks for each item of an array.
+  std::vector<Selection> items;  // Empty, or one selection for all items of an array.
 
   const Selection* find(std::string_view property) const {
     const auto known = index_of.find(property);
@@ -28,8 +29,9 @@ struct Selection {
   }
 };
 
-// `schema` without what `selection` drops, though the top-level `keys` stay. The paths of the
-// properties that go only for being unknown are added to `held_back`.
+// Returns `schema` without the properties that `selection` drops. The top-level `keys` are always
+// kept. If a property is dropped only because the catalog does not list it, its path is added to
+// `held_back`.
 Json project_schema(const Json& schema, const Selection& selection,
                     const std::vector<std::string>& keys, std::vector<std::string>& held_back);
 

@@ -13,7 +13,7 @@ namespace singerlake {
 
 using CompressedMember = std::future<std::unique_ptr<SpillBuffer>>;
 
-// Compresses pieces of chunks on all workers.
+// Compresses the members of chunks in parallel.
 class CompressorPool {
  public:
   explicit CompressorPool(const IngestOptions& options)
@@ -23,7 +23,7 @@ class CompressorPool {
 
   SpillSpace& space() { return space_; }
 
-  // Waits while the workers are behind, which in turn holds the tap back.
+  // Blocks while the workers are behind. That stops us from reading, which slows the tap down.
   CompressedMember compress(std::unique_ptr<SpillBuffer> plain);
 
  private:

@@ -8,8 +8,8 @@
 
 namespace singerlake {
 
-// The way from the reading thread to the lake, which all streams share. The order of the members
-// is the order in which they need each other.
+// The stages between the reading thread and the lake, which all streams share. Each member is
+// declared after those that it depends on.
 struct IngestContext {
   // The arguments must outlive the context.
   IngestContext(WritableStore& store, const IngestOptions& settings, ByteSink& state_output)
@@ -19,7 +19,8 @@ struct IngestContext {
     if (auto state = watermark.take_safe_state()) publisher.echo(std::move(state));
   }
 
-  // Now, to the microsecond that databases keep. It never goes back, even if the clock does.
+  // Returns the current time, rounded down to the microseconds that databases keep. The result
+  // never decreases, even if the clock is set back.
   Instant time_of_receipt() {
     Instant now = Instant::now();
     now.nanoseconds -= now.nanoseconds % 1000;

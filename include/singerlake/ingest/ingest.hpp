@@ -19,8 +19,9 @@ struct IngestSummary {
   std::uint64_t bytes = 0;  // As stored.
 };
 
-// Stores the messages of `input`, and writes each STATE's value to `state_output` once all before
-// it is durable. Before it throws for bad input or a stop, it publishes what it holds.
+// Stores the messages of `input`. It writes the value of a STATE to `state_output` only once every
+// message before that STATE is durable. On bad input or a request to stop, it publishes the
+// messages that it holds, and then throws.
 IngestSummary ingest(Input& input, WritableStore& store, const IngestOptions& options,
                      ByteSink& state_output, Log& log, Progress& progress,
                      const std::stop_token& stop);

@@ -9,18 +9,19 @@
 
 namespace singerlake {
 
-// A chunk that is complete, though its members may still be with the workers.
+// A chunk that takes no more lines. The workers may still be compressing its members.
 struct SealedChunk {
   std::string stream;
   SecondRange range;
   std::vector<CompressedMember> members;
 };
 
-// A chunk that is being filled. Each full member goes off to be compressed at once.
+// A chunk that is being filled. Each member is sent off to be compressed as soon as it is full.
 class OpenChunk {
  public:
-  // The SCHEMA gets a member of its own, so that a reader of headers unpacks only that.
-  // `time` must be that of the first message to come, if any does.
+  // The SCHEMA gets a member of its own, so that a reader that wants only the schema decompresses
+  // nothing else. `time` must be the time of the first message that will be added, if there is one.
+  // `member_size` must be above 0.
   OpenChunk(CompressorPool& compressors, std::size_t member_size, std::string_view schema_line,
             Instant time);
 

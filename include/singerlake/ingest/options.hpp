@@ -19,7 +19,7 @@ struct IngestOptions {
   std::chrono::duration<double> max_chunk_age{};
   bool validate_records = false;
   bool add_record_metadata = false;
-  std::optional<std::uint64_t> max_errors = 0;  // Nothing means no limit.
+  std::optional<std::uint64_t> max_errors = 0;  // nullopt means no limit.
   TimeZone time_zone;
 
   std::size_t workers = 1;

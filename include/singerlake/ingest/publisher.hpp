@@ -12,25 +12,27 @@
 
 namespace singerlake {
 
-// Makes things durable on a thread of its own, strictly in the order given, and does nothing more
-// once one has failed. So when a state is echoed, everything given before it is in the lake.
+// Writes chunks and rejected lines to the lake, and echoes states, on a thread of its own. Jobs run
+// strictly in the order given, and once a write to the lake has failed, all later jobs are skipped.
+// So when a state is echoed, everything that was queued before it is durable.
 class Publisher {
  public:
   // The arguments must outlive the publisher. Throws if the lake cannot be written.
   Publisher(WritableStore& store, const IngestOptions& options, ByteSink& state_output);
 
-  // These wait while many jobs are queued, and throw nothing: check() does.
+  // These queue a job, and block while the queue is full. They do not throw if a job fails; check()
+  // does.
   void publish(SealedChunk chunk);
   void publish_if_stream_has_none(SealedChunk chunk);
   void publish(std::unique_ptr<Rejects> rejects);
   void echo(std::shared_ptr<const std::string> state);
 
-  // Throws the first failure so far.
+  // Throws if a job has failed.
   void check() const;
   void wait_until_idle();
 
   std::string rejects_location() const { return store_.location(rejects_folder_); }
-  // Call these only when idle.
+  // Call these only after wait_until_idle().
   std::uint64_t chunks_written() const { return chunks_written_; }
   std::uint64_t bytes_written() const { return bytes_written_; }
 

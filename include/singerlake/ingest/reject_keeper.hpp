@@ -7,18 +7,20 @@
 
 namespace singerlake {
 
-// Keeps the lines that cannot be stored. Like a chunk, they are durable before any later STATE.
+// Saves the lines that cannot be stored in a chunk. Like chunks, they are made durable before any
+// later STATE is echoed.
 class RejectKeeper : public StateWatermark::Holder {
  public:
   // The arguments must outlive the keeper.
   RejectKeeper(IngestContext& context, Log& log) : context_(context), log_(log) {}
 
-  // Keeps the line. Then it warns, or throws if this is one more than max_errors allows.
+  // Keeps the line and logs a warning. Throws instead of warning if there are now more rejected
+  // lines than max_errors allows.
   void reject(const Place& place, const Error& cause, const SpillBuffer& original);
   // Keeps the line, and throws whatever max_errors is.
   [[noreturn]] void reject_fatally(const Place& place, const Error& cause,
                                    const SpillBuffer& original);
-  // Only keeps it.
+  // Keeps the line, without warning or throwing.
   void keep(const Place& place, const Error& cause, const SpillBuffer& original);
 
   void flush() override;

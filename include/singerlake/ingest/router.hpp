@@ -12,7 +12,7 @@
 
 namespace singerlake {
 
-// Makes each SCHEMA, RECORD and ACTIVATE_VERSION into the line to store, and gives it to the
+// Turns each SCHEMA, RECORD and ACTIVATE_VERSION into the line to be stored, and passes that to the
 // writer of its stream.
 class Router {
  public:

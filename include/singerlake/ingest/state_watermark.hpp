@@ -8,8 +8,15 @@
 
 namespace singerlake {
 
-// Who holds input that the publisher has not been given yet, longest first, and so which STATE is
-// safe to echo: the last one before the oldest of them began to hold anything.
+// Decides which STATE is safe to echo.
+//
+// A holder, such as the writer of a stream, buffers input before it passes it to the publisher. The
+// watermark queues the holders in the order in which they began to buffer, and notes for each the
+// latest STATE at that moment. The STATE of the oldest holder is safe, because all input before it
+// has reached the publisher. If the queue is empty, the latest STATE is safe.
+//
+// For example, after STATE 1, a record of "users" and STATE 2, only STATE 1 is safe until "users"
+// is flushed.
 class StateWatermark {
  public:
   using State = std::shared_ptr<const std::string>;
@@ -17,7 +24,7 @@ class StateWatermark {
   class Holder {
    public:
     virtual ~Holder() = default;
-    // Gives all that it holds to the publisher, and leaves the watermark.
+    // Passes all buffered input to the publisher, and calls leave().
     virtual void flush() = 0;
   };
 
@@ -30,17 +37,18 @@ class StateWatermark {
   };
 
  public:
-  // A holder's place in line, if it has one.
+  // A holder's place in the queue, or nullopt if it is not queued.
   using Ticket = std::optional<std::list<Waiting>::iterator>;
 
-  // Both do nothing where `ticket` says that it is done already.
+  // join() does nothing if the holder is already queued, and leave() does nothing if it is not.
   void join(Holder& holder, Ticket& ticket);
   void leave(Ticket& ticket);
-  // For a holder that has lost what it held: it stays in line, so that no later STATE gets past.
+  // A holder calls this if it has lost input. Its entry stays in the queue for good, so that no
+  // later STATE is echoed.
   static void abandon(Ticket& ticket) { ticket.reset(); }
 
   void note_state(std::string_view value) { latest_ = std::make_shared<const std::string>(value); }
-  // Null if there is none, or it was taken before.
+  // Returns the safe STATE, or null if there is none or it has been returned before.
   State take_safe_state();
 
   void flush_those_older_than(std::chrono::duration<double> age);

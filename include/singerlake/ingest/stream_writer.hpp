@@ -9,7 +9,7 @@
 
 namespace singerlake {
 
-// Cuts the messages of one stream into chunks.
+// Splits the messages of one stream into chunks.
 class StreamWriter : public StateWatermark::Holder {
  public:
   struct Activation {
@@ -26,16 +26,19 @@ class StreamWriter : public StateWatermark::Holder {
   std::size_t schema_identity() const { return schema_identity_; }
   // A SCHEMA with a new `identity` starts a new chunk.
   void set_schema(std::string line, std::size_t identity);
-  // There must be a schema. `line` is final.
+  // has_schema() must be true. `line` is stored exactly as it is given.
   void add_record(std::string_view line, Instant time);
-  // Whether this record is the first to sort before one that was given the time of receipt.
+  // A record that states no time is given the time at which we received it, so a later record with
+  // an older time of its own will be replayed before it. Returns true the first time that this
+  // happens in the stream.
   bool is_first_to_overtake(Instant time, bool is_time_of_receipt);
-  // It waits, if need be, for a SCHEMA and for a record to take its time from.
+  // The message is held back until the stream has a SCHEMA and, if the message has no time, until
+  // there is a record to take one from.
   void add_activation(Activation activation);
 
   void flush() override;
-  // For the end of the input: keeps a stream that never had a record, so a replay creates its
-  // table.
+  // Call this at the end of the input. If the stream had a SCHEMA but no other messages, and the
+  // lake has no chunk of it, this stores the SCHEMA alone, so that a replay creates the table.
   void keep_schema_if_unused();
 
   std::uint64_t records() const { return records_; }

@@ -1,3 +1,4 @@
+// Everything that depends on how a chunk's file is named is in this module.
 #pragma once
 
 #include <compare>
@@ -7,15 +8,15 @@
 #include <string_view>
 
 #include "singerlake/base/time/instant.hpp"
-// The one place that knows how a chunk's file is named.
 #include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/codec/codec.hpp"
 
 namespace singerlake {
 
-// Chunks whose paths hint at the same stream. Only the messages can confirm a hint.
+// A group of chunks whose paths suggest the same stream. The path is only a hint: the messages
+// inside decide which stream a chunk holds.
 struct StreamFolder {
-  std::string folder;  // Decoded, and either may be empty.
+  std::string folder;  // Both names are percent-decoded, and either may be empty.
   std::string file_prefix;
 
   bool is_named(std::string_view stream) const {
@@ -28,8 +29,8 @@ struct StreamFolder {
 
 // One file of a lake, as the listing shows it.
 struct Chunk {
-  std::string key;   // In the store.
-  std::string path;  // From the tap's folder.
+  std::string key;   // The file's key in the store.
+  std::string path;  // Relative to the tap's folder.
   std::size_t folder_index = 0;
   std::optional<SecondRange> named_range;
   std::uint64_t sequence = 0;
@@ -37,7 +38,7 @@ struct Chunk {
   std::string_view file_name() const { return std::string_view(key).substr(key.rfind('/') + 1); }
 };
 
-// Decides between records of one stream that have the same time.
+// The order of chunks, which breaks ties between records of one stream that have the same time.
 struct ChunkOrder {
   SecondRange range;
   std::uint64_t sequence = 0;
@@ -55,29 +56,33 @@ enum class FileRole : std::uint8_t {
 
 FileRole role_of(std::string_view file_name);
 
-// For a name such as "a (1).singer", which file managers and sync tools give a copy: "a.singer".
+// If this is a name that file managers and sync tools give to a copy, returns the name of the
+// original. For example, "a (1).singer" gives "a.singer".
 std::optional<std::string> original_of_copy(std::string_view file_name);
 
 struct ChunkName {
   std::string_view stream;  // Still percent-encoded. Empty unless a time follows it.
   std::optional<SecondRange> range;
   std::uint64_t sequence = 0;
-  std::string_view bare;       // All of a name that holds no time, which may be a stream's too.
-  bool is_flush_time = false;  // Twenty digits and nothing else, as alto names its files.
+  // If the name holds no time, this is the name without its extensions. It may be a stream's name
+  // too.
+  std::string_view bare;
+  bool is_flush_time = false;  // The name is just twenty digits, which is how alto names its files.
 };
 
-// Reads from the right, since stream names hold hyphens and digits. Any name gives a result.
+// Parses the name from the right, because stream names may contain hyphens and digits. It accepts
+// any name.
 ChunkName parse_chunk_name(std::string_view file_name);
 
-// The inverse. `sequence` 0 is not written.
+// The inverse of parse_chunk_name(). A `sequence` of 0 is left out of the name.
 std::string chunk_name_for(std::string_view stream, SecondRange range, std::uint64_t sequence,
                            Codec codec);
 
-// A stream's name or a tap id as it stands in a path. No two names share one, and it neither
-// leaves its folder, hides, nor is too long for a file system.
+// Encodes a stream's name or a tap id for use in a path. Different names give different results. A
+// result never escapes its folder, never counts as hidden, and is never too long for a file system.
 std::string path_part_for(std::string_view name);
 
-// The first time in any file's name, ranged or not.
+// Returns the first time that appears in a file's name, whether or not the name has a range.
 std::optional<Instant> first_time_in_name(std::string_view file_name, const TimeZone& zone);
 
 }  // namespace singerlake

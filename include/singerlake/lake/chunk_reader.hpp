@@ -17,7 +17,7 @@
 
 namespace singerlake {
 
-// A RECORD or an ACTIVATE_VERSION, with all that its file says about it.
+// A RECORD or an ACTIVATE_VERSION, with the time and the schema that its chunk gives it.
 struct TimedMessage {
   const MessageHeader* header;
   Instant time;
@@ -27,7 +27,8 @@ struct TimedMessage {
   bool has_non_finite_number = false;
   const RecordTemplate* fitted = nullptr;
 
-  // `text` is `line`, or an edited copy, of which the template knows nothing.
+  // `text` is either `line` or an edited copy of it. The template is attached only to `line`
+  // itself, because its positions are wrong for a copy.
   RecordLine with_template(std::string_view text) const {
     return {text, text.data() == line.data() ? fitted : nullptr};
   }
@@ -36,12 +37,14 @@ struct TimedMessage {
 class ChunkVisitor {
  public:
   virtual ~ChunkVisitor() = default;
-  // All that it was given so far is void, and the chunk comes again from its first line.
+  // Tells the visitor to discard everything that it has received. The chunk is then read again from
+  // its first line.
   virtual void start_over() = 0;
   virtual void on_schema(const SchemaMessage& schema) = 0;
-  // Mostly in the order of lines, but an ACTIVATE_VERSION may wait for its time or its schema.
+  // Messages arrive in the order of their lines, except that an ACTIVATE_VERSION is delayed until
+  // its time and its schema are known.
   virtual void on_message(const TimedMessage& message) = 0;
-  // Returns whether to pass the line over. The visitor may copy it out of `reader`.
+  // Returns true to skip the line, or false to fail. The visitor may copy the line out of `reader`.
   virtual bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) = 0;
 };
 
@@ -60,12 +63,15 @@ class ChunkReader {
   ChunkReader& operator=(const ChunkReader&) = delete;
   ~ChunkReader() { messages_.close(); }
 
-  // The first SCHEMA, if there is one. No checksum is awaited.
+  // Returns the chunk's first SCHEMA, or null if a RECORD or the end of the file comes first. It
+  // stops reading there, without waiting for a checksum.
   const SchemaMessage* read_header();
-  // What the visitor is given may be trusted only once this has returned.
+  // Checksums are verified last, so the visitor may trust what it has received only after this has
+  // returned.
   void read_all(ChunkVisitor& visitor, Notices& notices);
 
-  // The time for a file in which no record has one, and where that comes from.
+  // Returns the time to use if no record in the file has one, and a notice that says where that
+  // time came from.
   std::pair<Instant, Notice> fallback_time() const;
   const std::string& location() const { return location_; }
 
@@ -104,7 +110,7 @@ class ChunkReader {
   bool is_open_ = false;
   std::map<std::string, StreamState, std::less<>> streams_;
   StreamState* last_stream_ = nullptr;
-  std::optional<Instant> borrowed_time_;  // For a record that has none.
+  std::optional<Instant> borrowed_time_;  // The time to give a record that has none.
   Notice borrowed_from_ = Notice::time_from_neighbour;
 };
 

@@ -10,14 +10,16 @@ namespace singerlake {
 
 // What a chunk's path says about it.
 struct Placement {
-  std::string tap;            // The folders that name it, still encoded. May be empty.
-  std::string stream_folder;  // Decoded. Empty where there is none.
-  std::string file_prefix;    // The same of the stream in the file's name.
-  std::string path_from_tap;  // The folders from the tap's down to the file, each with its '/'.
+  std::string tap;            // The folders that name the tap, still encoded. May be empty.
+  std::string stream_folder;  // Decoded. Empty if the path has no stream folder.
+  std::string file_prefix;    // The stream in the file's name, decoded. May be empty.
+  // The folders between the tap's folder and the file, each followed by '/'.
+  std::string path_from_tap;
 };
 
-// Tells tap, stream, hash and partition folders apart in the layouts of all known writers, from
-// names alone, and wherever in the lake the root is.
+// Works out which folders in a path stand for the tap, the stream, a hash or a partition. It uses
+// only their names. It handles the layouts of all known writers, and the root may be at any level
+// of the lake.
 class Layout {
  public:
   Layout(std::string_view root, std::string wanted_tap);

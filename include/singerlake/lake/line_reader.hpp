@@ -8,8 +8,8 @@
 
 namespace singerlake {
 
-// Cuts bytes into lines, and keeps its memory from source to source. For one thread.
-// It hides what editors add: byte order marks, carriage returns and blank lines.
+// Splits bytes into lines, and reuses its memory from source to source. It drops what editors add:
+// byte order marks, carriage returns and blank lines. Only one thread may use it.
 class LineReader {
  public:
   explicit LineReader(std::size_t max_line_size) : max_line_size_(max_line_size) {}
@@ -17,17 +17,20 @@ class LineReader {
   // `source` must outlive the reading.
   void start(ByteSource& source);
 
-  // Empty at the end. The line is valid until the next call, and MessageParser::padding readable
-  // bytes follow it. One that is too long is ErrorKind::bad_line; it is never held whole.
+  // Returns the next line, or an empty view at the end. The line is valid until the next call, and
+  // is followed by MessageParser::padding readable bytes. Throws ErrorKind::bad_line for a line
+  // that is too long, without reading the rest of it into memory.
   std::string_view next();
 
-  // Writes the line last returned or failed as it was, newline and all. Of one that is too long,
-  // this reads the rest.
+  // Writes the original bytes of the current line, including its newline. The current line is the
+  // one that next() last returned or threw for. If it was too long, this reads the rest of it from
+  // the source.
   void copy_whole_line_to(ByteSink& sink);
-  // Whether that line is the last, has no newline, and is only the start of a JSON object.
+  // Returns whether the input seems to end in the middle of the current line: the line has no
+  // newline, and starts a JSON object but is not valid JSON.
   bool is_truncated() const;
 
-  // Of the line last returned or failed, from 1.
+  // Returns the number of the current line, counting from 1.
   std::uint64_t line_number() const { return line_number_; }
 
  private:

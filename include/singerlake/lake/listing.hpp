@@ -10,20 +10,22 @@
 
 namespace singerlake {
 
-// The chunks of one tap, in no set order.
+// The chunks of one tap, in no particular order.
 struct Listing {
-  std::string tap_id;  // Empty where the layout names none.
+  std::string tap_id;  // Empty if the lake's paths name no tap.
   std::vector<StreamFolder> folders;
   std::vector<Chunk> chunks;
-  std::set<std::string> unlisted_streams;  // The names of folders that were not looked into.
+  std::set<std::string> unlisted_streams;  // The stream folders that were not listed.
 };
 
-// Lists a lake without opening a chunk, and warns of data that it passes over. `tap_id` may be
-// empty if there is only one tap. Throws ErrorKind::usage if there is no such tap, or no chunk.
+// Lists one tap's chunks without opening them, and warns about data files that it skips. `tap_id`
+// may be empty if the lake has only one tap. Throws ErrorKind::usage if there is no such tap, or no
+// chunk.
 Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
                   const StreamNarrowing& narrow = {});
 
-// The same for every tap. Since two may end alike, each id is the whole path that selects the tap.
+// Like list_lake(), but for every tap. Each `tap_id` in the result is the tap's whole path, because
+// two taps may have the same last folder name.
 std::vector<Listing> list_all_taps(const Store& store, Log& log);
 
 }  // namespace singerlake

@@ -9,8 +9,9 @@
 
 namespace singerlake {
 
-// The checked messages of a file: decompress, cut into lines, parse. It holds a few megabytes of
-// scratch memory, so each worker keeps one and reuses it.
+// Reads the messages of a file: it decompresses the file, splits it into lines, and checks and
+// parses each line. It holds a few megabytes of scratch memory, so each worker keeps one and reuses
+// it.
 class MessageReader {
  public:
   explicit MessageReader(std::size_t max_line_size) : lines_(max_line_size) {}
@@ -23,7 +24,8 @@ class MessageReader {
   void start(std::unique_ptr<ByteSource> file, std::stop_token stop);
   void close() { file_.reset(); }
 
-  // Null at the end, by when all checksums have passed. Valid until the next call.
+  // Returns the next message, which is valid until the next call. Returns null at the end of the
+  // file, once all checksums have passed.
   const Envelope* next() {
     line_ = lines_.next();
     return line_.empty() ? nullptr : &parser_.parse(line_);
@@ -32,8 +34,8 @@ class MessageReader {
   void copy_whole_line_to(ByteSink& sink) { lines_.copy_whole_line_to(sink); }
   std::uint64_t line_number() const { return lines_.line_number(); }
 
-  // Reads on to the end of a compressed file, and throws if it is damaged. Damage often shows as
-  // a bad line first, and it is the damage that the user must hear of.
+  // Reads the rest of a compressed file, and throws if it is damaged. Damage often shows up first
+  // as a bad line, but the user needs to hear the real cause.
   void check_rest();
 
  private:

@@ -10,7 +10,7 @@
 
 namespace singerlake {
 
-// Oddities in a lake that stop no run.
+// Problems in a lake that deserve a warning, but do not stop the run.
 enum class Notice : std::uint8_t {
   time_from_neighbour,
   time_from_name,
@@ -23,7 +23,7 @@ enum class Notice : std::uint8_t {
   empty_file,
 };
 
-// Counts notices, so that a million alike become one warning that names the first.
+// Counts notices by kind, so that a million of one kind become one warning that names the first.
 class Notices {
  public:
   void add(Notice notice, const std::string& file, std::uint64_t line,

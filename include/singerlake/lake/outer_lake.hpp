@@ -1,5 +1,6 @@
-// Readers take any level of a lake, but a writer that did would start a second lake within the
-// first, where no replay looks.
+// Detects a destination that lies inside an existing lake. A reader may be pointed at any level of
+// a lake. A writer that was pointed at an inner level would start a second lake inside the first,
+// where no replay looks.
 #pragma once
 
 #include <optional>
@@ -9,10 +10,11 @@
 
 namespace singerlake {
 
-// Whether an absolute path or a URL names a raw folder, or leads through raw/<tap_id>/.
+// Returns whether an absolute path or a URL ends in a folder named raw, or contains raw/<tap_id>/.
 bool may_lie_within_lake(std::string folder, const std::string& tap_id);
 
-// The key of a chunk that is in a raw/<tap_id>/ which starts above the store's root.
+// Returns the key of a chunk whose raw/<tap_id>/ starts above the store's root, if there is one.
+// Such a chunk shows that the root is inside a lake.
 std::optional<std::string> chunk_of_outer_lake(const Store& store, const std::string& tap_id);
 
 }  // namespace singerlake

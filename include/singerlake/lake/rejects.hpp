@@ -10,12 +10,14 @@
 
 namespace singerlake {
 
-// Input that could not be used, in its original bytes, each piece with its place and the reason.
+// Collects lines and files that could not be used. It keeps the original bytes of each, with its
+// place and the reason.
 class Rejects {
  public:
   explicit Rejects(SpillSpace& space) : originals_(space), reasons_(space) {}
 
-  // `original` writes a line, or a whole file.
+  // `original` must write the rejected line, or the whole rejected file, to the sink that it is
+  // given.
   void add(const Place& place, std::string_view reason,
            const std::function<void(ByteSink&)>& original);
   void add(const Rejects& later);
@@ -23,7 +25,8 @@ class Rejects {
   std::uint64_t count() const { return count_; }
   void for_each(const std::function<void(const Place&, const std::string& reason)>& visit) const;
 
-  // Adds <time>-<id>.rejected, and beside it a .jsonl with one object for each piece.
+  // Writes the original bytes to <time>-<id>.rejected, and one JSON object for each entry to
+  // <time>-<id>.jsonl.
   void publish(WritableStore& store, const std::string& folder) const;
 
  private:

@@ -7,8 +7,9 @@
 
 namespace singerlake {
 
-// Those of `keys` that begin as a tap's output does, as `some-tap > users.json` leaves it. It only
-// serves a warning, so it looks into a few dozen at most, and passes over any that it cannot read.
+// Returns the keys of files that start like a tap's output, such as the result of `some-tap >
+// users.json`. This only feeds a warning, so it opens at most a few dozen files, and skips those
+// that it cannot read.
 std::vector<std::string> saved_outputs_among(std::vector<std::string> keys, const Store& store);
 
 }  // namespace singerlake

@@ -11,7 +11,7 @@
 
 namespace singerlake {
 
-// What a change means for a table that is loaded from the merged schema. Later is worse.
+// What a change means for a table that is loaded with the merged schema, from harmless to worst.
 enum class ChangeClass : std::uint8_t {
   compatible,
   widening,  // The merged schema absorbs it, but an existing table must change.
@@ -24,10 +24,12 @@ struct SchemaChange {
   std::string kind;      // added, dropped, renamed, type, format, constraint or key.
   std::string property;  // "address.zip", "tags[]". Empty for the record as a whole.
   std::string description;
-  std::string new_name;  // Of a likely rename at the top level, which `renames` can mend.
+  // Set for a likely rename of a top-level property, which the `renames` setting can fix.
+  std::string new_name;
 };
 
-// Whether some version declares both of these top-level properties, so that neither is the other.
+// Returns whether some version declares both of these top-level properties. If so, one is not a
+// rename of the other.
 using Coexistence = std::function<bool(const std::string&, const std::string&)>;
 
 // How the column of a top-level property differs between two of its schemas.
@@ -44,9 +46,10 @@ struct KeyedSchema {
   const std::vector<std::string>& keys;
 };
 
-// Returns nothing only if the two are spellings of one schema, such as "string" and ["string"].
-// `earlier` is all versions before `newer`, merged. A property that comes back is compared with
-// that, since its column is still there.
+// Returns the changes from `older` to `newer`. The list is empty only if the two are spellings of
+// the same schema, such as "string" and ["string"]. `earlier` is the merge of all versions before
+// `newer`. A property that was dropped and comes back is compared with `earlier`, because its
+// column still exists.
 std::vector<SchemaChange> changes_between(KeyedSchema older, KeyedSchema newer, const Json& earlier,
                                           const Coexistence& coexist,
                                           const ColumnComparison& compare_columns);

@@ -14,26 +14,29 @@ struct Widening {
   std::string property;  // "address.zip", "tags[]"
   std::string from;
   std::string to;
-  bool older_changed = true;  // Else the older version was the wider one already.
+  bool older_changed = true;  // False if the older version was already the wider one.
 };
 
-// One JSON Schema for two versions. A record that is valid under either, and holds only what that
-// version declares, is valid under the result. Types join in a `type` array, because targets read
-// only the first branch of an anyOf.
+// Merges two versions of a JSON Schema. If a record is valid under either version, and holds only
+// properties which that version declares, then it is valid under the result. Different types are
+// joined in a `type` array, because targets read only the first branch of an anyOf.
 Json merge_schemas(const Json& older, const Json& newer, std::vector<Widening>& widenings);
 
-// An object with no allOf, anyOf or oneOf at its top that accepts all that `schema` does.
+// Returns a schema object that has no allOf, anyOf or oneOf at its top level, and that accepts
+// everything that `schema` accepts.
 Json flatten_schema(const Json& schema);
 
-// The names of the top-level properties whose schemas pass `test`.
+// Returns the names of the top-level properties whose schemas pass `test`.
 std::vector<std::string> properties_where(const Json& schema,
                                           const std::function<bool(const Json&)>& test);
 
-// The merge of two versions that are one anyOf, oneOf or allOf, annotations and null aside, or of
-// which one is only null. Nothing for any other two.
+// Merges two versions of an anyOf, oneOf or allOf without flattening it. This works if the versions
+// differ only in annotations and in whether they allow null, or if one version allows only null.
+// Otherwise it returns nullopt.
 //
-// It keeps its branches, because targets read the first or none. Made flat, it would give another
-// column in a run that merges than in one that meets a single version.
+// The branches are kept because targets read only the first branch, or none. If the merge were
+// flattened, a run that merges two versions would create a different column than a run that sees
+// only one.
 std::optional<Json> unchanged_choice(const Json& older, const Json& newer);
 
 // Declares `properties`, an object of schemas by name, at the top of `schema`.

@@ -6,16 +6,18 @@
 
 namespace singerlake {
 
-// `root` with each local $ref replaced by what it points to, and without its definitions.
+// Returns `root` with each local $ref replaced by the schema that it points to, and with the
+// definitions removed.
 //
-// A reference back into itself, or one met after the result has grown very large, gives only its
-// target's type. That accepts more, never less. Remote references stay, and are never fetched.
+// A recursive reference is replaced by only the type of its target, and so is any reference once
+// the result has grown very large. The result may therefore accept more than `root`, but never
+// less. Remote references are left as they are, and are never fetched.
 Json inline_references(const Json& root);
 
 // Returns the part of `root` that a $ref points to, or null if it is remote or leads nowhere.
 const Json* resolve_reference(const Json& root, std::string_view reference);
 
-// Keywords that describe a value and do not constrain it.
+// Returns whether the keyword only describes a value and does not constrain it, as "title" does.
 bool is_annotation(std::string_view keyword);
 Json without_annotations(Json schema);
 

@@ -14,8 +14,9 @@ struct SchemaFlaw {
   std::string cause;     // "exclusiveMaximum is true"
 };
 
-// Rewrites each such keyword as that draft spells it, or removes it if it has no spelling there.
-// The result accepts every record that was valid. Returns what was wrong.
+// Rewrites each flawed keyword in the syntax of draft 2020-12, or removes it if that draft has no
+// equivalent. The result accepts every record that was valid before. Returns the flaws that it
+// found.
 std::vector<SchemaFlaw> repair_schema(Json& schema);
 
 // Does what the setting `sanitize` does to a schema. It repairs the schema, drops keywords on which

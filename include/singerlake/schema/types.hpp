@@ -20,13 +20,14 @@ class TypeSet {
   bool is_only_null() const { return names_.size() == 1 && names_.front() == "null"; }
   bool admits(std::string_view type) const { return is_any() || has(type); }
 
-  // Returns whether every value of `other`, null aside, is also one of ours.
+  // Returns whether this set allows every type that `other` allows, ignoring null.
   bool includes(const TypeSet& other) const;
   TypeSet joined_with(const TypeSet& other) const;
-  // Whether a target would pick the same kind of column for both.
+  // Returns whether a target would pick the same kind of column for both sets.
   bool same_apart_from_null(const TypeSet& other) const;
 
-  // A name, or an array of several. Not for a set that is_any().
+  // Returns the value for a `type` keyword: one name, or an array of several. Must not be called if
+  // is_any() is true.
   Json to_json() const;
   // "integer or string"
   std::string describe() const;

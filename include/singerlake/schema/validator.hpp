@@ -11,12 +11,13 @@
 
 namespace singerlake {
 
-// Checks JSON text against a JSON Schema, in time that is linear in the text. Safe to share
-// between threads.
+// Checks JSON text against a JSON Schema, in time that is linear in the text. Safe to share between
+// threads.
 //
-// Numbers compare exactly. What cannot be checked is let through, so that no valid record is
-// refused: remote references, which are never fetched, the inside of recursive ones, patterns that
-// look around or refer back, and malformed keywords. `format` is only a note.
+// Numbers are compared exactly. To make sure that no valid record is refused, the validator skips
+// whatever it cannot check: remote references (which are never fetched), the contents of recursive
+// references, patterns with lookaround or backreferences, and malformed keywords. `format` is
+// treated as an annotation, and is not checked.
 class RecordValidator {
  public:
   struct Violation {

@@ -18,7 +18,8 @@ bool is_value_keyword(std::string_view keyword);
 // cannot be checked.
 ValueCheck value_check(const std::string& keyword, const Json& schema, Dialect dialect);
 
-// Python's decimals have 28 digits, and its validator fails on a longer quotient by `multipleOf`.
+// Python's decimals have 28 digits. Its validator fails if dividing a value by `multipleOf` gives a
+// longer quotient.
 constexpr int python_decimal_digits = 28;
 
 }  // namespace singerlake

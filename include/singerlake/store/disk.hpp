@@ -7,8 +7,8 @@
 
 namespace singerlake {
 
-// The system calls that durable writing rests on, so that tests can put a disk that fails or
-// forgets in their place. Each returns 0, or the errno of its failure.
+// The system calls that durable writing depends on. Tests replace them with a disk that fails or
+// loses unsynced data. Each call returns 0, or the errno of its failure.
 class Disk {
  public:
   class File {
@@ -25,10 +25,11 @@ class Disk {
   virtual int sync_folder(const std::string& path) = 0;
   virtual int list(const std::string& folder, std::vector<std::string>& names) = 0;
   virtual int find(const std::string& path) = 0;
-  // Gives 0 if the two paths are hard links to one file, and EEXIST if they are two files.
+  // Returns 0 if the two paths are hard links to the same file, and EEXIST if they are different
+  // files.
   virtual int find_link(const std::string& from, const std::string& to) = 0;
 
-  // These three give EEXIST rather than replace anything.
+  // These three return EEXIST instead of replacing an existing file.
   virtual int create(const std::string& path, std::unique_ptr<File>& file) = 0;
   virtual int link(const std::string& from, const std::string& to) = 0;
   virtual int rename_if_absent(const std::string& from, const std::string& to) = 0;

@@ -6,7 +6,8 @@
 
 namespace singerlake {
 
-// A folder, or one file, on this machine. Symbolic links are followed, each folder once.
+// A folder or a single file on this machine. Symbolic links are followed, but each folder is listed
+// only once.
 class LocalStore : public Store {
  public:
   // Throws ErrorKind::usage unless `path` is a folder or a regular file.

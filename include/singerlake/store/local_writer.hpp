@@ -9,8 +9,9 @@
 
 namespace singerlake {
 
-// Adds files to a folder on this machine so that they survive a power cut: write under a hidden
-// name, sync, link into place without replacing, sync the folder. Folders are made as needed.
+// Adds files to a folder on this machine so that they survive a power failure. It writes a file
+// under a hidden name, syncs it, links it into place without replacing anything, and syncs the
+// folder. It creates folders as needed.
 class LocalWriter : public WritableStore {
  public:
   explicit LocalWriter(const std::string& root, std::shared_ptr<Disk> disk = system_disk());
