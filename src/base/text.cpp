@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -91,6 +93,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::string_view nearest_word(std::string_view word, std::span<const std::string> candidates) {
+  ASSERT(!candidates.empty());
   return *std::ranges::min_element(candidates, {}, [&](const std::string& other) {
     return std::pair(!other.starts_with(word), edit_distance(word, other));
   });

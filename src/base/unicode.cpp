@@ -9,7 +9,7 @@
 namespace singerlake {
 namespace {
 
-bool steers_terminals(char32_t c) {
+bool is_unsafe_in_terminal(char32_t c) {
   const bool is_control = c < 0x20 || (c >= 0x7F && c <= 0x9F);
   const bool breaks_or_reorders = c == 0x061C || c == 0x200E || c == 0x200F ||
                                   (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
@@ -73,7 +73,7 @@ std::string printable(std::string_view text) {
     const auto point = first_code_point(text);
     if (!point) {
       out += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(text.front()));
-    } else if (steers_terminals(point->value) || is_surrogate(point->value)) {
+    } else if (is_unsafe_in_terminal(point->value) || is_surrogate(point->value)) {
       out += unicode_escape(point->value);
     } else {
       out += text.substr(0, point->length);

@@ -19,8 +19,9 @@ class SchemaProjector {
     if (Json* properties = schema.find("properties"))
       project_properties(*properties, selection, path);
     if (Json* required = schema.find("required")) {
-      removed += std::erase_if(
-          required->items(), [&](const Json& name) { return goes(name.text(), selection, path); });
+      removed += std::erase_if(required->items(), [&](const Json& name) {
+        return is_dropped(name.text(), selection, path);
+      });
     }
     if (Json* items = schema.find("items"); items != nullptr && !selection.items.empty()) {
       project(*items, selection.items.front(), path);
@@ -40,7 +41,7 @@ class SchemaProjector {
     return path.empty() && std::ranges::find(keys_, name) != keys_.end();
   }
 
-  bool goes(const std::string& name, const Selection& parent, const std::string& path) const {
+  bool is_dropped(const std::string& name, const Selection& parent, const std::string& path) const {
     const Selection* property = parent.find(name);
     return !is_key(name, path) &&
            (property != nullptr ? !property->kept : parent.holds_back_unknown);
@@ -49,11 +50,12 @@ class SchemaProjector {
   void project_properties(Json& properties, const Selection& parent, const std::string& path) {
     for (auto& [name, schema] : properties.members()) {
       const Selection* property = parent.find(name);
-      if (property == nullptr && goes(name, parent, path)) held_back_.push_back(path + name);
+      if (property == nullptr && is_dropped(name, parent, path)) held_back_.push_back(path + name);
       if (property != nullptr && !is_key(name, path)) project(schema, *property, path + name + '.');
     }
-    removed += std::erase_if(properties.members(),
-                             [&](const auto& member) { return goes(member.key, parent, path); });
+    removed += std::erase_if(properties.members(), [&](const auto& member) {
+      return is_dropped(member.key, parent, path);
+    });
   }
 
   // Removes or loosens the keywords that could refuse a record once some of its properties have

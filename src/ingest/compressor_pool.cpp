@@ -20,9 +20,9 @@ CompressedMember CompressorPool::compress(std::unique_ptr<SpillBuffer> plain) {
 
     const std::string member = compress_member(codec_, plain->in_one_piece());
     plain.reset();
-    auto packed = std::make_unique<SpillBuffer>(space_);
-    packed->write(member);
-    return packed;
+    auto compressed = std::make_unique<SpillBuffer>(space_);
+    compressed->write(member);
+    return compressed;
   });
 }
 

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake {
 
 OpenChunk::OpenChunk(CompressorPool& compressors, std::size_t member_size,
                      std::string_view schema_line, Instant time)
     : compressors_(compressors), member_size_(member_size), range_{time.seconds, time.seconds} {
+  ASSERT(member_size > 0 && !schema_line.empty());
   append(schema_line);
   append("\n");
   end_member();

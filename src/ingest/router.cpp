@@ -17,7 +17,7 @@ void Router::route(std::string_view line, const Envelope& envelope, std::uint64_
   } else if (envelope.type == MessageType::schema) {
     route_schema(line, envelope);
   } else {
-    const StatedTime stated = time_as_it_came(envelope);
+    const StatedTime stated = time_as_written(envelope);
     check_fits(editor_.normalize(line, stated.faults, Instant{0, Instant::last_nanosecond}).size());
     writer_of(envelope.stream).add_activation({std::string(line), line_number, stated});
   }
@@ -71,7 +71,7 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
     if (const auto violation = validator.check(record_in({line, envelope.fitted})))
       throw Error(ErrorKind::bad_line, violation->describe());
   }
-  const StatedTime stated = time_as_it_came(envelope);
+  const StatedTime stated = time_as_written(envelope);
   const Instant time = stated.time ? *stated.time : context_.time_of_receipt();
   if (context_.options.add_record_metadata) line = with_metadata({line, envelope.fitted}, time);
   line = editor_.normalize(line, stated.faults, time);
@@ -89,7 +89,7 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
 }
 
 // A time in an unusual format is stored as it is. It is normalized only on replay.
-StatedTime Router::time_as_it_came(const Envelope& envelope) const {
+StatedTime Router::time_as_written(const Envelope& envelope) const {
   StatedTime stated = stated_time(envelope, context_.options.time_zone);
   if (envelope.time_extracted) stated.faults.unusual_time = false;
   return stated;

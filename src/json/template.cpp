@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/json/check.hpp"
 
 namespace singerlake::json {
@@ -12,6 +13,7 @@ Template::Template(std::string_view sample, std::span<const std::string_view> ho
     : depth_(depth), values_(holes.size()) {
   const char* at = sample.data();
   for (const std::string_view hole : holes) {
+    ASSERT(at <= hole.data() && hole.data() + hole.size() <= sample.data() + sample.size());
     add_steps({at, hole.data()});
     steps_.back().hole_follows = true;
     at = hole.data() + hole.size();

@@ -17,7 +17,7 @@ ChunkReader::ChunkReader(const ChunkFile& file, MessageReader& messages, Interne
 
 const SchemaMessage* ChunkReader::read_header() {
   const SchemaMessage* header = nullptr;
-  naming_the_place([&] {
+  with_place_in_errors([&] {
     open();
     const Envelope* envelope = nullptr;
     while ((envelope = messages_.next()) != nullptr && envelope->type != MessageType::record) {
@@ -30,7 +30,7 @@ const SchemaMessage* ChunkReader::read_header() {
 }
 
 void ChunkReader::read_all(ChunkVisitor& visitor, Notices& notices) {
-  naming_the_place([&] {
+  with_place_in_errors([&] {
     open();
     bool is_empty = true;
     for (;; is_empty = false) {
@@ -57,7 +57,7 @@ std::pair<Instant, Notice> ChunkReader::fallback_time() const {
           Notice::time_from_modification};
 }
 
-void ChunkReader::naming_the_place(const std::function<void()>& reading) {
+void ChunkReader::with_place_in_errors(const std::function<void()>& reading) {
   try {
     try {
       reading();

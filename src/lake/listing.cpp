@@ -122,7 +122,7 @@ class Scanner {
 
 // Returns whether a folder that was chosen by its name turned out to hold no chunk. The wanted
 // chunks may then be in a folder that was skipped.
-bool has_pruned_in_vain(const FolderPruner& pruner, const Taps& taps) {
+bool chose_an_empty_folder(const FolderPruner& pruner, const Taps& taps) {
   std::set<std::string> folders;
   for (const auto& [name, tap] : taps) {
     for (const StreamFolder& stream_folder : tap.folders) folders.insert(stream_folder.folder);
@@ -216,7 +216,7 @@ Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
   FolderPruner pruner(store.root(), tap_id, narrow);
   store.list_chosen(pruner, [&](std::string_view key) { scanner.add(key); });
   std::set<std::string> unlisted = pruner.left_out_streams();
-  if (has_pruned_in_vain(pruner, scanner.taps)) {
+  if (chose_an_empty_folder(pruner, scanner.taps)) {
     scanner = Scanner(store, tap_id);
     store.list([&](std::string_view key) { scanner.add(key); });
     unlisted.clear();

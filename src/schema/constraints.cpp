@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
 #include "singerlake/schema/refs.hpp"
@@ -172,6 +173,7 @@ bool is_structural(std::string_view keyword) {
 }
 
 Json merge_constraints(const Json& a, const Json& b) {
+  ASSERT(a.is_object() && b.is_object());
   Json merged = Json::object();
   for (const auto& [own, other] : {std::pair{&a, &b}, std::pair{&b, &a}}) {
     const bool other_is_null = TypeSet(*other).is_only_null();

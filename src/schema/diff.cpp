@@ -21,15 +21,15 @@ namespace {
 // Returns the edit distance between two names, or nullopt if they are too different to be a rename.
 // A rename is a change of style ("userId" to "user_id", at distance 0), a corrected letter
 // ("adress" to "address"), or a longer or shorter form ("email" to "email_address").
-std::optional<std::size_t> unlikeness(const std::string& a, const std::string& b) {
+std::optional<std::size_t> rename_distance(const std::string& a, const std::string& b) {
   auto [shorter, longer] = std::pair(letters_of(a), letters_of(b));
   if (shorter.size() > longer.size()) std::swap(shorter, longer);
   if (shorter.empty() || longer.size() > 200) return std::nullopt;
   const std::size_t distance = edit_distance(shorter, longer);
-  const bool is_slip = distance == 1 && shorter.size() >= 5 && !is_digit(longer.back());
+  const bool is_typo = distance == 1 && shorter.size() >= 5 && !is_digit(longer.back());
   const bool is_part =
       shorter.size() >= 3 && (longer.starts_with(shorter) || longer.ends_with(shorter));
-  return is_part || distance == 0 || is_slip ? std::optional(distance) : std::nullopt;
+  return is_part || distance == 0 || is_typo ? std::optional(distance) : std::nullopt;
 }
 
 std::string text_of(const Json* value) {
@@ -292,7 +292,7 @@ class Differ {
                                      std::vector<const Json::Member*>& added) const {
     std::multimap<std::size_t, const Json::Member*> likely;
     for (const Json::Member* candidate : added) {
-      const auto distance = unlikeness(name, candidate->key);
+      const auto distance = rename_distance(name, candidate->key);
       if (distance && is_of_same_type(schema, candidate->value) &&
           !(is_top_level && coexist_(name, candidate->key)))
         likely.emplace(*distance, candidate);

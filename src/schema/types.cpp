@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
@@ -49,6 +50,7 @@ bool TypeSet::same_apart_from_null(const TypeSet& other) const {
 }
 
 Json TypeSet::to_json() const {
+  ASSERT(!is_any());
   return names_.size() == 1 ? Json::string(names_.front()) : Json::strings(names_);
 }
 

@@ -62,14 +62,14 @@ void RecordTemplate::find_holes() {
     time_ = first_value_ == 1 ? 0 : holes.size();
     holes.insert(holes.begin() + static_cast<std::ptrdiff_t>(*time_), time);
   }
-  holes_ = json::Template(sample_, holes, 2);
+  template_ = json::Template(sample_, holes, 2);
 }
 
 const Envelope* RecordTemplate::read(std::string_view line) {
-  if (!holes_.fits(line)) return nullptr;
-  envelope_.has_non_finite_number = holes_.has_non_finite_number();
+  if (!template_.fits(line)) return nullptr;
+  envelope_.has_non_finite_number = template_.has_non_finite_number();
   if (time_) {
-    const std::string_view time = holes_.values()[*time_];
+    const std::string_view time = template_.values()[*time_];
     if (time.front() != '"' || json::find_any<'\\'>(time.data(), end_of(time)) != end_of(time)) {
       return nullptr;
     }

@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/ingest/open_chunk.hpp"
 #include "singerlake/lake/chunk_writer.hpp"
@@ -33,8 +34,14 @@ class Publisher {
 
   std::string rejects_location() const { return store_.location(rejects_folder_); }
   // Call these only after wait_until_idle().
-  std::uint64_t chunks_written() const { return chunks_written_; }
-  std::uint64_t bytes_written() const { return bytes_written_; }
+  std::uint64_t chunks_written() const {
+    ASSERT(jobs_.empty());
+    return chunks_written_;
+  }
+  std::uint64_t bytes_written() const {
+    ASSERT(jobs_.empty());
+    return bytes_written_;
+  }
 
  private:
   void enqueue(auto job);

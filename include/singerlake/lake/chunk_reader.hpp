@@ -91,7 +91,7 @@ class ChunkReader {
     std::vector<HeldActivation> held;
   };
 
-  void naming_the_place(const std::function<void()>& reading);
+  void with_place_in_errors(const std::function<void()>& reading);
   void open();
   StreamState& state_of(std::string_view stream);
   void start_over(ChunkVisitor& visitor, Notices& notices);

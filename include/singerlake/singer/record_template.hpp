@@ -52,7 +52,9 @@ class RecordTemplate {
   std::span<const std::string> names() const { return names_; }
 
   // These return parts of the line that read() has just accepted. `index` is an index into names().
-  std::string_view value(std::size_t index) const { return holes_.values()[first_value_ + index]; }
+  std::string_view value(std::size_t index) const {
+    return template_.values()[first_value_ + index];
+  }
   std::string_view member(std::size_t index) const {
     const std::string_view text = value(index);
     return {text.data() - key_sizes_[index], key_sizes_[index] + text.size()};
@@ -65,7 +67,7 @@ class RecordTemplate {
   std::string sample_;
   LenientParser parser_;
   Envelope envelope_;  // Its views point into `sample_` and `parser_`.
-  json::Template holes_;
+  json::Template template_;
   std::uint64_t edition_ = 0;
 
   std::vector<std::string> names_;

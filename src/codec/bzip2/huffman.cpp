@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake::bzip2 {
 namespace {
 
@@ -70,6 +72,7 @@ void read_code_lengths(BitReader& bits, std::span<std::uint8_t> lengths) {
 }  // namespace
 
 void HuffmanTable::build(std::span<const std::uint8_t> lengths) {
+  ASSERT(lengths.size() <= largest_alphabet);
   first_symbol_.fill(0);
   for (const std::uint8_t length : lengths) ++first_symbol_[length + 1];
   std::partial_sum(first_symbol_.begin(), first_symbol_.end(), first_symbol_.begin());

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake::bzip2 {
 namespace {
 
@@ -12,6 +14,7 @@ constexpr std::uint32_t no_piece = ~0U;
 }  // namespace
 
 std::string_view InverseBwt::invert(const LastColumn& column, std::uint32_t origin) {
+  ASSERT(origin < column.size && column.size <= largest_block);
   std::exclusive_scan(column.byte_counts.begin(), column.byte_counts.end(), first_row_.begin(), 0U);
   phase_ = origin % segment_spacing;
   walk(column);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "singerlake/base/assert.hpp"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -165,6 +167,7 @@ template <typename Steps>
 
 void read_last_column(BitReader& bits, const BlockCoding& coding, std::size_t capacity,
                       [[maybe_unused]] CodePath path, LastColumn& column) {
+  ASSERT(capacity <= largest_block);
 #ifdef __x86_64__
   if (path == CodePath::fastest && __builtin_cpu_supports("avx2") &&
       __builtin_cpu_supports("bmi2")) {
