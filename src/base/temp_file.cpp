@@ -65,8 +65,9 @@ void TempFile::fail(std::string_view action, int error_number) const {
   const Error error =
       system_failure(fmt::format("cannot {} a temporary file in {}", action, folder_), error_number,
                      "Set temp_dir to a folder with room, or raise memory_limit");
-  throw error_number == EFBIG ? error.with_remedy("A higher memory_limit needs a smaller file")
-                              : error;
+  throw error_number == EFBIG
+      ? error.with_remedy("A higher memory_limit would keep this file smaller")
+      : error;
 }
 
 }  // namespace singerlake

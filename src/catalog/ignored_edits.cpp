@@ -112,13 +112,13 @@ std::vector<std::string> ignored_parts_of(const Json& entry, const CatalogStream
     if (is_mark(item["metadata"]["selected"], "false") &&
         !is_sound_breadcrumb(item["breadcrumb"].items())) {
       found.push_back(fmt::format(
-          R"(deselects nothing by the breadcrumb {}; put "properties" before each name)",
+          R"(has the breadcrumb {}, which matches no property and so deselects nothing; put "properties" before each name)",
           excerpt(to_string(item["breadcrumb"]))));
     }
   }
   if (!entry["metadata"].is_array() && !entry["metadata"].members().empty()) {
     found.emplace_back(
-        R"(has metadata that is no list, and is ignored; write [{"breadcrumb": [], "metadata": {...}}])");
+        R"(has metadata that is ignored because it is not a list; write [{"breadcrumb": [], "metadata": {...}}])");
   }
   if (!stream.selected) return found;
 

@@ -106,8 +106,8 @@ std::string_view Router::with_metadata(RecordLine line, Instant extracted_at) {
 void Router::check_fits(std::size_t stored_size) const {
   if (stored_size <= context_.options.max_line_size) return;
   throw Error(ErrorKind::bad_line,
-              "with what is added to it, the line is longer than max_line_size, which is " +
-                  format_size(context_.options.max_line_size));
+              "with its time or metadata added, the line is longer than max_line_size, which is " +
+                  format_size(context_.options.max_line_size) + "; raise that setting to store it");
 }
 
 }  // namespace singerlake

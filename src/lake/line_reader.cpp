@@ -109,7 +109,8 @@ bool LineReader::read_more() {
 void LineReader::check_length(std::size_t length) const {
   if (length <= max_line_size_) return;
   throw Error(LineFlaw::too_long, "the line is longer than max_line_size, which is " +
-                                      format_size(max_line_size_) + " and can be raised");
+                                      format_size(max_line_size_) +
+                                      "; raise that setting to read it");
 }
 
 }  // namespace singerlake

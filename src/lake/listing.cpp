@@ -151,7 +151,8 @@ void drop_chunks_of_no_tap(Taps& taps, const Store& store, Log& log) {
   for (const Chunk& chunk : loose->second.chunks) keys.push_back(chunk.key);
   warn_of_passed_over(
       std::move(keys),
-      "outside raw/<tap_id>/, which a replay reads only if lake is their own folder", store, log);
+      "outside raw/<tap_id>/ (to replay such a file, set lake to the folder that holds it)", store,
+      log);
   taps.erase(loose);
 }
 

@@ -18,22 +18,24 @@ std::string describe(Notice notice, std::uint64_t count) {
       return records + " had no time, and took the file's modification time";
     case Notice::outside_named_range:
       return records +
-             " lay outside the range in the chunk's name, and may be out of order, or missed by a "
-             "window or a bookmark; check timezone if its times name no zone, or set "
-             "trust_file_names: false to go by real times";
+             " had a time outside the range in the chunk's name, and so may be sent out of order, "
+             "or be missed by a time window or a bookmark; if the times have no UTC offset, check "
+             "timezone, or set trust_file_names: false to use the records' own times";
     case Notice::non_finite_number:
       return records +
-             " held NaN or Infinity, which is not JSON and which some targets refuse; sanitize "
-             "makes them null";
+             " held NaN or Infinity, which is not JSON and which some targets refuse; set "
+             "sanitize: true to replace such values with null";
     case Notice::sanitized:
       return "sanitized " + records + " that held NUL, half a surrogate pair, NaN or Infinity";
     case Notice::unknown_type:
       return "dropped " + counted(count, "message") + " of an unknown type";
     case Notice::property_held_back:
       return records +
-             " had properties that the catalog lacks, held back because others are deselected";
+             " had properties that the catalog does not list; those were left out, because the "
+             "catalog deselects other properties. To send them, add them to the catalog";
     case Notice::empty_file:
-      return counted(count, "chunk") + " held no message at all; if a copy has failed, restore it";
+      return counted(count, "chunk") +
+             " held no messages; if a failed copy left a file empty, restore that file";
   }
   return {};
 }

@@ -55,7 +55,7 @@ bool check_is_object(std::string_view line) {
   if (text.substr(0, 8).find('\0') != std::string_view::npos) {
     throw text.starts_with(std::string(4, '\0'))
         ? Error(LineFlaw::zero_bytes,
-                "the line starts with zero bytes, as a crash or a failed copy leaves them")
+                "the line starts with zero bytes, which usually come from a crash or a failed copy")
         : Error(LineFlaw::not_utf8, "the text is UTF-16 or binary, but must be UTF-8");
   }
   if (text.starts_with("[{"))

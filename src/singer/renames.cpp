@@ -70,10 +70,11 @@ void rename_in_record(const NewNames& names, std::string_view record, std::strin
     }
     const std::string& holder = holders.emplace(rule->second, name).first->second;
     if (holder == name) continue;
-    throw Error(LineFlaw::rename_clash,
-                fmt::format("the record holds both '{}' and '{}', which renames would put in one "
-                            "column; if they differ, change renames",
-                            excerpt(holder), excerpt(name)));
+    throw Error(
+        LineFlaw::rename_clash,
+        fmt::format("the record holds both '{}' and '{}', and the renames setting would give "
+                    "them the same name; if they are different properties, change that setting",
+                    excerpt(holder), excerpt(name)));
   }
   out.append(copied, record.data() + record.size());
 }

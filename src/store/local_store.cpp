@@ -165,7 +165,9 @@ LocalStore::LocalStore(const std::string& path) {
     single_file_ = path.substr(prefix_.size());
   } else {
     throw Error(ErrorKind::usage, "the lake " + path + " is a pipe or a device")
-        .with_remedy("A lake may be read twice, so save the messages to a file and name that");
+        .with_remedy(
+            "A replay may need to read its input twice, so save the messages to a file, and set "
+            "lake to that file");
   }
 }
 

@@ -22,8 +22,7 @@ void check(int error_number, std::string_view what, const std::string& path) {
                          ? "Check the disk or the mount, and run again from the last state"
                          : "Check that the path names a folder that this user may write to")
           .at({path});
-  throw error_number == EFBIG ? error.with_remedy("A lower max_chunk_size makes smaller chunks")
-                              : error;
+  throw error_number == EFBIG ? error.with_remedy("You can also lower max_chunk_size") : error;
 }
 
 // Returns whether this is an error with which file systems refuse an operation that they do not
