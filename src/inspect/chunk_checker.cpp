@@ -17,8 +17,8 @@
 namespace singerlake {
 namespace {
 
-// A target validates a RECORD's version as an integer, but hands that of an ACTIVATE_VERSION to the
-// server as it is.
+// A target validates a RECORD's version as an integer, but passes the version of an
+// ACTIVATE_VERSION to the database unchecked. So "7" is accepted only in the latter.
 bool has_unfit_version(const MessageHeader& header) {
   const std::string& version = header.table_version;
   return !version.empty() &&
@@ -77,8 +77,8 @@ ChunkChecker::Rules& ChunkChecker::rules_for(const MessageHeader& header) {
   return known->second;
 }
 
-// Writers respell names for paths in many ways, so one that is akin passes, unless another stream
-// folder has the stream's very name.
+// Writers respell stream names for paths in many ways. So a similar name is accepted, such as
+// public-orders for orders, unless another folder has exactly the stream's name.
 bool ChunkChecker::is_misfiled(const std::string& stream) const {
   const StreamFolder& folder = listing_.folders[chunk_.folder_index];
   if (folder.name().empty()) return false;
@@ -92,7 +92,7 @@ bool ChunkChecker::is_misfiled(const std::string& stream) const {
              return other.is_named(stream);
            });
   };
-  // Outside a tap's folder, the file's folder may be anything.
+  // Outside a raw/<tap_id>/ layout, a file's folder may have any name.
   return contradicts(folder.file_prefix) ||
          (!listing_.tap_id.empty() && contradicts(folder.folder)) ||
          (chunk_.named_range && first_stream_ != nullptr && first_stream_->name != stream);
@@ -133,7 +133,8 @@ bool ChunkChecker::check_against_own_schema(const TimedMessage& message) {
   const auto violation = validator.check(
       record_in(message.with_template(renames != nullptr ? renamed_ : message.line)));
   if (!violation) return true;
-  // Deeper parts of the path may be data, such as indexes.
+  // Findings are grouped by top-level property, since deeper parts of the path may be data, such as
+  // array indexes.
   const std::string property = violation->path.substr(0, violation->path.find('.'));
   note(Finding::invalid_record, message, violation->describe(),
        version.schema()["properties"].contains(property) ? property : "");

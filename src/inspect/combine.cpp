@@ -80,7 +80,8 @@ State combine_states(const ReplayContext& context, const std::vector<State>& sta
     }
     Bookmark& earliest = *std::ranges::min_element(shards.restarts, {}, &Bookmark::last_sent);
     earliest.shard.reset();
-    // A version that any shard may have cut is not whole in the target.
+    // If any shard may have sent only part of a table version, the version is partial in the
+    // target.
     ActivationGuard guard(earliest.versions, true);
     for (const Bookmark& other : shards.restarts) {
       for (const std::string& version : other.versions.partial) guard.mark_partial(version);

@@ -83,7 +83,7 @@ void LoadCheck::add_columns(const Json& schema, const std::vector<std::string>& 
   sanitize_schema(sanitized);
   Json resolved = inline_references(schema);
   const Json resolved_sanitized = inline_references(sanitized);
-  // Beside a $ref at the top, the properties are not resolved.
+  // If the schema has a $ref at its top level, the resolved version may lack these properties.
   const auto property_of = [](const Json& version, std::size_t index) {
     const auto& properties = version["properties"].members();
     return index < properties.size() ? properties[index].value : Json();
@@ -130,7 +130,7 @@ void LoadCheck::check_value(const Column& column, std::string_view value,
   };
   const auto quoted = [&] { return fmt::format("{} is {}", column.name, excerpt(value)); };
   if (column.is_key && !is_usable_key(value)) return add(Finding::unfit_key, quoted());
-  // A key that is null, and NaN, have findings of their own.
+  // A null key, NaN and Infinity are reported as other kinds of finding.
   const bool is_number = json::is_number(value);
   if (is_number ? !is_digit(value.back()) : column.is_key && value == "null") return;
 
@@ -156,8 +156,8 @@ inline bool LoadCheck::QuickPass::passes(std::string_view value) const {
   if (test == Test::fit) return fit_.accepts(value);
   if (test == Test::all_rules || value.size() > (test == Test::short_integer ? safe_digits_ : 100))
     return false;
-  // In a number, only the exponent's letter comes after '9', and only the point between '-' and
-  // '0'.
+  // Among the characters of a JSON number, only the exponent's letter sorts after '9'. So this
+  // refuses an exponent, and also a decimal point if an integer is expected.
   bool is_plain = true;
   for (const char c : value) is_plain &= c <= '9' && (c != '.' || test == Test::plain_number);
   return is_plain;
@@ -175,7 +175,8 @@ void LoadCheck::RecordChecker::check(RecordLine line, std::vector<LoadProblem>& 
   check_.check_whole(record, problems);
   const std::vector<Column>& columns = check_.columns_;
   std::string scratch;
-  std::size_t index = 0;  // Records mostly follow their schema's order, so this one is tried first.
+  // Records mostly follow their schema's order, so the next column is tried first.
+  std::size_t index = 0;
   for (json::Parts parts(record); const auto part = parts.next();) {
     const std::string_view name = json::unquote(part->quoted_key, scratch);
     if (index >= columns.size() || columns[index].name != name) {

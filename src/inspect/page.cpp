@@ -53,7 +53,8 @@ std::size_t columns_of(std::string_view text) {
   std::size_t columns = 0;
   for (std::string_view rest = shown;
        const auto point = rest.empty() ? std::nullopt : first_code_point(rest);) {
-    columns += std::abs(::wcwidth(static_cast<wchar_t>(point->value)));  // -1 if it is unknown.
+    // wcwidth returns -1 for an unknown character, which counts as one column.
+    columns += std::abs(::wcwidth(static_cast<wchar_t>(point->value)));
     rest.remove_prefix(point->length);
   }
   ::uselocale(previous);

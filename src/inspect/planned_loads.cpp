@@ -20,7 +20,7 @@ const LoadCheck& PlannedLoads::check_for(const SchemaMessage& version) {
 }
 
 const LoadCheck& PlannedLoads::make_check(const std::vector<const SchemaMessage*>& versions) {
-  // verify has findings of its own for what a replay would log here.
+  // The log is discarded, because verify reports these problems as findings.
   CallingSink nowhere([](std::string_view /*bytes*/) {});
   Log silent(nowhere, "");
   StreamSchema schema(*versions.front()->stream, transform_, silent);

@@ -33,7 +33,7 @@ class SightingVisitor : public ChunkVisitor {
 // Numbers the versions of one stream as its messages are seen.
 class VersionList {
  public:
-  // `messages` are all those of the stream.
+  // `messages` are all the SCHEMA messages of the stream.
   explicit VersionList(std::vector<const SchemaMessage*> messages)
       : messages_(std::move(messages)) {}
 
@@ -118,7 +118,8 @@ Sightings::Sighting& Sightings::find(const SchemaMessage& version) {
 }
 
 void SchemaHistory::add(const Chunk& chunk, const Sightings& sightings, SecondRange fallback) {
-  // One with no message of its own stands beside the one before it.
+  // A version with no message of its own takes the range of the version before it. If it comes
+  // first, it takes the first range in the chunk.
   std::optional<SecondRange> real;
   for (const auto& sighting : sightings.all()) {
     if (!real) real = sighting.range;

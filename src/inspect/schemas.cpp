@@ -10,7 +10,8 @@
 namespace singerlake {
 namespace {
 
-// A file that cannot be read is an error: a gate that passed over it would pass a change unseen.
+// A file that cannot be read is an error. Users gate loads on this report, and skipping a file
+// could hide a schema change.
 SchemaVersions read_versions(Snapshot& lake) {
   SchemaHistory history(lake.scope);
   const ChunkScan scan(lake);

@@ -14,7 +14,7 @@ namespace singerlake {
 namespace {
 
 using Kind = NameProblem::Kind;
-// The names that the target takes for one, under the spelling that it gives them.
+// Maps each spelling that the target uses to all the names that end up with that spelling.
 using NameGroups = std::map<std::string, std::vector<std::string>>;
 
 constexpr std::size_t longest_name = 63;
@@ -42,7 +42,7 @@ std::string parameter_name_of(std::string name) {
   return name;
 }
 
-// The result is entered in `groups`, so that no later one is the same.
+// Returns a usable name, and adds it to `groups` so that no later replacement is the same.
 std::string replacement_for(const std::string& name, NameGroups& groups) {
   const bool keeps_non_ascii = is_storable_text(name);
   std::string plain = name;

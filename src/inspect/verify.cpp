@@ -92,7 +92,8 @@ class TapVerifier {
       history_.add(chunk, checker.sightings, {second, second});
     } catch (const Error& error) {
       if (!is_fault_of_file(error)) throw;
-      // What came out of it before the damage showed means nothing.
+      // Lines that were decoded before the damage was noticed cannot be trusted, so their findings
+      // are dropped.
       checker.start_over();
       checker.findings.add(
           {error.is_about_content() ? Finding::damaged : Finding::unreadable, lake_.listing.tap_id},

@@ -17,7 +17,7 @@ struct StreamLoad {
   std::string name;
   const SchemaMessage* first_version = nullptr;
   std::uint64_t bytes = 0;
-  std::vector<std::size_t> chunks;  // In the listing.
+  std::vector<std::size_t> chunks;  // Indexes into the listing.
 };
 
 struct Unit {
@@ -26,7 +26,8 @@ struct Unit {
   std::optional<Shard> shard;
 };
 
-// A unit opens only its own streams' folders, so no unit might meet such a chunk.
+// A unit opens only the folders of its own streams, so every unit might miss a misfiled chunk or
+// one with no valid SCHEMA. This throws or warns for such a chunk.
 void check_a_unit_would_meet(const SurveyedChunk& chunk, Snapshot& lake) {
   const ReplayContext& context = lake.context;
   const std::string place = context.store.location(chunk.chunk->key);
@@ -51,7 +52,8 @@ void check_a_unit_would_meet(const SurveyedChunk& chunk, Snapshot& lake) {
   }
 }
 
-// Largest first. A file of several streams is shared out evenly.
+// Returns the size of each stream, largest first. The size of a file with several streams is
+// divided evenly among them.
 std::vector<StreamLoad> loads_of(const Snapshot& lake, const Plan& plan) {
   std::map<std::string, StreamLoad> by_name;
   for (const SurveyedChunk* chunk : plan.chunks) {
@@ -75,7 +77,8 @@ std::vector<StreamLoad> loads_of(const Snapshot& lake, const Plan& plan) {
   return loads;
 }
 
-// Only reading all of it can tell. Null if nothing stands in the way.
+// Returns the reason why the stream cannot be sharded, or null if it can. Finding out takes a full
+// read of the stream.
 const char* obstacle_to_sharding(const StreamLoad& load, Snapshot& lake) {
   lake.survey.read_whole(load.chunks);
   for (const std::size_t index : load.chunks) {
@@ -133,7 +136,7 @@ std::vector<Unit> balance(Snapshot& lake, const Plan& plan, std::uint64_t worker
   return units;
 }
 
-// `streams` takes globs.
+// Escapes a stream's name for the `streams` setting, which takes globs.
 std::string as_literal_pattern(const std::string& stream) {
   std::string pattern;
   for (const char c : stream) {
@@ -151,7 +154,7 @@ Json plan_work(const ReplayContext& context, const std::string& lake, std::uint6
   Resumption resumption(snapshot, scope, {});
   const Plan plan = make_plan(snapshot, resumption);
 
-  // So that all units replay one span, however far apart they run.
+  // The plan fixes end_date, so that all units replay the same window whenever they run.
   std::optional<Instant> end = scope.window.end;
   std::optional<SecondRange> span;
   for (const SurveyedChunk* chunk : plan.chunks) {

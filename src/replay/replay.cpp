@@ -32,7 +32,8 @@ ReplaySummary replay(const ReplayContext& context, const State& state, WritableS
   Output output(out);
   const auto sink = make_sink(context, output);
 
-  // The survey can keep the runs of the chunks that it reads whole, unless they depend on the plan.
+  // The survey reads some chunks in full. It can keep their runs for the merge, unless the runs
+  // depend on the plan, as they do with a row encoder or latest_only.
   LoadRequest request{.copies_bad_lines = dead_letter != nullptr};
   if (sink->passes_lines_through() && !options.scope.latest_only)
     request.product = LoadRequest::Product::runs;

@@ -16,10 +16,10 @@ namespace singerlake {
 // The validators that one worker has made so far.
 using Validators = std::map<const SchemaMessage*, RecordValidator>;
 
-// Finds all that is wrong with the lines of one chunk.
+// Finds the faults and warnings in the lines of one chunk.
 class ChunkChecker : public ChunkVisitor {
  public:
-  // With null `validators`, records are not validated against the schemas that they were stored
+  // If `validators` is null, records are not validated against the schemas that they were stored
   // under. The arguments must outlive the checker.
   ChunkChecker(const Snapshot& lake, const Chunk& chunk, PlannedLoads& loads,
                Validators* validators)
@@ -40,7 +40,7 @@ class ChunkChecker : public ChunkVisitor {
   std::uint64_t records = 0;
 
  private:
-  // What holds for all messages with one header.
+  // The checks that are worked out once for all messages with the same header.
   struct Rules {
     bool is_selected = false;
     bool is_misfiled = false;

@@ -7,9 +7,10 @@
 
 namespace singerlake {
 
-// `singerlake combine`: one state from those of a plan's units, from which an unsharded tap misses
-// nothing. Each sharded stream goes back to the earliest place that any shard would resume from on
-// the lake as it is now, so a chunk that only some shards saw counts as late.
+// Implements `singerlake combine`. It joins the states of a plan's units into one, from which an
+// unsharded tap misses no record. A sharded stream goes back to the earliest place that any of its
+// shards would resume from on the lake as it is now. So a chunk that only some shards saw counts as
+// late.
 State combine_states(const ReplayContext& context, const std::vector<State>& states);
 
 }  // namespace singerlake

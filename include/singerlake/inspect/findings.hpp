@@ -12,7 +12,8 @@
 
 namespace singerlake {
 
-// What `singerlake verify` can find: faults, and from `nul` on, warnings.
+// What `singerlake verify` can find. Those before `nul` are faults, and the rest are warnings. The
+// table in findings.cpp describes them in the same order.
 enum class Finding : std::uint8_t {
   unreadable,
   damaged,
@@ -46,30 +47,31 @@ enum class Finding : std::uint8_t {
   table_version,
 };
 
-// Counts findings in groups of alike ones, and keeps the first few of each.
+// Counts findings in groups of similar ones, and keeps the first few examples of each group.
 class Findings {
  public:
   struct Group {
     Finding finding;
     std::string tap_id;
     std::string stream;
-    std::string property;  // The top-level one at fault, or empty.
+    std::string property;  // The top-level property at fault, or empty.
     LineFlaw flaw = LineFlaw::other;
 
     friend auto operator<=>(const Group&, const Group&) = default;
   };
 
-  // `settings` are those of the tap that mend it, where the kind of finding does not say.
+  // `settings` are tap settings that fix this occurrence. They add to those that the kind of
+  // finding always suggests.
   void add(const Group& group, const Place& place, std::string_view detail,
            const Json& settings = {});
-  // `other` is of other files.
+  // Adds the findings of `other`, which must come from different files.
   void add(const Findings& other);
 
   std::uint64_t fault_count() const { return count(true); }
   std::uint64_t warning_count() const { return count(false); }
 
   Json to_json(bool faults) const;
-  // A config that mends all that settings can.
+  // Returns a tap config that fixes every finding that a setting can fix.
   Json settings() const;
   void print(Page& page) const;
 

@@ -17,23 +17,24 @@ namespace singerlake {
 // Something on which target-postgres would fail.
 struct LoadProblem {
   Finding finding;
-  std::string property;  // The top-level one at fault, or empty.
+  std::string property;  // The top-level property at fault, or empty.
   std::string detail;
   bool is_fixed_by_sanitize = false;
 };
 
-// Predicts what target-postgres 0.8.1, with its default settings, refuses of one SCHEMA and of the
-// records that follow it. Safe to share between threads.
+// Predicts whether target-postgres 0.8.1, with its default settings, would refuse a SCHEMA or the
+// records that follow it. It is safe to share between threads.
 class LoadCheck {
  public:
   // `schema` and `keys` are as the tap would send them.
   LoadCheck(const Json& schema, const std::vector<std::string>& keys);
 
   const std::vector<LoadProblem>& schema_problems() const { return schema_problems_; }
-  // The names of the columns, less those that the target fills itself.
+  // Returns the column names, except for the columns that the target fills itself.
   std::vector<std::string> column_names() const;
 
-  // Checks the records of one chunk. It keeps what it has worked out for a template.
+  // Checks the records of one chunk. It caches which column each value of a record template goes
+  // to.
   class RecordChecker {
    public:
     // `check` must outlive this.
@@ -63,7 +64,8 @@ class LoadCheck {
     RecordValidator validator;
   };
 
-  // Tells the commonest values that pass a column's rules, mostly by their first byte.
+  // A fast path that accepts the most common valid values of a column, mostly by their first byte.
+  // A value that it does not accept gets the full check.
   class QuickPass {
    public:
     QuickPass(const Json& resolved, const Rules& rules);
@@ -94,7 +96,7 @@ class LoadCheck {
   std::vector<LoadProblem> schema_problems_;
   std::vector<Column> columns_;
   std::unordered_map<std::string, std::size_t> index_of_;
-  // What the schema asks of a record beyond each column's own rules, such as `required`.
+  // Checks what the schema requires beyond each column's own rules, such as `required`.
   std::optional<RecordValidator> whole_;
   bool whole_asks_only_for_names_ = true;
 };

@@ -10,18 +10,19 @@
 
 namespace singerlake {
 
-// `singerlake ls`. It opens only files whose names give no range, and those that a bookmark needs.
+// These types make up the report of `singerlake ls`. That command opens only the files whose names
+// lack a range or a stream, and those that a bookmark needs.
 
 struct ListedChunk {
   std::string file;
   std::vector<std::string> streams;
   FileStat stat;
   std::optional<SecondRange> range;
-  bool is_read = false;  // By a replay with the same settings.
+  bool is_read = false;  // Whether a replay with the same settings would read the chunk.
   std::string reason;
 };
 
-// Of the chunks that a replay would read.
+// Totals over the chunks of one stream that a replay would read.
 struct StreamOverview {
   std::string name;
   std::vector<const ListedChunk*> chunks;
@@ -34,13 +35,14 @@ struct StreamOverview {
 
 struct TapOverview {
   std::string tap_id;
-  std::vector<ListedChunk> chunks;  // By file.
+  std::vector<ListedChunk> chunks;  // Sorted by file.
 
-  // They point into `chunks`.
+  // The results point into `chunks`.
   std::vector<StreamOverview> streams() const;
 };
 
-// Lists what a replay from `state` would read, and `with_skipped`, what it would skip too.
+// Lists the chunks that a replay from `state` would read. If `with_skipped` is true, it also lists
+// those that the replay would skip.
 std::vector<TapOverview> overview_of(const ReplayContext& context, const State& state,
                                      bool with_skipped);
 

@@ -11,7 +11,8 @@ struct Terminal {
   bool has_unicode = false;
 };
 
-// Text for people, 80 columns wide. Whatever it is given, it escapes.
+// Builds a text report that is 80 columns wide. It escapes all text that it is given, so that a
+// lake's contents cannot control the terminal.
 class Page {
  public:
   static constexpr std::size_t width = 80;
@@ -22,9 +23,10 @@ class Page {
   bool has_unicode() const { return terminal_.has_unicode; }
 
   Page& add(std::string_view text, Ink ink = Ink::plain);
-  // Pads to that column. Past it already, this goes on there in a new line.
+  // Pads with spaces up to `column`. If the line has already reached it, this starts a new line.
   Page& tab_to(std::size_t column);
-  // Breaks between words, and goes on under where it began. Ends the line.
+  // Adds text and ends the line. Long text breaks between words, and continues at the column where
+  // it began.
   void wrap(std::string_view text, Ink ink = Ink::plain);
   void end_line();
 
@@ -36,9 +38,9 @@ class Page {
   std::size_t column_ = 0;
 };
 
-// The columns that text takes in a terminal, once escaped.
+// Returns how many terminal columns the text takes after escaping.
 std::size_t columns_of(std::string_view text);
-// "2024-03-01 10:00", in UTC.
+// Formats a time as "2024-03-01 10:00", in UTC.
 std::string to_minute(std::int64_t seconds);
 
 }  // namespace singerlake

@@ -12,7 +12,7 @@
 
 namespace singerlake {
 
-// The versions that one chunk holds, with the times of their messages.
+// The schema versions that one chunk holds, each with the time range of its messages.
 class Sightings {
  public:
   struct Sighting {
@@ -22,7 +22,7 @@ class Sightings {
 
   void note_schema(const SchemaMessage& version) { find(version); }
   void note_message(const TimedMessage& message);
-  // In the file's order.
+  // Returns the sightings in the file's order.
   const std::vector<Sighting>& all() const { return all_; }
 
  private:
@@ -37,32 +37,32 @@ struct SchemaVersion {
   const SchemaMessage* message;
   std::string first_file;
   std::uint64_t chunks = 0;
-  std::vector<SecondRange> periods;   // Several, if another version came between.
-  std::vector<SchemaChange> changes;  // From the version before.
+  std::vector<SecondRange> periods;   // There are several if another version came in between.
+  std::vector<SchemaChange> changes;  // The changes from the previous version.
 };
 
-// By stream, each in the order of first appearance.
+// Maps each stream to its versions, in the order of their first appearance.
 using SchemaVersions = std::map<std::string, std::vector<SchemaVersion>>;
 
 enum class BadLines : std::uint8_t { fail, skip };
 
-// Puts the sightings of all chunks in order. Any threads may add to it at once, and one may then
-// read it.
+// Puts the sightings of all chunks in time order. Many threads may add to it at once. After they
+// have finished, one thread may read it.
 class SchemaHistory {
  public:
   // `scope` must outlive the history.
   explicit SchemaHistory(const Scope& scope) : scope_(scope) {}
 
-  // Takes the versions of selected streams within the window. `fallback` is the range of one that
-  // has no message.
+  // Adds the versions of the selected streams that overlap the window. `fallback` is the range to
+  // use if none of the sightings has one.
   void add(const Chunk& chunk, const Sightings& sightings, SecondRange fallback);
-  // Adds what a replay learns of a chunk before it starts: the first SCHEMA of a ranged one, and
-  // every SCHEMA of any other.
+  // Adds what a replay would learn about the chunk before its first record: the first SCHEMA of a
+  // ranged chunk, or every SCHEMA of any other.
   void read(ChunkLoader& loader, const Chunk& chunk, std::size_t worker, BadLines bad_lines);
 
-  // Each SCHEMA message that was seen, once, in the order of first appearance.
+  // Returns each SCHEMA message once, in the order of first appearance.
   std::vector<const SchemaMessage*> messages();
-  // A message that only respells the version before it is no version of its own.
+  // A SCHEMA that only spells the previous version differently does not count as a new version.
   SchemaVersions versions();
 
  private:

@@ -9,7 +9,8 @@
 
 namespace singerlake {
 
-// `singerlake schemas`. It reads the header of each ranged chunk, and the whole of other files.
+// The result of `singerlake schemas`. That command reads the header of each ranged chunk, and all
+// of any other file.
 struct SchemaReport {
   Json json;
   std::vector<ChangeClass> changes;
@@ -19,8 +20,9 @@ struct SchemaReport {
 
 SchemaReport report_schemas(const ReplayContext& context, Page& page);
 
-// The `renames` setting that puts each likely rename of a stream in its last name's column.
-// If `only_restyled`, that leaves out the guesses: all but those such as userId to user_id.
+// Returns the `renames` setting that maps each likely renamed property to its latest name, or null
+// if there is none. If `only_restyled` is true, it includes only changes of case and punctuation,
+// such as userId to user_id, and leaves out guesses.
 Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions,
                  bool only_restyled);
 

@@ -13,7 +13,7 @@ struct NameProblem {
   Kind kind;
   std::string name;
   std::string detail;
-  std::string replacement;  // A name that works, and that none of the others has.
+  std::string replacement;  // A usable name that collides with none of the others.
 };
 
 // Both take names as the tap would send them, and follow the rules of target-postgres 0.8.1.

@@ -11,21 +11,23 @@
 
 namespace singerlake {
 
-// Calls `visit` for each tap of the lake in turn. Streams, catalogs and bookmarks belong to one
-// tap, so with those, as with a tap_id, there is just the one that a replay would take.
+// Calls `visit` for each tap of the lake in turn. A stream selection, a catalog or a bookmark
+// belongs to one tap. So if any of those or a tap_id is given, this visits only the tap that a
+// replay would use.
 void for_each_tap(const ReplayContext& context, const std::function<void(Snapshot&)>& visit,
                   const SurveyRequest& request = {}, const State& state = {});
 
-// The chunks whose names do not rule them out.
+// Visits the chunks whose names do not rule them out of the window or the stream selection.
 class ChunkScan {
  public:
   // `lake` must outlive the scan.
   explicit ChunkScan(Snapshot& lake);
 
-  // Calls `read` on the workers for each chunk. `reading` says how much of a ranged one it reads.
+  // Calls `read` on the workers for each chunk. `reading` tells the store how much of a ranged
+  // chunk to prefetch.
   void for_each(Reading reading,
                 const std::function<void(const Chunk&, std::size_t worker)>& read) const;
-  // Call this last. It throws ErrorKind::usage if one of `streams` has matched nothing.
+  // Call this last. It throws ErrorKind::usage if a pattern in `streams` has matched nothing.
   void check_choice() const;
 
  private:
@@ -34,9 +36,9 @@ class ChunkScan {
   std::vector<const Chunk*> chunks_;
 };
 
-// {"version": 1, ...}, as every --json prints it.
+// Returns {"version": 1, ...members}, the form of every --json report.
 Json versioned(std::vector<Json::Member> members);
-// Null for a tap or a stream that has no name.
+// Returns the name as a JSON string, or JSON null if the name is empty.
 Json name_to_json(const std::string& name);
 
 }  // namespace singerlake

@@ -7,12 +7,12 @@
 
 namespace singerlake {
 
-// `singerlake verify`.
+// The result of `singerlake verify`.
 struct Verification {
   Findings findings;
   std::uint64_t chunks = 0;
   std::uint64_t records = 0;
-  std::uint64_t bytes = 0;  // As stored.
+  std::uint64_t bytes = 0;  // The chunks' size as stored.
 };
 
 Verification verify(const ReplayContext& context, bool validates_records);

@@ -7,8 +7,8 @@
 
 namespace singerlake {
 
-// `singerlake plan`: units of work of about equal size, each as settings to lay over the tap's
-// config. `lake` is what they are to call the lake.
+// Implements `singerlake plan`. It returns units of work of about equal size, each as settings to
+// apply on top of the tap's config. `lake` is the value of the lake setting in each unit.
 Json plan_work(const ReplayContext& context, const std::string& lake, std::uint64_t workers);
 
 }  // namespace singerlake

@@ -22,17 +22,17 @@ struct ReplaySummary {
   State state;  // Where the next pass would start.
 };
 
-// Makes one pass over the lake: it writes the messages that come after `state` to `out`, in time
+// Makes one pass over the lake, and writes the messages that come after `state` to `out`, in time
 // order. `dead_letter` may be null. If this throws, the output so far ends on a whole line, and is
-// a prefix of what a sound lake would give.
+// a prefix of what the lake would give without the fault.
 ReplaySummary replay(const ReplayContext& context, const State& state, WritableStore* dead_letter,
                      ByteSink& out);
 
-// Writes only the SCHEMA messages that replay() would know of before it starts.
+// Writes only the SCHEMA messages that replay() would know of before its first record.
 ReplaySummary replay_schemas(const ReplayContext& context, const State& state, ByteSink& out);
 
-// Runs a step that comes before any output. If a signal stops it, the run still has to end with a
-// STATE, so this sends the one that the run was given.
+// Runs a step that comes before any output. If a signal stops the step, the tap must still end with
+// a STATE, so this sends back the state that the tap was given.
 auto restating_if_stopped(const OutputOptions& options, const State& state, ByteSink& out,
                           const auto& step) {
   try {

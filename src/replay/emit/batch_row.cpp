@@ -12,7 +12,8 @@
 namespace singerlake {
 namespace {
 
-// Targets cut a RECORD's times so. A database would round them, at times into the next day.
+// Targets truncate a RECORD's times to microseconds. A database would round them instead, sometimes
+// into the next day.
 std::string truncated_to_microseconds(std::string time) {
   const std::size_t point = time.find('.');
   if (point == std::string::npos) return time;
@@ -21,8 +22,9 @@ std::string truncated_to_microseconds(std::string time) {
   return time;
 }
 
-// An offset would be dropped, and two spellings of one key would count as two rows until the
-// database refuses them.
+// Converts a time to UTC if it has an offset, which the database would drop. A time in a key is
+// always normalized, because the target would treat two spellings of one key as two rows, and the
+// database would then refuse them.
 std::string respelled_time(std::string_view stored, bool is_key) {
   constexpr std::size_t date_size = 10;
   std::string text = truncated_to_microseconds(std::string(stored));
@@ -43,7 +45,7 @@ std::string_view BatchRowEncoder::encode(const TimedMessage& message, std::strin
     const auto merged = merged_date_times_.find(header.stream);
     date_times_ = merged != merged_date_times_.end() ? merged->second
                                                      : date_time_properties(version_->schema());
-    date_times_.emplace_back("_sdc_deleted_at");  // Targets declare it themselves.
+    date_times_.emplace_back("_sdc_deleted_at");  // Targets declare this column themselves.
     keys_ = transform_.keys_of(*version_);
   }
 

@@ -75,7 +75,8 @@ void BatchSink::release_rows() {
 void BatchSink::seal(std::string_view stream) {
   auto node = open_.extract(stream);
   if (!node || has_failed_) return;
-  // Targets differ on whether a manifest's URL is percent-decoded, so the name needs no encoding.
+  // Some targets percent-decode a manifest's URL and others do not, so the name avoids characters
+  // that would need encoding.
   const std::string name = fmt::format("{}{:.60}-{}-{}.jsonl{}", batch_.prefix, letters_of(stream),
                                        run_id_, ++files_, extension_of(batch_.codec));
   const Json message = Json::object({

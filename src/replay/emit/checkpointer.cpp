@@ -35,7 +35,8 @@ void Checkpointer::on_faults(const SurveyedChunk& chunk, const ChunkContents& co
   }
   if (has_sound_lines) return;
 
-  // The whole chunk is lost. If neither its header nor its name gives a stream, any may be hit.
+  // The whole chunk is lost. If neither its header nor its folder names a stream, it may have
+  // belonged to any of them.
   const std::string& owner =
       chunk.schemas.empty() ? folder.name() : chunk.schemas.front()->stream->name;
   const bool is_known = !chunk.schemas.empty() || by_name_.contains(owner);

@@ -73,7 +73,8 @@ void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& c
 }
 
 void Emitter::report_faults(const SurveyedChunk& chunk, const ChunkContents& contents) {
-  // An empty chunk is no error, but a failed copy of a full one looks just the same.
+  // An empty chunk is not an error. But a failed copy of a full chunk looks the same, so table
+  // versions treat it as lost.
   if (!contents.faults && !(chunk.is_ranged && contents.streams.empty())) return;
   if (contents.faults && !checkpointer_.was_opened_before(chunk, contents))
     faults_.spend_on(chunk, *contents.faults);
@@ -91,8 +92,8 @@ bool Emitter::is_at_its_limit(const Stream& stream) const {
          find(stream)->records >= *options_.limit_per_stream;
 }
 
-// A record is routine if it is like its stream's last message, so that it needs only to be written
-// and counted. Routine records of several streams can go out in one piece.
+// A record is routine if it has the same header as its stream's last message, so that it only needs
+// to be written and counted. Routine records of several streams can go out in one write.
 bool Emitter::is_routine(const Entry& entry) const {
   const MessageHeader* header = entry.header;
   const StreamState* state = find(*header->stream);
@@ -141,7 +142,7 @@ std::size_t Emitter::take_front(const Stretch& stretch) {
   return std::max(routine, alike);
 }
 
-// The first `count` entries share a header.
+// Sends the first `count` entries, which must share a header.
 void Emitter::send_alike(const Stretch& stretch, std::size_t count) {
   const Entry& last = stretch.entries[count - 1];
   const MessageHeader& header = last.header->stood_for();
@@ -153,7 +154,8 @@ void Emitter::send_alike(const Stretch& stretch, std::size_t count) {
   if (last.header == &header && header.type == MessageType::record) {
     if (std::exchange(state.last_sent_header, &header) != &header)
       send_schema(state, *header.schema);
-    // While the sink holds these rows, the bookmark cannot move. So it moves up to them now.
+    // The bookmark cannot move while the sink holds rows of the stream, so it is updated before the
+    // sink gets these.
     if (!sink_passes_lines_through_) update_bookmark(state);
     sink_.rows(*header.stream, stretch.lines_of_first(count), count);
     state.records += count;
@@ -209,7 +211,7 @@ void Emitter::update_bookmark(const StreamState& state) {
   if (!sink_.holds_rows_of(state.schema.stream())) checkpointer_.update_bookmark(state.schema);
 }
 
-// The STATE covers exactly what has been sent.
+// Sends a STATE that covers exactly what has been sent.
 void Emitter::send_state() {
   faults_.write_dead_letters();
   if (!options_.sends_state()) return;
@@ -237,7 +239,8 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
   return *state;
 }
 
-// Two streams under one name would undo each other's schemas, table versions and bookmarks.
+// Two streams with one output name would overwrite each other's schemas, table versions and
+// bookmarks.
 void Emitter::claim_output_name(const Stream& stream) {
   const auto [claim, is_new] =
       output_names_.emplace(lake_.transform.renames.output_name(stream.name), &stream);

@@ -50,7 +50,7 @@ void FaultBudget::log_summary() const {
       dead_letter_ != nullptr ? ", kept in " + dead_letter_->location("") : ""));
 }
 
-// In a file of its own, so that tools for mending archives can read it.
+// Copies a damaged chunk to a file of its own, so that tools that repair archives can read it.
 void FaultBudget::keep_copy_of(const SurveyedChunk& chunk, const Error& damage) {
   Rejects copy(space_);
   copy.add({store_.location(chunk.chunk->key)}, damage.what(), [&](ByteSink& sink) {
@@ -59,7 +59,8 @@ void FaultBudget::keep_copy_of(const SurveyedChunk& chunk, const Error& damage) 
     try {
       while (const std::size_t count = file->read(piece)) sink.write({piece.data(), count});
     } catch (const Error& error) {
-      // A store that undoes a Content-Encoding meets the damage itself. What it gave is kept.
+      // A store that decodes a Content-Encoding may fail on the damage itself. The copy then holds
+      // the bytes that came before the failure.
       if (error.kind() != ErrorKind::damaged) throw;
     }
   });

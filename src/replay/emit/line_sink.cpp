@@ -23,7 +23,7 @@ void Output::send(Lines lines) {
   if (lines.is_given == nullptr) {
     sink_.write(lines.text);
   } else {
-    // If this throws, some of the pages may be kept.
+    // The flag is set first, because the pipe may keep some pages even if give() throws.
     const bool was_given = std::exchange(*lines.is_given, true);
     *lines.is_given = sink_.give(lines.text) || was_given;
   }

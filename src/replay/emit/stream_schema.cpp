@@ -30,12 +30,14 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
     return std::nullopt;
   }
 
-  // A catalog may hide the difference, or fix the key.
+  // The message may still equal the last one, because a catalog can hide the difference or set one
+  // key for all versions.
   Json message = message_for(version);
   if (merging && previous == nullptr) warn_of_unused_renames();
   if (merging && previous != nullptr &&
       std::ranges::is_permutation(transform_.keys_of(*previous), transform_.keys_of(version))) {
-    message.set("key_properties", sent_["key_properties"]);  // Their order is no change.
+    // A key whose properties are only reordered has not changed.
+    message.set("key_properties", sent_["key_properties"]);
   }
   if (message == sent_) return std::nullopt;
   if (merging && previous != nullptr && message["key_properties"] != sent_["key_properties"]) {
@@ -142,7 +144,8 @@ void StreamSchema::warn_of_ignored_edits(const CatalogStream& listed, const Sche
   }
 }
 
-// Targets do not follow them, and so make such a property text where it goes out as stored.
+// Targets do not follow a $ref, so they give such a property a text column if its schema is sent as
+// stored. A merge resolves the $ref, which may lead to a different column.
 void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*> versions) {
   for (const SchemaMessage* version : versions) {
     if (inline_references(version->schema())["properties"] == version->schema()["properties"])
@@ -153,7 +156,7 @@ void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*
   }
 }
 
-// Schemas come renamed, so one that lacks the new name had neither.
+// Schemas are renamed as they are read, so a schema that lacks the new name lacked the old one too.
 void StreamSchema::warn_of_unused_renames() {
   const StreamRenames* renames = transform_.renames.find(stream_.name);
   if (renames == nullptr) return;

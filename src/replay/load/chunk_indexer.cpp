@@ -66,12 +66,13 @@ void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracke
   const MessageHeader* header = message.header;
   std::string_view line = transform_.apply(message);
   if (header->type == MessageType::record && !filter_.keeps(message, line, time)) {
-    // An empty line holds its place, so that bookmarks and table versions move as in a plain run.
-    if (tracked.place_holder == nullptr || tracked.place_holder->stands_for != header) {
-      tracked.place_holder =
+    // An empty line takes the record's place, so that bookmarks and table versions advance just as
+    // they would without the filter.
+    if (tracked.placeholder == nullptr || tracked.placeholder->stands_for != header) {
+      tracked.placeholder =
           &tools_.interner.header({.stream = header->stream, .stands_for = header});
     }
-    header = tracked.place_holder;
+    header = tracked.placeholder;
     line = "";
   } else if (header->type == MessageType::record) {
     const auto note = [&](Notice notice, std::string_view detail = {}) {
@@ -86,7 +87,8 @@ void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracke
   tools_.runs.add(time, *header, message.line_number, line);
 }
 
-// Only the merge knows how many faults other chunks have had, so it has the last word.
+// This applies max_errors to one chunk only. FaultBudget applies it to the total, because only the
+// merging thread knows how many faults the other chunks had.
 bool ChunkIndexer::on_bad_line(const Place& place, const Error& cause, MessageReader& reader) {
   if (fault_count() == scope_.max_errors) return false;
   if (!bad_lines_) {

@@ -44,10 +44,10 @@ bool KeyFilter::keeps_by_key(const TimedMessage& message, std::string_view line,
 }
 
 void KeyFilter::note_key(const TimedMessage& message, Instant time) {
-  constexpr char separator = '\xFF';  // UTF-8 never holds it.
+  constexpr char separator = '\xFF';  // This byte never occurs in UTF-8.
   exact_key_ = std::to_string(message.header->stream->index);
   for (const std::string_view value : key_values_) {
-    // A record without its key is no version of any other.
+    // A record that lacks its key neither supersedes another nor is superseded.
     if (value.empty() || value == "null") return;
     exact_key_ += separator;
     if (value.starts_with('"')) {

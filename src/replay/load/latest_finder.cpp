@@ -44,7 +44,8 @@ void LatestFinder::finish(const std::stop_token& stop) {
 }
 
 void LatestFinder::add(std::string_view key, Spot spot) {
-  constexpr std::size_t entry_size = 96;  // A node, and its share of all the bucket arrays so far.
+  // The bytes for a hash node, plus its share of all the bucket arrays allocated so far.
+  constexpr std::size_t entry_size = 96;
   constexpr std::size_t fan_out = 128;
   if (const auto known = table_->latest.find(key); known != table_->latest.end()) {
     supersede_(std::min(known->second, spot));

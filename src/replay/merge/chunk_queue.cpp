@@ -82,9 +82,11 @@ ChunkQueue::Opened ChunkQueue::take() {
   return opened;
 }
 
-// The first in line is always started, so the merge never waits for room.
+// Starts to load the chunks that are due next. The first one is always started, however large it
+// is, so the merge never waits for room.
 void ChunkQueue::read_ahead() {
-  const std::size_t fewest = pool_.size() + 1;  // One more, so that no worker waits for the merge.
+  // The extra chunk keeps every worker busy while the merge takes one.
+  const std::size_t fewest = pool_.size() + 1;
   const std::size_t most = 16 * pool_.size();
   std::size_t count = 0;
   double bytes = 0;

@@ -8,7 +8,7 @@
 namespace singerlake {
 namespace {
 
-// The first entries of a run in memory, which it keeps alive.
+// A view of the first entries of a run that is in memory. It keeps that run alive.
 class RunFront : public Run {
  public:
   RunFront(std::shared_ptr<Run> whole, std::size_t count) : whole_(std::move(whole)) {
@@ -26,16 +26,18 @@ class RunFront : public Run {
 
 }  // namespace
 
-// Unless they are routine, lines with different headers go out one by one even from a weave.
+// Lines with different headers are sent separately even from a merged block, unless they are
+// routine records. A block would not speed those up, so they reset the count.
 void ParallelMerge::note_stretch(const MessageHeader& header, std::size_t size, bool is_routine) {
   const bool would_join = std::exchange(last_header_, &header) == &header || is_routine;
   short_stretches_ = would_join && size < 16 * kibibyte ? short_stretches_ + 1 : 0;
 }
 
 void ParallelMerge::work_ahead(const Position* barrier) {
-  // A cut looks at every run, so a failed one must not be tried again at once.
+  // Taking slices visits every run. So the threshold grows with the heap, and a failed attempt
+  // resets the count.
   if (short_stretches_ <= memory_.plan().turns_before_parallel * heap_.size()) return;
-  constexpr std::size_t most_blocks = 6;  // These outrun any pipe.
+  constexpr std::size_t most_blocks = 6;  // This many blocks at once are faster than any pipe.
   while (blocks_.size() < std::min(pool_.size() + 1, most_blocks)) {
     if (!memory_.has_room_for_blocks(blocks_.size() + 1)) break;
     std::vector<Slice> slices = take_slices(barrier);
@@ -54,7 +56,7 @@ MergedBlock ParallelMerge::take() {
   return next.get();
 }
 
-// Nothing if the lines that come next are few, or all of one run.
+// Returns no slices if the next lines are too few to be worth a task, or all come from one run.
 std::vector<ParallelMerge::Slice> ParallelMerge::take_slices(const Position* barrier) {
   const std::size_t room = memory_.block_size() - alignof(Entry);
   const auto rescale_quota = [&](std::size_t size) { return quota_ * (room - (room / 16)) / size; };

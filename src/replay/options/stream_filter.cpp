@@ -10,7 +10,8 @@ namespace singerlake {
 
 namespace {
 
-// As writers spell it that allow only lower-case letters, digits and underscores in a path.
+// Returns the name as it is spelled by writers that allow only lower-case letters, digits and
+// underscores in a path: "My Table" becomes my_table. The wildcards * and ? are kept.
 std::string flattened(std::string_view name) {
   std::string flat = to_lower(name);
   std::ranges::replace_if(

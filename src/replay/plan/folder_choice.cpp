@@ -37,7 +37,7 @@ bool StreamFolderChoice::every_request_is_located() const {
 
 void StreamFolderChoice::peek_at_folders(const std::set<std::string>& names) {
   if (names.empty()) return;
-  // Of each stream folder the newest chunk, and one in the window if it has any.
+  // Each folder's sample is its newest chunk in the window, or else its newest chunk of all.
   const auto merit = [&](std::size_t index) {
     const Chunk& chunk = listing_.chunks[index];
     const auto& range = chunk.named_range;
@@ -58,8 +58,8 @@ void StreamFolderChoice::peek_at_folders(const std::set<std::string>& names) {
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const std::size_t folder = listing_.chunks[samples[i]].folder_index;
     if (headers[i] != nullptr) peeked_[folder] = headers[i]->stream;
-    // A stream folder that is not named for its stream may hold others too, so its chunks must be
-    // asked.
+    // A folder that is not named after its stream may hold other streams too, so all of its chunks
+    // must be surveyed.
     if (peeked_[folder] == nullptr || !listing_.folders[folder].is_named(peeked_[folder]->name)) {
       wanted_[folder] = true;
     }
@@ -109,7 +109,8 @@ void StreamFolderChoice::check_choice(Log& log, std::set<std::string> met) const
 
 void StreamFolderChoice::compare_with_catalog(const Catalog& catalog,
                                               const std::set<std::string>& known, Log& log) const {
-  // A stream folder that was not opened may be the respelled name of a stream that is listed.
+  // The name of an unopened folder may be a respelling of a deselected stream in the catalog. Such
+  // a folder must not be reported as missing from the catalog.
   std::set<std::string> unlocated;
   for (const CatalogStream& listed : catalog.streams()) {
     if (!known.contains(listed.name) && !listed.selected) unlocated.insert(letters_of(listed.name));

@@ -9,7 +9,7 @@
 namespace singerlake {
 namespace {
 
-// Why a chunk is left out. Null if it is not.
+// The reason why a chunk is skipped, or null if it is not skipped.
 using Reason = const char*;
 
 class Planner {
@@ -83,7 +83,8 @@ class Planner {
     if (!done_before.empty())
       return reason_by_range(surveyed.order.range, std::ranges::min(done_before));
 
-    // Only the header of a ranged chunk is known, so a hint that it holds more is still heeded.
+    // The survey reads only the header of a ranged chunk. If the folder's name suggests a selected
+    // stream, that stream may still come later in the file.
     const bool may_hold_more =
         surveyed.is_ranged &&
         lake_.scope.streams.may_select(lake_.listing.folders[surveyed.chunk->folder_index]);

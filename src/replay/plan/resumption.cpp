@@ -18,7 +18,7 @@ void check_settings_match(const Bookmark& stored, const Bookmark& current) {
     throw Error(ErrorKind::usage,
                 fmt::format("was written with {} {}, but this run has {}", setting, then, now));
   };
-  // A lake copied out of its raw/<tap_id>/ folder no longer says whose it is.
+  // A lake that was copied out of its raw/<tap_id>/ folder has no tap_id to compare.
   if (!stored.tap_id.empty() && !current.tap_id.empty())
     check("tap_id", stored.tap_id, current.tap_id);
   check("shard", to_string(stored.shard), to_string(current.shard));
@@ -26,8 +26,9 @@ void check_settings_match(const Bookmark& stored, const Bookmark& current) {
   check("trust_file_names", stored.trust_file_names, current.trust_file_names);
 }
 
-// A path starts lower down when the lake is given as a stream's folder that is no longer under
-// raw/<tap_id>/, so the same chunk may be spelled longer or shorter than in the bookmark.
+// Returns the bookmark's chunk path as the current listing spells it. If a stream's folder is moved
+// out of raw/<tap_id>/ and given as the lake, its paths lose their leading folders. So the same
+// chunk's path may now be longer or shorter than the one in the bookmark.
 std::string present_spelling(const std::string& path, const Listing& listing,
                              const std::vector<std::size_t>& chunks) {
   const auto is_tail = [](std::string_view whole, std::string_view tail) {
@@ -84,7 +85,8 @@ void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
                     stream));
     return;
   }
-  // What lies before a start_date that has moved on may well have been sent.
+  // If start_date has moved later, earlier runs may well have sent the data before it. The guard
+  // must not treat that data as newly missing.
   if (bookmark.start != window.start) bookmark.versions.start_is_whole = false;
   const Mark after = bookmark.last_sent;
   const ActivationGuard guard(bookmark.versions, !window.starts_after(after.time));
@@ -151,7 +153,8 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
     return;
   }
   resume.after = just_before(found.late->first);
-  // From its first chunk on, a stream starts afresh, and start_date may cut a version again.
+  // A stream that rewinds to its first chunk, or to before start_date, starts afresh. The guard
+  // must then check again whether start_date falls inside a table version.
   const bool continues = digests.items().front().range.first < found.late->first &&
                          !scope_.window.starts_after(resume.after.time);
   resume.guard = ActivationGuard(bookmark.versions, continues);
@@ -161,11 +164,12 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
 void Resumption::settle() {
   index_ = std::make_unique<DigestIndex>(lake_.listing, lake_.loader, lake_.survey);
   for (const auto& [stream, resume] : resumes_) {
-    // Until a rewound stream moves, its old bookmark stands, and would cause the same rewind.
+    // A rewound stream keeps its old bookmark until it advances, so a retry would rewind again.
     if (resume.rewound_for) warn_of_rewind(stream, *resume.rewound_for);
     if (resume.rewound_for || !scope_.window.contains(resume.after.time)) continue;
 
-    // What has expired or was skipped is reported once, even if no new record comes.
+    // Renewing the digests now means that expired or skipped chunks are reported only once, even if
+    // the stream has no new record.
     state_.set(stream, to_json(renewed(stream, resume)));
   }
 }
@@ -256,7 +260,7 @@ Bookmark Resumption::settings_for(const std::string& stream) const {
   if (index_) settings.filed_as = index_->other_folder_of(stream);
   if (const auto known = resumes_.find(stream); known != resumes_.end()) {
     settings.dropped = known->second.bookmark.dropped;
-    // This run may have opened nothing that would show these.
+    // The old values are kept, because this run may not have opened a chunk that shows them.
     if (settings.tap_id.empty()) settings.tap_id = known->second.bookmark.tap_id;
     if (!known->second.bookmark.filed_as.empty())
       settings.filed_as = known->second.bookmark.filed_as;

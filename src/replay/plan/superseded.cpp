@@ -23,7 +23,7 @@ std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& pl
     lake.loader.prefetch(*chunk.chunk, Reading::whole);
   }
 
-  // No run is held yet, so their memory is free for this.
+  // No runs are in memory yet, so this pass can use their budget.
   const std::size_t memory = resources.memory.resident_runs;
   SpillSpace key_space(resources.temp_dir, (memory / 8) + mebibyte);
   const auto superseded =

@@ -10,7 +10,7 @@ namespace {
 // Up to this size, reading a header costs about as much as reading the whole chunk.
 constexpr std::uint64_t small_chunk_size = 64 * kibibyte;
 
-// The result of `reading`, or an empty one if the file's content is at fault.
+// Returns the result of `reading`, or an empty result if the file's content is faulty.
 auto unless_faulty(const auto& reading) -> decltype(reading()) {
   try {
     return reading();
@@ -38,7 +38,7 @@ void Survey::examine(std::span<const std::size_t> chunk_indexes) {
   for (const std::size_t index : chunk_indexes) {
     if (!surveyed_[index]) fresh.push_back(index);
   }
-  // Earliest first, since only the first ones read can stay in memory.
+  // The earliest chunks go first, because only the first ones to be read can stay in memory.
   std::ranges::sort(fresh, {}, [&](std::size_t index) {
     return std::tie(listing_.chunks[index].named_range, listing_.chunks[index].key);
   });

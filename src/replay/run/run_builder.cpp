@@ -24,7 +24,7 @@ void RunBuilder::clear() {
   runs_.clear();
   entries_.clear();
   lines_size_ = 0;
-  memory_.give_back(std::move(block_));  // It may have been made for one long line.
+  memory_.give_back(std::move(block_));  // The block may have been sized for one long line.
 }
 
 void RunBuilder::discard() {
@@ -68,7 +68,7 @@ void RunBuilder::seal() {
   }
 }
 
-// Lines are moved too, so that any stretch of a run is one piece of memory.
+// Sorts the lines as well as their entries, so that consecutive lines can go out in one write.
 void RunBuilder::sort() {
   const auto earlier = [](const Entry& a, const Entry& b) { return a.position(0) < b.position(0); };
   if (std::ranges::is_sorted(entries_, earlier)) return;

@@ -19,7 +19,7 @@ MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs
   MemoryPlan plan{.workers = workers, .run_size = 2 * mebibyte};
   plan.resident_runs = shared / 4 * 3;
   if (needs_buffers) {
-    // Each of the two may take half as much again, and is copied as it grows.
+    // There are two such budgets. Each may be exceeded by half, and a buffer is copied as it grows.
     plan.spill_buffers = (plan.resident_runs / 12) + mebibyte;
     plan.resident_runs = plan.resident_runs / 8 * 5;
   }

@@ -15,7 +15,7 @@ class Spill::SpilledRun : public Run {
         extent_(spill.file_.write({bytes, image.size()})),
         first_(*reinterpret_cast<const Entry*>(bytes + image.entries_offset())) {
     ++spill_.run_count_;
-    begin_with({&first_, 1});  // All that a run needs to wait its turn in the heap.
+    begin_with({&first_, 1});  // The first entry is enough to place the run in the heap.
   }
   ~SpilledRun() override {
     --spill_.run_count_;
@@ -23,7 +23,7 @@ class Spill::SpilledRun : public Run {
     spill_.file_.release(extent_);
   }
 
-  // Lines are fetched only now, so a long one takes no memory while it waits.
+  // Lines are read only on demand, so a long line takes no memory while it waits.
   Lines lines(std::size_t count) override {
     if (lines_.size() == 0) {
       lines_offset_ = upcoming().front().offset;

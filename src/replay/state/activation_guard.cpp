@@ -11,11 +11,12 @@ ActivationGuard::ActivationGuard(VersionHistory history, bool continues)
 }
 
 void ActivationGuard::note_missing_start() {
-  const bool is_news = std::exchange(history_.start_is_whole, false);
-  if (!std::exchange(start_is_behind_, true) || (is_news && history_.first.empty())) {
+  const bool was_whole = std::exchange(history_.start_is_whole, false);
+  if (!std::exchange(start_is_behind_, true) || (was_whole && history_.first.empty())) {
     history_.next_is_partial = true;
-  } else if (is_news) {
-    mark_partial(history_.first);  // That data has arrived since an earlier run began the stream.
+  } else if (was_whole) {
+    // The earlier data has arrived since a previous run began the stream.
+    mark_partial(history_.first);
   }
 }
 

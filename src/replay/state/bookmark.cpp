@@ -28,7 +28,7 @@ Json time_json(Instant time) {
   return Json::string(to_string(time));
 }
 
-// Reads the members of a bookmark, and names the first that is not as it was written.
+// Reads the members of a bookmark, and throws an error that names the first invalid one.
 class Reader {
  public:
   explicit Reader(const Json& bookmark) : bookmark_(bookmark) {}
@@ -103,7 +103,8 @@ class Reader {
 };
 
 void check_format(const Json& value) {
-  // Other taps keep a table version, a time in milliseconds, under the same key.
+  // Other taps store a table version under the same key. Theirs is a time in milliseconds, so a
+  // large number does not mean a later format.
   constexpr std::int64_t highest_format = 1000;
   const std::int64_t version = value["version"].as_integer().value_or(0);
   if (version > Bookmark::format_version && version < highest_format) {
@@ -118,17 +119,19 @@ void check_format(const Json& value) {
 
 }  // namespace
 
-// Runners deep-merge states, so no value is an object, and every key but the last is always there.
+// Runners such as Meltano deep-merge a new state into the old one, which would keep stale members.
+// So no value is an object, and every key but dropped_properties is always written.
 Json to_json(const Bookmark& bookmark) {
   Json seen = Json::array();
   for (const auto& [band, digest] : bookmark.seen) {
     seen.items().push_back(Json::array(
         {Json::integer(band), Json::count(digest.count), Json::string(to_hex(digest.digest))}));
   }
-  // A bookmark must stay small, and only a rewind meets an old version again.
-  const auto& cut = bookmark.versions.partial;
-  const std::vector latest_partial(cut.end() - std::min<std::ptrdiff_t>(std::ssize(cut), 16),
-                                   cut.end());
+  // Only the latest 16 partial versions are kept. A bookmark must stay small, and only a rewind
+  // meets an old version again.
+  const auto& partial = bookmark.versions.partial;
+  const std::vector latest_partial(
+      partial.end() - std::min<std::ptrdiff_t>(std::ssize(partial), 16), partial.end());
   const Mark& mark = bookmark.last_sent;
   Json json = Json::object({
       {"version", Json::integer(Bookmark::format_version)},
@@ -151,10 +154,12 @@ Json to_json(const Bookmark& bookmark) {
       {"trust_file_names", Json::boolean(bookmark.trust_file_names)},
       {"start_date", bookmark.start ? time_json(*bookmark.start) : Json()},
   });
-  // If this one stays behind in a deep merge, it only declares columns that the table has.
+  // This key can be omitted. If a deep merge keeps an old value, that only declares columns that
+  // the table already has.
   if (bookmark.dropped.empty()) return json;
   json.set("dropped_properties", Json::string(bookmark.dropped.to_text()));
-  constexpr std::size_t longest_bookmark = 3800;  // With room for a runner's white space.
+  // This leaves room for a runner's white space within 4 KiB.
+  constexpr std::size_t longest_bookmark = 3800;
   if (to_string(json).size() > longest_bookmark)
     json.set("dropped_properties", Json::string(DroppedProperties::unlisted().to_text()));
   return json;

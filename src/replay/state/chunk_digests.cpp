@@ -67,13 +67,14 @@ BandDigests ChunkDigests::bands_behind(const Mark& mark) const {
 }
 
 Audit audit(const ChunkDigests& digests, const Bookmark& bookmark, const Window& window) {
-  // Whatever has expired is older than every chunk that is left, by its start or by its end.
+  // A lake expires its oldest chunks first, by their start or by their end. Either way, an expired
+  // chunk starts no later than the earliest end among the chunks that remain.
   std::int64_t expiry_limit = std::numeric_limits<std::int64_t>::max();
   for (const auto& item : digests.items()) expiry_limit = std::min(expiry_limit, item.range.last);
 
   Audit result;
   const Mark& mark = bookmark.last_sent;
-  // A band that is empty now is not visited: it cannot hold a late chunk.
+  // The loop skips bands that are empty now, since they cannot hold a late chunk.
   for (const auto& [band, now] : digests.bands_behind(mark)) {
     const BandDigest then = bookmark.seen.contains(band) ? bookmark.seen.at(band) : BandDigest();
     if (now == then) continue;

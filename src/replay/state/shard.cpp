@@ -13,8 +13,9 @@
 namespace singerlake {
 namespace {
 
-// Coarser than any target's idea of equal keys: 1 and "1.0", a UUID in either case, and a time in
-// any zone must meet in one shard, or two targets would race to write one row.
+// Appends a normalized form of a key value. Values that any target might treat as equal must land
+// in one shard, or two targets would race to write one row. So 1 and "1.0" get the same form, as do
+// a UUID in upper and lower case, and one instant in two time zones.
 void append_loosely(std::string& out, std::string_view value) {
   std::string scratch;
   if (value.starts_with('{') || value.starts_with('[')) {

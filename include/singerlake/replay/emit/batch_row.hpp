@@ -11,9 +11,9 @@
 
 namespace singerlake {
 
-// Makes RECORD lines into the rows of a batch file. Targets load those without the processing that
-// they give a RECORD, so a row brings the envelope's time and table version with it, and has its
-// date-times as that processing would leave them.
+// Turns RECORD lines into the rows of a batch file. Targets load those rows without the processing
+// that they apply to a RECORD. So the encoder adds the message's time and table version to each
+// row, and normalizes date-times as the target would have.
 class BatchRowEncoder : public RowEncoder {
  public:
   using NamesByStream = std::map<const Stream*, std::vector<std::string>>;
@@ -31,7 +31,7 @@ class BatchRowEncoder : public RowEncoder {
   const Transform& transform_;
   const NamesByStream& merged_date_times_;
   const SchemaMessage* version_ = nullptr;
-  std::vector<std::string> date_times_;  // These two are for that version.
+  std::vector<std::string> date_times_;  // This and keys_ belong to version_.
   std::vector<std::string> keys_;
   std::string row_;
   std::string name_scratch_;

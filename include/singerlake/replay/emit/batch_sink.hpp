@@ -40,7 +40,7 @@ class BatchSink : public RecordSink {
   void finish() override { send_ready(0); }
 
  private:
-  // A task may outlive the sink, so this keeps what the rows need alive.
+  // The rows of one file. A task may outlive the sink, so the rows share ownership of their space.
   struct Rows {
     explicit Rows(std::shared_ptr<SpillSpace> shared) : space(std::move(shared)), bytes(*space) {}
 
@@ -51,7 +51,7 @@ class BatchSink : public RecordSink {
 
   struct Message {
     std::string lines;
-    std::future<void> file;  // Only a BATCH has one.
+    std::future<void> file;  // Only a BATCH message has a file to wait for.
   };
 
   void seal(std::string_view stream);

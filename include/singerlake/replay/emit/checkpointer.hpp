@@ -12,7 +12,7 @@
 
 namespace singerlake {
 
-// Follows how far each stream has been sent, and makes the state from that. It also knows which
+// Tracks how far each stream has been sent, and builds the state from that. It also tracks which
 // table versions may have gone out incomplete, since bookmarks carry that from run to run.
 class Checkpointer {
  public:
@@ -28,7 +28,7 @@ class Checkpointer {
   void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
                  const StreamFolder& folder);
 
-  // Returns whether an earlier run sent this message. Ask in the stream's order.
+  // Returns whether an earlier run sent this message. Call it in the stream's order.
   bool was_sent(const Entry& entry, const ChunkOrder& chunk);
   // Call this before sending a message whose header differs from the stream's last one.
   void on_header(const MessageHeader& header);

@@ -18,7 +18,7 @@
 
 namespace singerlake {
 
-// Lines that come next in the output, as one piece of memory.
+// Consecutive output lines that are also contiguous in memory.
 struct Stretch {
   std::span<const Entry> entries;
   Lines lines;
@@ -31,9 +31,9 @@ struct Stretch {
   void drop_first(std::size_t count);
 };
 
-// Speaks the Singer protocol. The merge gives it the stored lines in their final order. It skips
-// those that an earlier run sent, adds SCHEMA and STATE messages, withholds an ACTIVATE_VERSION
-// that would do harm, and hands the result to the sink.
+// Turns the merged lines into a valid Singer stream. The merge gives it the lines in their final
+// order. It skips those that an earlier run sent, adds SCHEMA and STATE messages, withholds an
+// ACTIVATE_VERSION that could delete valid rows, and hands the result to the sink.
 class Emitter {
  public:
   // The arguments must outlive the emitter.
@@ -46,9 +46,9 @@ class Emitter {
   // Reports the faults that the survey found in files whose names give no range.
   void start();
 
-  // The merge calls these.
+  // The merge calls the functions in this group.
   void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
-  // Returns whether the stretch began with a routine record (see is_routine).
+  // Sends the stretch. Returns whether it began with a routine record (see is_routine).
   bool take(Stretch stretch);
   void on_waiting() { sink_.flush(); }
   bool is_done() const { return record_count_ == options_.limit; }
@@ -57,7 +57,7 @@ class Emitter {
 
   // Sends a SCHEMA for each stream that had no record, so that targets create its table.
   void send_missing_schemas();
-  // Sends all that is held back, and a STATE that covers it.
+  // Sends everything that the sink still holds, and then a STATE that covers it.
   void finish();
   void log_report(bool succeeded);
 
@@ -70,7 +70,7 @@ class Emitter {
   struct StreamState {
     StreamSchema schema;
     const MessageHeader* last_header = nullptr;
-    const MessageHeader* last_sent_header = nullptr;  // Its schema has gone out.
+    const MessageHeader* last_sent_header = nullptr;  // The last header whose SCHEMA has been sent.
     std::set<std::string> warned_of_versions;
     bool warned_of_future = false;
     std::uint64_t records = 0;

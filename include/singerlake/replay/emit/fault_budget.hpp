@@ -7,18 +7,20 @@
 
 namespace singerlake {
 
-// Counts, on the merging thread, the bad lines and damaged chunks that workers have passed over,
-// logs each, and keeps them for `dead_letter`.
+// Counts the bad lines and damaged chunks that the workers skipped, and enforces max_errors. It
+// logs each fault and saves it for `dead_letter`. Only the merging thread uses it.
 class FaultBudget {
  public:
-  // The arguments must outlive the budget. `dead_letter` may be null. Throws if it cannot be
-  // written.
+  // The arguments must outlive the budget. `dead_letter` may be null. Throws if `dead_letter` is
+  // not writable.
   FaultBudget(const ReplayContext& context, WritableStore* dead_letter);
 
-  // Throws the chunk's first fault, and takes none of them, if they would exceed max_errors.
+  // Counts the chunk's faults. If they would exceed max_errors, this counts none of them and throws
+  // the first.
   void spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults);
 
-  // Call before each STATE, since a run that resumes from it does not report the same faults again.
+  // Call this before each STATE, because a run that resumes from that STATE does not report the
+  // same faults again.
   void write_dead_letters();
   void log_summary() const;
 

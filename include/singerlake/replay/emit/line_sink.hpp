@@ -21,7 +21,7 @@ class Output {
   void write_lines(Lines lines);
   void flush();
 
-  // After a failed write the last line may be cut, so nothing more may be written.
+  // After a failed write, the last line may be truncated, so nothing more may be written.
   bool has_failed() const { return failed_; }
   std::uint64_t bytes_written() const { return bytes_written_; }
 

@@ -22,12 +22,12 @@ class RecordSink {
  public:
   virtual ~RecordSink() = default;
 
-  // A sink that passes lines through needs no encoder and holds no row back. It also takes the
-  // rows of several streams in one call.
+  // Returns whether the sink writes RECORD lines as they are. Such a sink needs no encoder, holds
+  // no row back, and accepts the rows of several streams in one call.
   virtual bool passes_lines_through() const = 0;
   virtual RowEncoderFactory row_encoder(const PlannedSchemas& /*schemas*/) const { return {}; }
 
-  // Each `line` ends in a newline. A stream's messages come after all its earlier rows.
+  // Each `line` ends in a newline. The sink must send it after all earlier rows of its stream.
   virtual void schema(const Stream& stream, std::string line) = 0;
   virtual void activate(const Stream& stream, std::string line) = 0;
   // `count` must be at most room_for(stream).
@@ -35,7 +35,7 @@ class RecordSink {
   // The STATE must cover no row that the sink still holds.
   virtual void checkpoint(std::string line) = 0;
 
-  // Returns how many rows the sink takes before a checkpoint is due. That is at least 1.
+  // Returns how many more rows the sink takes before a checkpoint is due. The result is at least 1.
   virtual std::uint64_t room_for(const Stream& stream) const = 0;
   virtual bool holds_rows_of(const Stream& /*stream*/) const { return false; }
 

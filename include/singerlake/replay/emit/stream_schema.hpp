@@ -20,25 +20,28 @@ class StreamSchema {
   StreamSchema(const Stream& stream, const Transform& transform, Log& log)
       : stream_(stream), transform_(transform), log_(log) {}
 
-  // Takes in the properties that earlier runs declared, and that later versions lack.
+  // Sets the properties that earlier runs declared and later versions lack. They stay in the
+  // SCHEMA.
   void keep_declaring(DroppedProperties dropped) { dropped_earlier_ = std::move(dropped); }
   // Returns the properties that this run declares and `version` lacks. The mode must be merged.
   DroppedProperties dropped_by(const SchemaMessage& version) const;
 
-  // Takes in a version that is known before the run. Call it in chunk order.
+  // Adds a version that is known before the first record. Call it in chunk order.
   void add_planned(const SchemaMessage& version);
 
-  // The SCHEMA line, if one is due, to send before a message that was stored under `version`.
+  // Returns the SCHEMA line to send before a message that was stored under `version`, or nullopt if
+  // the last SCHEMA still applies.
   std::optional<std::string> line_before(const SchemaMessage& version);
 
   const Stream& stream() const { return stream_; }
   bool is_merged() const { return transform_.schema_mode == SchemaMode::merged; }
   bool has_sent() const { return sent_for_ != nullptr; }
-  // Null if no version is known.
+  // Returns null if no version is known.
   const SchemaMessage* newest() const { return newest_; }
-  // What would be sent now. A version must be known.
+  // Returns the schema that would be sent now. At least one version must be known.
   Json planned() { return message_for(*newest_)["schema"]; }
-  // Of all versions so far, before any catalog. Null unless the mode is merged.
+  // Returns the merge of all versions so far, without the catalog's edits. It is null unless the
+  // mode is merged.
   const Json& merged() const { return merged_; }
 
  private:

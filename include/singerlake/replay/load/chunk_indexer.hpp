@@ -12,7 +12,7 @@
 
 namespace singerlake {
 
-// Turns the messages of one chunk into runs, and notes what it sees on the way.
+// Turns the messages of one chunk into runs, and collects the chunk's ChunkContents.
 class ChunkIndexer : public ChunkVisitor {
  public:
   struct Tools {
@@ -30,16 +30,16 @@ class ChunkIndexer : public ChunkVisitor {
   void on_message(const TimedMessage& message) override;
   bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;
 
-  // Where the reader adds its own.
+  // The chunk's reader adds its own notices here too.
   Notices& notices() { return contents_.notices; }
-  // `fallback_time` stands for the range if no message had a time.
+  // `fallback_time` gives the chunk's range if no message had a time.
   ChunkContents finish(const std::function<Instant()>& fallback_time) &&;
 
  private:
   struct Tracked {
     std::size_t index = 0;  // In contents_.streams.
     const MessageHeader* last_header = nullptr;
-    const MessageHeader* place_holder = nullptr;
+    const MessageHeader* placeholder = nullptr;
     std::uint64_t faults_seen = 0;
   };
 

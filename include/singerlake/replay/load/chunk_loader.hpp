@@ -12,8 +12,8 @@
 
 namespace singerlake {
 
-// Does all the work that there is for each record: it decodes, checks, filters, edits and sorts.
-// Workers call it side by side, each with its own number. It must outlive what it returns.
+// Does all the per-record work on a chunk: it decodes, checks, filters, edits and sorts. Workers
+// call it concurrently, each with its own `worker` index. It must outlive what it returns.
 class ChunkLoader {
  public:
   // The arguments must outlive the loader.
@@ -34,8 +34,8 @@ class ChunkLoader {
   ChunkReader reader_for(const Chunk& chunk, const FileStat& stat, std::size_t worker) {
     return {{store_, chunk, stat}, workers_.readers[worker], interner_, scope_.time_zone, stop_};
   }
-  // Returns only after every line and checksum of the chunk has passed, or with the faults that
-  // max_errors may allow.
+  // Returns only after it has checked every line and checksum of the chunk. Faults that max_errors
+  // may allow are returned in the contents, and other faults are thrown.
   LoadedChunk load(const Chunk& chunk, const FileStat& stat, const LoadRequest& request,
                    std::size_t worker);
 
@@ -50,7 +50,7 @@ class ChunkLoader {
   Interner interner_;
 };
 
-// Tells the user what to do about a bad line or a damaged chunk.
+// Returns the advice to show for a bad line or a damaged chunk.
 std::string remedy_for_faults(std::optional<std::uint64_t> max_errors);
 
 }  // namespace singerlake

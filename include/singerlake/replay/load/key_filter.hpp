@@ -11,14 +11,14 @@
 
 namespace singerlake {
 
-// Decides which records of one chunk shard and latest_only leave out.
+// Decides which records of one chunk are left out by the `shard` and `latest_only` settings.
 class KeyFilter {
  public:
   // The arguments must outlive the filter.
   KeyFilter(const Scope& scope, const Transform& transform, const Chunk& chunk,
             const LoadRequest& request);
 
-  // `line` is the RECORD as it would go out, and `time` is the one that orders it.
+  // `line` is the RECORD as it would be sent, and `time` is the time that it is sorted by.
   bool keeps(const TimedMessage& message, std::string_view line, Instant time) {
     if (message.line_number < superseded_.size() && superseded_[message.line_number]) return false;
     return (!shard_ && keys_ == nullptr) || keeps_by_key(message, line, time);
@@ -35,19 +35,19 @@ class KeyFilter {
   std::vector<bool> superseded_;  // By line number.
 
   const SchemaMessage* version_ = nullptr;
-  std::vector<std::string> key_names_;  // Of that version, sorted.
+  std::vector<std::string> key_names_;  // The key properties of version_, sorted.
   std::vector<std::string_view> key_values_;
   std::string exact_key_;
   std::string scratch_;
 };
 
-// latest_only and shard go by a stream's key, and so are wrong if that changes.
+// Refuses a stream whose key changes, because latest_only and shard identify a row by its key.
 class KeyGuard {
  public:
   // The arguments must outlive the guard.
   KeyGuard(const Scope& scope, const Transform& transform) : scope_(scope), transform_(transform) {}
 
-  // Throws ErrorKind::usage if either is set and an earlier version had another key.
+  // Throws ErrorKind::usage if either setting is on and an earlier version had a different key.
   void check(const SchemaMessage& version);
 
  private:

@@ -15,10 +15,11 @@
 
 namespace singerlake {
 
-// Finds the records that a later one of their key supersedes, in bounded memory. For one thread.
+// Finds the records that are superseded by a later record with the same key. It uses bounded
+// memory, and is not thread-safe.
 //
-// A table holds the latest record of as many keys as fit. Records of other keys are dealt by hash
-// into spill buffers, and each of those is then worked through in the same way.
+// A hash table holds the latest record for as many keys as fit. Records with other keys are
+// partitioned by hash into spill buffers, and finish() then processes each buffer in the same way.
 class LatestFinder {
  public:
   // Where a record stands in its stream's order.
@@ -36,11 +37,11 @@ class LatestFinder {
   LatestFinder(SpillSpace& space, std::size_t table_budget, Supersede supersede)
       : space_(space), table_budget_(table_budget), supersede_(std::move(supersede)) {}
 
-  // Notes a record in a spill buffer, for add().
+  // Appends a record's key and place to `records`, in the format that add() reads.
   static void write(SpillBuffer& records, std::string_view key, Spot spot);
-  // The records' own chunk_rank is ignored if one is given.
+  // If `chunk_rank` is given, it replaces the rank that was written with each record.
   void add(const SpillBuffer& records, std::optional<std::uint32_t> chunk_rank);
-  // By its end, `supersede` has been called once for every record but the last of each key.
+  // When this returns, `supersede` has been called once for every record but the last of each key.
   void finish(const std::stop_token& stop);
 
  private:

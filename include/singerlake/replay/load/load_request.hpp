@@ -28,11 +28,11 @@ struct Superseded {
   Superseded(const std::string& temp_dir, std::size_t budget) : space(temp_dir, budget) {}
 
   SpillSpace space;
-  std::map<const Chunk*, SpillBuffer> line_numbers;  // Eight bytes each.
-  std::uint64_t peak_disk_size = 0;                  // What it took to find them.
+  std::map<const Chunk*, SpillBuffer> line_numbers;  // Eight bytes for each line number.
+  std::uint64_t peak_disk_size = 0;  // The temporary disk space that the search used.
 };
 
-// What a worker is to make of a chunk. Whatever is asked for, it checks every line.
+// Says what a worker should produce from a chunk. The worker checks every line in any case.
 struct LoadRequest {
   enum class Product : std::uint8_t {
     schemas,   // Only the SCHEMA messages and the time range.
@@ -42,10 +42,11 @@ struct LoadRequest {
   };
 
   Product product = Product::contents;
-  bool copies_bad_lines = false;  // For dead_letter.
+  bool copies_bad_lines = false;  // Whether to keep the text of bad lines, for dead_letter.
   SpillBuffer* keys = nullptr;
 
-  // These shape the runs. A task that holds a copy of the request keeps them alive.
+  // The remaining members affect only the runs. A task that holds a copy of the request keeps them
+  // alive.
   WhenFull when_full = WhenFull::discard;
   std::shared_ptr<const Superseded> superseded;
   RowEncoderFactory make_encoder;  // If it is empty, the runs hold RECORD lines.

@@ -11,29 +11,34 @@
 
 namespace singerlake {
 
-// What one chunk holds of one stream, whatever the window.
+// What one chunk holds of one stream, including messages outside the window.
 struct StreamContents {
   const Stream* stream = nullptr;
   bool selected = false;
-  std::vector<const SchemaMessage*> schemas;  // Each once, in the file's order.
-  std::optional<Position> first;              // Its chunk_rank means nothing.
+  std::vector<const SchemaMessage*> schemas;  // Each version once, in the file's order.
+  // The position of the earliest message.
+  std::optional<Position> first;  // Its chunk_rank is not set.
   bool has_data_before_window = false;
-  bool has_activation = false;  // This one alone is only of the window.
+  bool has_activation = false;  // Unlike the other members, this covers only the window.
+  // The table versions of the messages next to bad lines.
   std::set<std::string> versions_beside_faults;
 };
 
-// What was passed over in a chunk, as max_errors allows.
+// The faults that were skipped in a chunk, because max_errors may allow them.
 struct ChunkFaults {
   Error first;
-  std::shared_ptr<const Rejects> lines;  // Null if the chunk is damaged: then none of it counts.
+  // The bad lines. This is null if the whole chunk is damaged, and then none of it is sent.
+  std::shared_ptr<const Rejects> lines;
 };
 
-// What a reading of a whole chunk found. It is the same however much memory there is.
+// What a worker learns by reading a whole chunk. It does not depend on the available memory.
 struct ChunkContents {
   const SchemaMessage* header = nullptr;
   std::vector<StreamContents> streams;
-  SecondRange range;                      // Of real times; without any, of the fallback time.
-  std::optional<Position> first_to_send;  // Its chunk_rank means nothing.
+  // The range of the messages' own times, or the chunk's fallback time if it has no message.
+  SecondRange range;
+  // The position of the earliest selected message inside the window.
+  std::optional<Position> first_to_send;  // Its chunk_rank is not set.
   std::uint64_t bytes_to_send = 0;
   Notices notices;
   std::optional<ChunkFaults> faults;
@@ -41,7 +46,7 @@ struct ChunkContents {
 
 struct LoadedChunk {
   ChunkContents contents;
-  std::optional<Runs> runs;  // Nothing if they were discarded.
+  std::optional<Runs> runs;  // nullopt if the runs were discarded.
 };
 
 }  // namespace singerlake

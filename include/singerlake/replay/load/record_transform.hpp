@@ -1,24 +1,23 @@
 #pragma once
 
-#include <optional>
-
-#include "singerlake/lake/chunk_reader.hpp"
-#include "singerlake/replay/options/options.hpp"
-#include "singerlake/singer/projector.hpp"
-// The three properties that add_record_metadata puts in each record.
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "singerlake/base/time/instant.hpp"
+#include "singerlake/lake/chunk_reader.hpp"
+#include "singerlake/replay/options/options.hpp"
+#include "singerlake/singer/projector.hpp"
 
 namespace singerlake {
 
+// The three properties that add_record_metadata puts in each record.
 class SourceMetadata {
  public:
   SourceMetadata(const std::string& path, Instant stored_at);
 
-  // Valid until the next call.
+  // The result is valid until the next call.
   const AddedMembers& for_line(std::uint64_t line_number);
 
   static std::vector<std::string> names();
@@ -26,19 +25,22 @@ class SourceMetadata {
 
  private:
   AddedMembers members_;
-  std::size_t shared_size_ = 0;  // All but the line number, which comes last.
+  std::size_t shared_size_ = 0;  // The size of the text before the line number, which comes last.
 };
 
-// Makes the stored lines of one chunk into output lines: renames, selection, metadata, and the
-// mends that every target needs. A line that needs none of these is not even copied.
+// Turns the stored lines of one chunk into output lines. It applies renames, selection, metadata
+// and sanitize, and normalizes the message's type and time for targets. A line that needs no change
+// is not copied.
 class RecordTransform {
  public:
   // `transform` must outlive this.
   RecordTransform(const Transform& transform, const Chunk& chunk, const FileStat& stat);
 
-  // Valid until the next call. Throws ErrorKind::bad_line if renames would lose a value.
+  // The result is valid until the next call to apply(). Throws ErrorKind::bad_line if renames would
+  // lose a value.
   std::string_view apply(const TimedMessage& message);
-  // A property of the last line that the catalog lacks and that was dropped, or nothing.
+  // Returns a property that was dropped from the last line because the catalog lacks it. The result
+  // is empty if there was none.
   std::string_view held_back() const { return held_back_; }
   bool has_sanitized() const { return has_sanitized_; }
 
@@ -54,7 +56,7 @@ class RecordTransform {
   std::string_view held_back_;
   bool has_sanitized_ = false;
 
-  const SchemaMessage* version_ = nullptr;  // The two below are looked up for this.
+  const SchemaMessage* version_ = nullptr;  // The version that the next two members belong to.
   const Selection* selection_ = &everything_;
   const std::vector<std::string>* keys_ = nullptr;
 };

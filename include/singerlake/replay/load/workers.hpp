@@ -13,8 +13,8 @@
 
 namespace singerlake {
 
-// The threads and the memory that read a lake. They hold nothing of any one pass over it, so a
-// process needs only one set. It must outlive every run that is made with it.
+// The threads and the memory that read a lake. They keep no state from one pass to the next, so a
+// process needs only one Workers object. It must outlive every run that is made with it.
 class Workers : private bzip2::SpareWorkers {
  public:
   explicit Workers(Resources given)
@@ -30,7 +30,7 @@ class Workers : private bzip2::SpareWorkers {
   const Resources resources;
   RunMemory memory;
   Spill spill;
-  SpillSpace fault_space;             // For the bad lines that wait for dead_letter.
+  SpillSpace fault_space;             // Holds bad lines until they go to dead_letter.
   std::deque<MessageReader> readers;  // One for each worker.
 
  private:
@@ -47,7 +47,7 @@ class Workers : private bzip2::SpareWorkers {
   std::atomic<std::size_t> helping_ = 0;
 
  public:
-  WorkerPool pool;  // Last, so that the threads end before what they use.
+  WorkerPool pool;  // This comes last, so that the threads end before the members that they use.
 };
 
 }  // namespace singerlake

@@ -11,17 +11,19 @@
 
 namespace singerlake {
 
-// The chunks that the merge has yet to open, each under the earliest position that it can hold.
-// Workers load the first few ahead of time. Only the merging thread calls it.
+// The chunks that the merge has yet to open, ordered by the earliest position that each can hold.
+// Workers load the first few ahead of time. Only the merging thread uses the queue.
 //
-// A sync under one timestamp leaves many chunks that are all due at once. When memory is short,
-// such a chunk is read only for its true first position, and waits again under that. So the
-// temporary file grows with real overlap alone.
+// A sync that gives all its records one timestamp leaves many chunks that all seem due at once. If
+// memory is short, such a chunk is read only to learn its true first position. It is then queued
+// again at that position, and read a second time when it is due. So the temporary file grows only
+// when chunks really overlap.
 class ChunkQueue {
  public:
   struct Opened {
     std::size_t rank = 0;
-    std::optional<ChunkContents> contents;  // Given once for each chunk, the first time.
+    // This is set only the first time that a chunk is taken.
+    std::optional<ChunkContents> contents;
     Runs runs;
   };
 
@@ -31,12 +33,12 @@ class ChunkQueue {
   // `lake` and `plan` must outlive the queue.
   ChunkQueue(Snapshot& lake, const Plan& plan, LoadRequest request, Filter filter);
 
-  // Null if no chunk is left.
+  // Returns null if no chunk is left.
   const Position* next_position() const {
     return waiting_.empty() ? nullptr : &waiting_.begin()->first;
   }
   bool next_is_ready() const;
-  // Waits for the next chunk, and throws what reading it threw.
+  // Waits until the next chunk is loaded, and rethrows any error from loading it.
   Opened take();
 
  private:
@@ -61,7 +63,7 @@ class ChunkQueue {
   LoadRequest request_;
   Filter filter_;
   std::map<Position, Waiting> waiting_;
-  double expansion_ = 8;  // Bytes to send for each stored byte, as lately seen.
+  double expansion_ = 8;  // A moving average of the output bytes for each stored byte.
 };
 
 }  // namespace singerlake

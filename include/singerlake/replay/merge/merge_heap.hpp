@@ -8,10 +8,10 @@
 
 namespace singerlake {
 
-// The open runs, with the one that comes next on top.
+// A min-heap of the open runs. The run whose next line comes first is on top.
 //
-// The top is sifted down in place after it moves on. That takes two comparisons while one run
-// keeps winning, where a pop and a push would take about 2 log n.
+// After the top run advances, it is sifted down in place. That takes two comparisons while one run
+// keeps winning, whereas a pop and a push would take about 2 log n.
 class MergeHeap {
  public:
   bool empty() const { return items_.empty(); }
@@ -21,19 +21,20 @@ class MergeHeap {
   const std::shared_ptr<Run>& top() const { return items_.front().run; }
   const Position& top_position() const { return items_.front().position; }
 
-  // How many of the top's upcoming entries share its header and come before all other runs, and
-  // before `barrier` if there is one. That is at least 1.
+  // Returns how many of the top run's next entries share one header and come before all other runs,
+  // and before `barrier` if there is one. The result is at least 1.
   std::size_t winning_stretch(const Position* barrier) const;
 
   void pop_from_top(std::size_t count);
 
-  // All that comes before `end`, or everything.
+  // The lines of all runs that come before `end`, or all their lines if `end` is nullopt.
   struct Front {
     std::optional<Position> end;
     std::size_t runs = 0;
-    std::size_t size = 0;  // Of lines and entries.
+    std::size_t size = 0;  // The bytes of the lines and their entries.
   };
-  // The longest front before `barrier` that is all in memory, with at most `quota` of each run.
+  // Returns the longest front that ends by `barrier`, is wholly in memory, and takes at most
+  // `quota` bytes from each run.
   Front front_within(std::size_t quota, const Position* barrier) const;
   std::size_t count_on_top_before(const std::optional<Position>& end) const {
     return empty() ? 0 : items_.front().count_before(end);
@@ -41,7 +42,8 @@ class MergeHeap {
 
  private:
   struct Item {
-    Position position;  // Of the run's next entry; here so that sifting follows no pointer.
+    // The position of the run's next entry, copied here so that sifting follows no pointer.
+    Position position;
     std::shared_ptr<Run> run;
 
     std::size_t count_before(const std::optional<Position>& end) const;

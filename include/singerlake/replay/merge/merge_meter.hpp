@@ -7,8 +7,9 @@
 
 namespace singerlake {
 
-// Keeps Progress up to date. A chunk counts by its stored size, the only one known in advance,
-// and as its lines go out rather than as it is read: the target usually sets the pace.
+// Keeps Progress up to date. Each chunk is weighted by its stored size, which is the only size
+// known in advance. A chunk counts as done as its lines are sent, not as it is read, because the
+// target usually sets the pace.
 class MergeMeter {
  public:
   MergeMeter(const Plan& plan, Progress& progress) : progress_(progress) {
@@ -35,7 +36,9 @@ class MergeMeter {
 
  private:
   Progress& progress_;
-  std::vector<double> weights_;  // Of a whole chunk until it is opened; then of each byte.
+  // Each element is the weight of a whole chunk until that is opened, and then the weight of one of
+  // its output bytes.
+  std::vector<double> weights_;
   double done_ = 0;
 };
 

@@ -15,7 +15,7 @@ struct BatchOptions {
 
   Codec codec = Codec::gzip;
   std::uint64_t size = 10'000;
-  std::string folder;  // Absolute, and ends in '/'.
+  std::string folder;  // An absolute path that ends in '/'.
   std::string prefix;
 };
 

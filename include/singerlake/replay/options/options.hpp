@@ -72,7 +72,7 @@ struct OutputOptions {
   std::optional<std::uint64_t> limit_per_stream;  // Set by --test.
   std::uint64_t state_interval = std::numeric_limits<std::int64_t>::max();
 
-  // A sample skips records, so a bookmark after it would lose them.
+  // A sample (--test) skips records, so a run that resumed from its bookmark would lose them.
   bool sends_state() const { return !limit_per_stream; }
 };
 

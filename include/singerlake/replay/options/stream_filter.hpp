@@ -21,9 +21,10 @@ struct StreamFilter {
   bool selects_all() const { return patterns.empty() && !catalog; }
   bool selects(const std::string& stream) const;
   bool matches_a_pattern(const std::string& stream) const;
-  // Judges by the folder's name. A folder with no name may hold any stream.
+  // Returns whether the folder's name suggests a selected stream. A folder with no name may hold
+  // any stream.
   bool may_select(const StreamFolder& folder) const;
-  // Returns whether `names` has a match for each pattern, and each stream that the catalog selects.
+  // Returns whether `names` has a match for every pattern and for every selected catalog entry.
   bool finds_every_request_in(const std::set<std::string>& names) const;
   // Returns the names that are not selected, but differ from a selected one only in case and
   // punctuation, as my_table does from "My Table".

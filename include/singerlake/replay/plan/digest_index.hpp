@@ -9,21 +9,23 @@
 
 namespace singerlake {
 
-// Says which chunks count as a stream's, in the same way from run to run, whether or not they
-// were opened: the ranged ones on its folders, and any other that the survey found it in.
+// Decides which chunks count towards a stream's digests. The answer must be the same in every run,
+// whether or not the run opened the chunks. It includes the ranged chunks in the stream's folders,
+// and any other chunk in which the survey found the stream.
 class DigestIndex {
  public:
-  // It sees what the survey has examined by now. The arguments must outlive the index.
+  // The index covers what the survey has examined so far. The arguments must outlive the index.
   DigestIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey);
 
-  // The indexes of the stream's chunks that overlap `window`. `filed_as` may name a second stream
-  // folder.
+  // Returns the listing indexes of the stream's chunks that overlap `window`. `filed_as` may name a
+  // second folder of the stream.
   std::vector<std::size_t> chunks_of(const std::string& stream, const std::string& filed_as,
                                      const Window& window) const;
   ChunkDigests digests_of(const std::string& stream, const std::vector<std::size_t>& chunks) const;
 
-  // The name of a stream folder that is not named for the stream, yet was found to hold nothing
-  // else. A later run can then skip that stream folder's old chunks without reading their headers.
+  // Returns the name of a folder that holds only this stream but is not named after it, or an empty
+  // string. The bookmark stores it, so that a later run can skip that folder's old chunks without
+  // reading their headers.
   std::string other_folder_of(const std::string& stream) const;
 
  private:
@@ -35,7 +37,8 @@ class DigestIndex {
   Survey& survey_;
   ChunksByName by_folder_;
   ChunksByName by_content_;
-  std::map<std::string, const Stream*> sole_stream_of_folder_;  // Null if there is no sole one.
+  // The value is null unless the folder's surveyed chunks all belong to one stream.
+  std::map<std::string, const Stream*> sole_stream_of_folder_;
 };
 
 }  // namespace singerlake

@@ -8,9 +8,10 @@
 
 namespace singerlake {
 
-// Which stream folders may hold the selected streams. Names decide, but one header is read of a
-// stream folder whose name respells a selected one. Where a requested name matches no stream
-// folder, headers are read to find it: first one of each stream folder, and failing that all.
+// Decides which stream folders may hold the selected streams. Usually the folder's name decides. If
+// the name is only a respelling of a selected stream, such as my_table for "My Table", one header
+// in the folder is read. If a requested stream matches no folder, one header in every folder is
+// read. If that does not find the stream either, all folders are searched.
 class StreamFolderChoice {
  public:
   // The arguments must outlive the choice.
@@ -18,16 +19,17 @@ class StreamFolderChoice {
 
   bool wants(const Chunk& chunk) const { return wanted_[chunk.folder_index]; }
 
-  // For after the survey. Throws ErrorKind::usage if one of `streams` matches nothing, and warns
-  // where the catalog and the lake differ in their streams.
-  // `met` are the streams whose messages were read.
+  // Call this after the survey. `met` names the streams whose messages were read. Throws
+  // ErrorKind::usage if a pattern in the `streams` setting matches nothing, and warns if the
+  // catalog and the lake have different streams.
   void check_choice(Log& log, std::set<std::string> met) const;
 
  private:
   std::set<std::string> folder_names() const;
   bool every_request_is_located() const;
   void peek_at_folders(const std::set<std::string>& names);
-  // By headers where any was read, and else by the names of folders.
+  // Returns the lake's streams. For a folder in which no header was read, it uses the folder's
+  // name.
   std::set<std::string> known_streams() const;
   void compare_with_catalog(const Catalog& catalog, const std::set<std::string>& known,
                             Log& log) const;
@@ -36,7 +38,8 @@ class StreamFolderChoice {
   const Listing& listing_;
   const StreamFilter& filter_;
   std::vector<bool> wanted_;
-  std::vector<const Stream*> peeked_;  // By stream folder.
+  // For each folder, the stream of its sampled header, or null.
+  std::vector<const Stream*> peeked_;
 };
 
 }  // namespace singerlake

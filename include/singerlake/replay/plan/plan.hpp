@@ -10,20 +10,22 @@
 namespace singerlake {
 
 struct Plan {
-  // In chunk order, so an index is a Position's chunk_rank. The survey owns them.
+  // The chunks to read, in chunk order, so an index here is a Position's chunk_rank. The survey
+  // owns them.
   std::vector<SurveyedChunk*> chunks;
-  // For each chunk of the listing, why it is not among those. Null if it is.
+  // For each chunk of the listing, the reason why it is skipped, or null if it is read.
   std::vector<const char*> reasons_to_skip;
-  // The versions that those are known to hold of the selected streams, in the same order.
+  // The schema versions of the selected streams that the survey found in `chunks`, in chunk order.
   std::vector<const SchemaMessage*> schemas;
-  // Files with no range in which faults were passed over, in the run or not: a fault has no time.
+  // The unranged chunks in which faults were skipped. A fault has no time and so may belong to this
+  // run, which is why chunks that are not in `chunks` count too.
   std::vector<const SurveyedChunk*> faulty_unranged;
-  // Streams that have data before the window, in chunks that are not among those.
+  // The streams that have data before the window, even if only in chunks that are skipped.
   std::set<std::string, std::less<>> streams_with_earlier_data;
 };
 
-// Prunes the listing by names and bookmarks, surveys what is left, and prunes again by what that
-// showed. At level debug, the log gives the reason for each chunk that is left out.
+// Chooses the chunks to read. It prunes the listing by file names and bookmarks, surveys the rest,
+// and prunes again by what the survey found. At the debug level, it logs why each chunk is skipped.
 Plan make_plan(Snapshot& lake, Resumption& resumption);
 
 }  // namespace singerlake

@@ -12,31 +12,52 @@
 
 namespace singerlake {
 
-// Decides where each stream starts: after its bookmark, or earlier if chunks have arrived late.
-// The planner calls audit() after its survey, surveys what rewinds have added, and calls settle().
+// Decides where each stream starts: right after its bookmark, or earlier if chunks have come late.
+//
+// A bookmark alone would lose records, because a writer can add a chunk with old times after the
+// bookmark has passed them. So make_plan() takes a Resumption through three steps:
+//
+// 1. The constructor adopts the bookmarks of the selected streams. It refuses a bookmark that was
+//    written with another tap_id, shard, timezone or trust_file_names, since those change what the
+//    bookmark means. It ignores a bookmark if the catalog marks the stream FULL_TABLE, or if
+//    start_date has moved earlier. The planner then uses done_before() to skip old chunks.
+// 2. After the survey, audit() compares each bookmark's digests with the lake (see ChunkDigests).
+//    If a chunk is late, the late_chunks setting decides whether the run fails, skips the chunk's
+//    old records, or rewinds the stream to the chunk's first second. After a rewind, the planner
+//    surveys the chunks that are needed again.
+// 3. settle() warns of rewinds and renews the digests of the streams that did not rewind, so that
+//    an expired or skipped chunk is reported only once. A rewound stream keeps its old bookmark
+//    until it sends a message, so a run that fails before then causes the same rewind again.
+//
+// A rewind sends some records twice, which is harmless for a stream with a key because targets
+// upsert. For old ranged chunks, the audit needs only names and sizes. It reads only those that
+// start in the bookmark's own second, to learn which side of the bookmark they start on.
 class Resumption {
  public:
   // Throws ErrorKind::usage for a bookmark that does not fit this run. The arguments must outlive
   // this.
   Resumption(Snapshot& lake, const Scope& scope, State state);
 
-  // All of the stream, or of the stream folder, before this time has gone out. Nothing if unknown.
+  // Both return a time before which everything in the stream or folder has been sent, or nullopt if
+  // no such time is known.
   std::optional<Instant> done_before(const std::string& stream) const;
   std::optional<Instant> done_before(const StreamFolder& folder) const;
 
   bool is_rewound(const std::string& stream) const;
 
-  // Applies late_chunks, and returns whether any stream now starts earlier.
+  // Looks for late chunks, and applies the late_chunks setting. Returns whether any stream rewinds.
   bool audit();
   void settle();
 
-  // These are for after settle().
+  // Call the remaining functions only after settle().
   const State& opening_state() const { return state_; }
-  // Where the stream starts in this run, with the lake as it is now behind that.
+  // Returns a bookmark for the place where the stream starts in this run, with digests of the lake
+  // as it is now. Returns nullopt if the stream starts from the beginning.
   std::optional<Bookmark> restart_point(const std::string& stream) const;
   StreamCursor cursor_for(const std::string& stream) const;
   ActivationGuard guard_for(const std::string& stream) const;
-  // The result is never unlisted: if the bookmark had no room for the list, this reads headers.
+  // Returns the dropped properties that earlier runs declared. If the bookmark had no room to list
+  // them, this finds them in the headers of the old chunks.
   DroppedProperties dropped_before(const std::string& stream) const;
 
  private:

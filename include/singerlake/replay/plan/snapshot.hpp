@@ -14,7 +14,7 @@
 
 namespace singerlake {
 
-// What every replay and every inspection is given. All of it must outlive the call.
+// The arguments that every replay and every inspection needs. All of them must outlive the call.
 struct ReplayContext {
   const Store& store;
   const ReplayOptions& options;
@@ -24,8 +24,9 @@ struct ReplayContext {
   std::stop_token stop;
 };
 
-// The lake as one pass sees it: a listing, and what the pass has learned of each chunk. When the
-// snapshot ends, the workers drop the pass's tasks. So only one may exist for each set of workers.
+// The lake as one pass sees it: a listing, and what the pass has learned about each chunk. The
+// destructor cancels all tasks of the worker pool, so only one snapshot may exist at a time for
+// each Workers object.
 class Snapshot {
   std::stop_source stop_tasks_;
   std::stop_callback<std::function<void()>> forward_stop_;

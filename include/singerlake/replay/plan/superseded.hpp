@@ -8,7 +8,7 @@
 
 namespace singerlake {
 
-// The first pass of latest_only, which reads the key of every record in the plan.
+// Makes the first pass of latest_only, which reads the key of every record in the plan.
 std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& plan);
 
 }  // namespace singerlake

@@ -12,16 +12,17 @@
 
 namespace singerlake {
 
-// A chunk, with what its name does not tell.
+// A chunk, together with what the survey has learned beyond its name.
 struct SurveyedChunk {
   const Chunk* chunk = nullptr;
   FileStat stat;
-  bool is_ranged = false;  // Its range is taken from its name.
+  bool is_ranged = false;  // Whether the time range comes from the chunk's name.
   ChunkOrder order;
-  // The header of a ranged chunk, unless that is damaged; every SCHEMA of any other.
+  // For a ranged chunk, this holds only the first SCHEMA, or nothing if that is damaged. For any
+  // other chunk, it holds every SCHEMA.
   std::vector<const SchemaMessage*> schemas;
-  // Always there for an unranged chunk. For a ranged one that may depend on memory, unless
-  // read_whole() asked for it.
+  // This is always set for an unranged chunk. For a ranged chunk, that may depend on the available
+  // memory, unless read_whole() was called for it.
   std::optional<LoadedChunk> loaded;
 
   const ChunkFaults* faults() const {
@@ -32,37 +33,41 @@ struct SurveyedChunk {
 struct SurveyRequest {
   // If false, a chunk stays unopened when its name gives both its stream and its range.
   bool reads_headers = true;
-  // For the chunks that are read whole. If it asks for runs, the merge need not read them again.
+  // The request for the chunks that are read in full. If it asks for runs, the merge need not read
+  // those chunks again.
   LoadRequest load;
 };
 
-// Reads headers, and whole files where names give no range, on all workers and at most once.
+// Learns what the planner needs to know about chunks. It reads the header of a ranged chunk, and
+// all of a chunk whose name gives no range. It uses all workers, and examines each chunk only once.
 class Survey {
  public:
   // The arguments must outlive the survey.
   Survey(const Listing& listing, ChunkLoader& loader, Workers& workers, Progress& progress,
          SurveyRequest request);
 
-  // A fault in an unranged chunk is thrown, since any record could sort after it. One in a ranged
-  // chunk is left for the merge to meet in its turn.
+  // Throws for a fault in an unranged chunk that max_errors does not allow, because any record
+  // could sort after that fault. A fault in a ranged chunk is left for the merge to find in its
+  // turn.
   void examine(std::span<const std::size_t> chunk_indexes);
 
-  // The first SCHEMA of each of these chunks, or null. Cheaper than examine() for unranged ones.
+  // Returns the first SCHEMA of each chunk, or null for a chunk that has no valid one. For unranged
+  // chunks this is cheaper than examine().
   std::vector<const SchemaMessage*> peek(std::span<const std::size_t> chunk_indexes);
 
-  // Reads those of the chunks that are examined to their end, unless they are faulty, so that their
-  // `loaded` is there.
+  // Reads each chunk to its end and sets its `loaded`. Chunks that have not been examined are
+  // skipped, and `loaded` may stay unset for a faulty one.
   void read_whole(std::span<const std::size_t> chunk_indexes);
   void read_those_starting_at(std::int64_t second, std::span<const std::size_t> chunk_indexes);
 
-  // Learns sizes without opening a file. A chunk's stat are asked for once, before it is read, so
-  // that a bookmark never claims more of a growing file than went out.
+  // Learns the chunks' sizes without opening them. Each size is fetched only once, before the chunk
+  // is read, so that a bookmark never covers more of a growing file than was sent.
   void stat(std::span<const std::size_t> chunk_indexes);
   FileStat stat_of(std::size_t chunk_index) const {
     return stats_[chunk_index].value_or(FileStat());
   }
 
-  // Null until examined.
+  // Returns null if the chunk has not been examined.
   SurveyedChunk* find(std::size_t chunk_index) const { return surveyed_[chunk_index].get(); }
 
  private:

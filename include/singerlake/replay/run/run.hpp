@@ -13,10 +13,11 @@
 
 namespace singerlake {
 
-// A place in the output's order: time, then stream, then chunk, then line.
+// A place in the output. Lines are ordered by time, then stream name, then chunk, then line number.
 struct Position {
   Instant time;
-  const Stream* stream = nullptr;  // Null sorts first: an unopened chunk may hold any stream.
+  // Null sorts first, because a chunk that is not yet open may hold any stream.
+  const Stream* stream = nullptr;
   std::size_t chunk_rank = 0;
   std::uint64_t line_number = 0;
 
@@ -30,14 +31,14 @@ struct Position {
   }
 };
 
-// One line of a run. Entries go to the temporary file as they are, pointer and all, since only
-// this process reads them back.
+// Describes one line of a run. Entries are written to the temporary file as raw bytes, including
+// the pointer. That is safe because only this process reads them back.
 struct Entry {
-  Instant time;  // For ordering: clamped to the range in the chunk's name.
+  Instant time;  // The time to sort by, clamped to the range in the chunk's name.
   const MessageHeader* header;
   std::uint64_t line_number;
-  std::uint32_t offset;  // Among the run's lines.
-  std::uint32_t size;    // With its newline.
+  std::uint32_t offset;  // Where the line starts among the run's lines.
+  std::uint32_t size;    // The line's size, including its newline.
 
   Position position(std::size_t chunk_rank) const {
     return {time, header->stream, chunk_rank, line_number};
@@ -47,12 +48,13 @@ struct Entry {
 // Whole lines, each with its newline.
 struct Lines {
   std::string_view text;
-  // Non-null if their pages may be given to a pipe. The writer then sets it once it has done so.
+  // If this is not null, the writer may give the memory pages of `text` to a pipe instead of
+  // copying them. It must then set the flag, so that the owner never reuses them (see RunMemory).
   bool* is_given = nullptr;
 };
 
-// Lines that are checked, final and sorted, and that are taken from the front.
-// They wait in memory or in the temporary file; the merge does not know which.
+// A sorted sequence of checked, final output lines, which the merge consumes from the front. A run
+// waits in memory or in the temporary file, and both kinds have this one interface.
 class Run {
  public:
   Run() = default;
@@ -60,12 +62,12 @@ class Run {
   Run& operator=(const Run&) = delete;
   virtual ~Run() = default;
 
-  // Some of the next entries. Empty only at the end.
+  // Returns the next entries, though not always all that remain. It is empty only at the run's end.
   std::span<const Entry> upcoming() const { return upcoming_; }
 
-  // What their offsets count from. Null unless the whole run is in memory.
+  // Returns the address that the entries' offsets count from, or null if the run is spilled.
   const char* resident_lines() const { return resident_lines_; }
-  // The lines of the first `count` upcoming entries, valid until pop().
+  // Returns the lines of the first `count` upcoming entries. They are valid until pop().
   virtual Lines lines(std::size_t count) = 0;
 
   void pop(std::size_t count) {
@@ -91,8 +93,9 @@ class Run {
  private:
   virtual std::span<const Entry> more_entries() = 0;
 
-  // Where many runs take turns, the processor cannot follow them all by itself. Unless this is
-  // inlined, g++ sees a function with no effect, and drops the call.
+  // Loads the next line into the CPU cache, because the hardware prefetcher cannot follow many runs
+  // that take turns. This must be inlined, or g++ sees a function with no effect and drops the
+  // call.
   [[gnu::always_inline]] void prefetch() const {
     constexpr std::size_t cache_line = 64;
     const Entry& next = upcoming_.front();
@@ -109,7 +112,8 @@ class Run {
 
 using Runs = std::vector<std::unique_ptr<Run>>;
 
-// A finished run's bytes: its lines in order, then their entries. Never empty.
+// The layout of a finished run in memory and on disk: its lines in order, then their entries. A run
+// has at least one line.
 struct RunImage {
   std::size_t lines_size = 0;
   std::size_t entry_count = 0;

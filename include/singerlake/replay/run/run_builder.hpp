@@ -13,7 +13,7 @@ namespace singerlake {
 // What to do with a chunk's runs once memory is short.
 enum class WhenFull : std::uint8_t {
   spill,
-  discard,  // The chunk is not due yet, and is decoded again when it is.
+  discard,  // Drop the runs. The chunk is not due yet, and is decoded again when it is.
 };
 
 // Collects the lines of one chunk, in any order, into sorted runs.
@@ -25,15 +25,15 @@ class RunBuilder {
   RunBuilder& operator=(const RunBuilder&) = delete;
   ~RunBuilder() { memory_.give_back(std::move(block_)); }
 
-  // `line` has no newline.
+  // `line` must not end in a newline.
   void add(Instant time, const MessageHeader& header, std::uint64_t line_number,
            std::string_view line);
 
   void clear();
-  // The same, and keeps no line from here on.
+  // Like clear(), but also ignores every line that is added later.
   void discard();
 
-  // Nothing if the runs were discarded.
+  // Returns nullopt if the runs were discarded.
   std::optional<Runs> finish();
 
  private:

@@ -10,22 +10,41 @@
 
 namespace singerlake {
 
-// How `memory_limit` and `threads` are shared out. It changes speed, and never output.
+// How `memory_limit` and `threads` are divided up. Sizes are in bytes. The plan affects the speed,
+// but never the output.
 struct MemoryPlan {
   std::size_t workers = 1;
-  std::size_t run_size = 0;       // Lines and index of one run.
-  std::size_t resident_runs = 0;  // Runs past this total go to the temporary file.
-  std::size_t idle_blocks = 0;    // Emptied runs' memory, kept to save page faults.
-  std::size_t spill_windows = 0;  // For reading spilled runs back.
+  std::size_t run_size = 0;  // The size of a block, which holds the lines and entries of one run.
+  std::size_t resident_runs = 0;  // Runs beyond this total go to the temporary file.
+  std::size_t idle_blocks = 0;    // Empty blocks are kept up to this total, to avoid page faults.
+  std::size_t spill_windows = 0;  // The total for the buffers that read spilled runs back.
   std::size_t read_ahead = 0;     // How much to decode before the merge asks for it.
-  std::size_t spill_buffers = 0;  // For superseded lines, and as much for the rows of batches.
-  std::size_t turns_before_parallel = 8;  // Short ones, for each open run.
+  // The budget for the numbers of superseded lines. The rows of batches get the same amount.
+  std::size_t spill_buffers = 0;
+  // The parallel merge starts after this many short stretches in a row for each open run.
+  std::size_t turns_before_parallel = 8;
 };
 
 MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs_buffers = false);
 
-// The budget for runs in memory, and the blocks that they are built in. It must outlive its runs.
-// Safe to share between threads.
+// Holds the memory budget for runs, and recycles the blocks that runs are built in.
+//
+// A worker takes a block, fills it with a run, and calls try_to_keep(). If the budget has room, the
+// run stays in memory until the merge has consumed it. If not, the worker spills the run to the
+// temporary file, or discards it if the chunk can be read again later. A run that fills more than
+// three quarters of its block keeps the block. A smaller run is copied to an allocation of its own
+// size, so that thousands of small chunks do not each occupy a block.
+//
+// When a run ends, its block normally joins a list of idle blocks, because a fresh block costs page
+// faults. The exception is a block whose pages were given to a pipe. Output does that with
+// vmsplice(2), which saves a copy because the pipe refers to our pages instead of copying them. The
+// target may read those pages at any later time, and nothing tells us when it has. If a worker
+// built a new run in the block, the target could read the new bytes in place of the old. So such a
+// block is unmapped and never reused, and the kernel frees its pages once the pipe is done with
+// them. For the same reason, only a block that has a mapping of its own may be given away: malloc
+// would hand its memory out again.
+//
+// A RunMemory must outlive its runs. It is safe to share between threads.
 class RunMemory {
  public:
   explicit RunMemory(const MemoryPlan& plan) : plan_(plan) {}
@@ -35,10 +54,11 @@ class RunMemory {
   Buffer<char> take_block();
   void give_back(Buffer<char> block);
 
-  // A run of the image in `block`, or null if the budget has no room for it. The run may take
-  // `block` over. A `speculative` one, which can be made again, gets only half of the budget.
+  // Returns a run for the image in `block`, or null if the budget has no room for it. The run may
+  // take ownership of `block`. A `speculative` run is one that can be made again later, and it is
+  // kept only while the total stays within half of the budget.
   std::unique_ptr<Run> try_to_keep(Buffer<char>& block, RunImage image, bool speculative);
-  // The same, for a caller who has made sure of the room.
+  // Like try_to_keep(), but never refuses. The caller must have checked has_room_for_blocks().
   std::unique_ptr<Run> keep(Buffer<char> block, RunImage image);
   bool has_room_for_blocks(std::size_t count) const {
     return used_ + (count * block_size()) <= plan_.resident_runs;

@@ -8,8 +8,9 @@
 
 namespace singerlake {
 
-// Runs that wait in the temporary file. Each is read back through a window, and the more there
-// are, the smaller the windows. It must outlive its runs. Safe to share between threads.
+// Stores runs in the temporary file. Each run is read back piece by piece through a buffer, its
+// window. The windows share one budget, so they get smaller as more runs are spilled. A Spill must
+// outlive its runs. It is safe to share between threads.
 class Spill {
  public:
   Spill(std::string folder, std::size_t window_budget)

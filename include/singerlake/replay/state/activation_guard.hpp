@@ -7,33 +7,52 @@ namespace singerlake {
 
 // What a bookmark remembers of a stream's table versions, each as JSON text.
 struct VersionHistory {
-  std::string in_force;  // The last one met. Empty if none was.
+  std::string in_force;  // The latest version that was met, or empty if there was none.
+  // The versions that may have gone out incomplete.
   std::vector<std::string> partial;
   bool next_is_partial = false;
-  std::string first;           // The first one met from start_date on.
-  bool start_is_whole = true;  // No run has yet seen data before that date.
+  std::string first;           // The first version that was met from start_date on.
+  bool start_is_whole = true;  // True until a run sees data before start_date.
 };
 
-// Tracks which table versions of one stream may have gone out incomplete. Activating such a
-// version would make the target delete rows that the replay never gave it again.
+// Tracks which table versions of one stream may have gone out incomplete.
+//
+// A tap that copies a whole table tags each record with a table version, and then sends
+// ACTIVATE_VERSION. The target responds by deleting the rows of earlier versions. If a replay has
+// skipped some records of the new version, the target would delete rows that still exist at the
+// source. The guard calls such a version partial, and by default the emitter does not activate it.
+//
+// The version of a skipped record is often unknown, so the guard marks each that it could be:
+// - If data lies before start_date, it marks the first version in the window.
+// - If a late chunk is skipped, it marks the version in force, and the version of every message
+//   that the run then passes over on its way to the bookmark.
+// - If a bad line is skipped, it marks the versions of the messages on both sides of the line.
+// - If a whole chunk is lost, it marks the version in force and the next one. If the chunk's time
+//   range is unknown too, it marks every version that the run meets.
+//
+// The guard errs on the safe side: withholding an activation leaves deleted rows in the target
+// until the next complete version, whereas a wrong activation loses data. A version's records and
+// its activation may go out in different runs, so the bookmark carries the guard's history.
 class ActivationGuard {
  public:
   ActivationGuard() = default;
-  // A run that `continues` where an earlier one ended has the start of the window behind it.
+  // `continues` means that this run resumes inside the window, so an earlier run has already passed
+  // the window's start.
   ActivationGuard(VersionHistory history, bool continues);
 
-  // Earlier data of the stream was passed over, so its first version may lack its start.
+  // Call this if the stream has data before start_date. Its first version may then lack records.
   void note_missing_start();
-  // Some data was passed over just here.
+  // Call this if a late chunk behind the bookmark is skipped.
   void note_gap();
-  // So was a whole chunk, which may have held the start of the next version too.
+  // Call this if a whole chunk is lost here. It may also have held the start of the next version.
   void note_lost_chunk();
-  // So was data whose place is unknown.
+  // Call this if data was lost whose place in the stream is unknown.
   void distrust_all() { distrusts_all_ = true; }
   void mark_partial(const std::string& version);
-  // Call for the version, if any, of messages that are passed over as being before the bookmark.
+  // Call this with the version of each message that is skipped because it is behind the bookmark.
+  // `version` is empty if the message has none.
   void pass_over(const std::string& version);
-  // Call for the version, if any, of each message in turn.
+  // Call this with the version of each of the other messages, in order. `version` may be empty.
   void meet(const std::string& version);
 
   bool may_be_partial(const std::string& version) const;

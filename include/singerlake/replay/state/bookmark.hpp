@@ -13,7 +13,8 @@
 
 namespace singerlake {
 
-// A place in one stream's order that, unlike a Position, keeps its meaning from run to run.
+// A place in one stream's order. A Position holds a chunk's rank in one plan, but a Mark names the
+// chunk, so it keeps its meaning in later runs of the tap.
 struct Mark {
   Instant time;
   ChunkOrder chunk;
@@ -22,7 +23,7 @@ struct Mark {
   friend auto operator<=>(const Mark&, const Mark&) = default;
 };
 
-// Stands for a set of chunks: how many, and the sum of the digests of their names and sizes.
+// Summarizes a set of chunks by their number and the sum of the digests of their names and sizes.
 struct BandDigest {
   std::uint64_t count = 0;
   std::uint64_t digest = 0;
@@ -30,15 +31,15 @@ struct BandDigest {
   friend bool operator==(const BandDigest&, const BandDigest&) = default;
 };
 
-// By age band (see ChunkDigests). Empty bands are left out.
+// One digest for each age band (see ChunkDigests). Empty bands are left out.
 using BandDigests = std::map<int, BandDigest>;
 
-// Where one stream's replay stands, and what the lake held before that place.
-// Users store this: see singerlake(5) before changing how it is written.
+// Records how far one stream has been replayed, and which chunks the lake held before that place.
+// Users store bookmarks, so read singerlake(5) before you change how one is written.
 struct Bookmark {
   static constexpr int format_version = 1;
 
-  // The settings under which the rest has its meaning.
+  // The settings that the bookmark was written with. The other fields depend on them.
   std::string tap_id;
   std::optional<Shard> shard;
   std::string time_zone;
@@ -46,14 +47,14 @@ struct Bookmark {
   std::optional<Instant> start;
 
   Mark last_sent;
-  std::string filed_as;  // The name of the stream's stream folder, where that is not its own.
+  std::string filed_as;  // The name of the stream's folder, if that differs from the stream's name.
   BandDigests seen;
   VersionHistory versions;
   DroppedProperties dropped;
 };
 
 Json to_json(const Bookmark& bookmark);
-// Throws ErrorKind::usage if `value` is not a bookmark of ours that this release can read.
+// Throws ErrorKind::usage if `value` is not a tap-singerlake bookmark that this release can read.
 Bookmark bookmark_from(const Json& value);
 
 }  // namespace singerlake

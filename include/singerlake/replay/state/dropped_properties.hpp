@@ -18,17 +18,18 @@ class DroppedProperties {
   // Takes the top-level properties of `merged` that `current` lacks.
   DroppedProperties(const Json& merged, const Json& current);
 
-  // For a bookmark that has no room for the list. The next run then reads the old chunks' headers.
+  // Returns the value to store if a bookmark has no room for the list. The next run then finds the
+  // properties in the headers of the old chunks.
   static DroppedProperties unlisted();
   // Returns nullopt unless `text` came from to_text().
   static std::optional<DroppedProperties> from_text(std::string_view text);
 
   bool empty() const { return properties_.members().empty() && !is_unlisted_; }
   bool is_unlisted() const { return is_unlisted_; }
-  // A JSON object of schemas by name, or "*" if they are unlisted.
+  // Returns a JSON object that maps names to schemas, or "*" if the properties are unlisted.
   std::string to_text() const;
 
-  // Declares those that `schema` lacks.
+  // Adds to `schema` the dropped properties that it lacks.
   void add_to(Json& schema) const;
 
  private:

@@ -8,20 +8,21 @@
 
 namespace singerlake {
 
-// The bookmarks of all streams, those that this run does not touch included.
+// The bookmarks of all streams, including the streams that this run does not replay.
 class State {
  public:
   State() = default;
-  // Reads a state file in any of the forms that runners and targets leave: empty, bare, wrapped,
-  // or a log of states whose last line counts. Throws ErrorKind::usage.
+  // Reads a state file in any of the forms that runners and targets leave: empty, a bare
+  // {"bookmarks": ...}, the same wrapped in a member such as "value", or a log of states whose last
+  // line counts. Throws ErrorKind::usage.
   static State parse(std::string_view text);
 
-  // Each as JSON text, since most go out unchanged many times.
+  // Bookmarks are kept as JSON text, because most are sent many times without a change.
   const std::map<std::string, std::string>& bookmarks() const { return bookmarks_; }
   void set(const std::string& stream, const Json& bookmark);
 
   std::string value() const;
-  // A whole STATE message.
+  // Returns a whole STATE message, without a newline.
   std::string line() const { return R"({"type":"STATE","value":)" + value() + '}'; }
 
  private:

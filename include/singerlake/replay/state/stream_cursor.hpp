@@ -9,11 +9,11 @@
 
 namespace singerlake {
 
-// How far one stream has come in this run.
+// Tracks how far one stream has come in this run, and makes its bookmark.
 class StreamCursor {
  public:
-  // `settings` is a bookmark with all but its place filled in. What is at or before
-  // `resume_after` went out in an earlier run.
+  // `settings` is a bookmark with everything filled in but its place. Messages at or before
+  // `resume_after` were sent by an earlier run.
   StreamCursor(Bookmark settings, ChunkDigests digests, std::optional<Mark> resume_after)
       : bookmark_(std::move(settings)),
         digests_(std::move(digests)),
@@ -22,10 +22,10 @@ class StreamCursor {
 
   void note_start(const Chunk& chunk, Mark start) { digests_.note_start(chunk, std::move(start)); }
 
-  // Whether an earlier run got as far as this.
+  // Returns whether an earlier run got as far as `mark`.
   bool has_passed(const Mark& mark) const { return resumed_at_ && mark <= *resumed_at_; }
 
-  // The same for the stream's messages, which must be asked about in order.
+  // Returns whether an earlier run sent this message. Call it in the stream's order.
   bool was_sent(const Entry& entry, const ChunkOrder& chunk) {
     if (!resume_after_) return false;
     const Mark& sent = *resume_after_;
@@ -45,14 +45,15 @@ class StreamCursor {
   bool has_advanced() const { return chunk_ != nullptr; }
   void set_dropped(DroppedProperties dropped) { bookmark_.dropped = std::move(dropped); }
 
-  // Null unless the stream has advanced since the last call.
+  // Returns the new bookmark, or null if the stream has not advanced since the last call.
   const Bookmark* take_bookmark(const VersionHistory& versions);
 
  private:
   Bookmark bookmark_;
   ChunkDigests digests_;
   std::optional<Mark> resumed_at_;
-  std::optional<Mark> resume_after_;  // The same, until this run is past it.
+  // A copy of resumed_at_, which is cleared once this run has passed it.
+  std::optional<Mark> resume_after_;
   Instant time_;
   std::uint64_t line_number_ = 0;
   const ChunkOrder* chunk_ = nullptr;
