@@ -52,6 +52,7 @@ void ChunkQueue::enqueue(std::size_t rank) {
 }
 
 bool ChunkQueue::next_is_ready() const {
+  ASSERT(!waiting_.empty());
   const Waiting& next = waiting_.begin()->second;
   return next.loaded || next.loading.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }

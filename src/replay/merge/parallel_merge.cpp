@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/size.hpp"
 
 namespace singerlake {
@@ -12,6 +13,7 @@ namespace {
 class RunFront : public Run {
  public:
   RunFront(std::shared_ptr<Run> whole, std::size_t count) : whole_(std::move(whole)) {
+    ASSERT(whole_->resident_lines() != nullptr);
     begin_with(whole_->upcoming().first(count), whole_->resident_lines());
   }
   Lines lines(std::size_t count) override {
@@ -51,6 +53,7 @@ void ParallelMerge::work_ahead(const Position* barrier) {
 }
 
 MergedBlock ParallelMerge::take() {
+  ASSERT(has_block());
   std::future<MergedBlock> next = std::move(blocks_.front());
   blocks_.pop_front();
   return next.get();
@@ -90,6 +93,7 @@ MergedBlock ParallelMerge::merge_slices(std::vector<Slice> slices, RunMemory& me
   MergedBlock merged;
   merged.chunk_ranks.reserve(image.entry_count);
   Buffer<char> block = memory.take_block();
+  ASSERT(image.size() <= block.size());
   char* entries = block.data() + image.entries_offset();
   for (std::uint32_t offset = 0; !heap.empty(); heap.pop_from_top(1)) {
     Entry entry = heap.top()->upcoming().front();

@@ -197,11 +197,13 @@ StreamCursor Resumption::cursor_for(const std::string& stream) const {
 }
 
 ActivationGuard Resumption::guard_for(const std::string& stream) const {
+  ASSERT(index_ != nullptr);
   const auto known = resumes_.find(stream);
   return known == resumes_.end() ? ActivationGuard() : known->second.guard;
 }
 
 DroppedProperties Resumption::dropped_before(const std::string& stream) const {
+  ASSERT(index_ != nullptr);
   const auto known = resumes_.find(stream);
   if (known == resumes_.end()) return {};
   const Bookmark& bookmark = known->second.bookmark;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/worker_pool.hpp"
 
@@ -33,6 +34,7 @@ class RunMemory::ResidentRun : public Run {
  public:
   ResidentRun(RunMemory& memory, Buffer<char> bytes, RunImage image)
       : memory_(memory), bytes_(std::move(bytes)) {
+    ASSERT(image.entry_count > 0 && image.size() <= bytes_.size());
     begin_with(
         {reinterpret_cast<const Entry*>(bytes_.data() + image.entries_offset()), image.entry_count},
         bytes_.data());

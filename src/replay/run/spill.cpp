@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/buffer.hpp"
 #include "singerlake/base/size.hpp"
 
@@ -68,6 +69,7 @@ class Spill::SpilledRun : public Run {
 };
 
 std::unique_ptr<Run> Spill::store(const char* bytes, RunImage image) {
+  ASSERT(image.entry_count > 0);
   return std::make_unique<SpilledRun>(*this, bytes, image);
 }
 

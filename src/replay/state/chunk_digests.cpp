@@ -4,6 +4,7 @@
 #include <limits>
 #include <tuple>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/digest.hpp"
 
 namespace singerlake {
@@ -34,6 +35,7 @@ std::uint64_t ChunkDigests::digest_of(const Chunk& chunk, std::uint64_t size) {
 }
 
 SecondRange ChunkDigests::seconds_of(int band, const Mark& mark) {
+  ASSERT(band >= 0 && band <= oldest_band);
   const std::int64_t now = mark.time.seconds;
   return {now - seconds_reached_by(band), band == 0 ? now : now - seconds_reached_by(band - 1) - 1};
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/log.hpp"
 #include "singerlake/replay/options/options.hpp"
 #include "singerlake/replay/state/dropped_properties.hpp"
@@ -39,7 +40,10 @@ class StreamSchema {
   // Returns null if no version is known.
   const SchemaMessage* newest() const { return newest_; }
   // Returns the schema that would be sent now. At least one version must be known.
-  Json planned() { return message_for(*newest_)["schema"]; }
+  Json planned() {
+    ASSERT(newest_ != nullptr);
+    return message_for(*newest_)["schema"];
+  }
   // Returns the merge of all versions so far, without the catalog's edits. It is null unless the
   // mode is merged.
   const Json& merged() const { return merged_; }
