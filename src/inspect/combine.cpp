@@ -20,9 +20,11 @@ struct ShardedStream {
 };
 
 Error misfit(const std::string& stream) {
-  return Error(ErrorKind::usage,
-               fmt::format("the bookmarks of stream '{}' are not of one plan's units", stream))
-      .with_remedy("Give the last state of each unit once");
+  return Error(
+             ErrorKind::usage,
+             fmt::format("the bookmarks of stream '{}' do not come from the units of a single plan",
+                         stream))
+      .with_remedy("Give the last state of each unit exactly once, all from the same plan");
 }
 
 std::optional<Shard> shard_of(const std::string& stream, const Json& bookmark) {
@@ -73,8 +75,8 @@ State combine_states(const ReplayContext& context, const std::vector<State>& sta
   for (auto& [stream, shards] : sharded) {
     if (shards.restarts.size() < shards.count) {
       context.log.warn(
-          fmt::format("only {} of the {} shards of stream '{}' have a bookmark that fits, so it "
-                      "will be replayed from the start",
+          fmt::format("only {} of the {} shards of stream '{}' have a usable bookmark, so the "
+                      "stream will be replayed from the start",
                       shards.restarts.size(), shards.count, stream));
       continue;
     }

@@ -36,7 +36,9 @@ void check_a_unit_would_meet(const SurveyedChunk& chunk, Snapshot& lake) {
     lake.context.workers.pool
         .submit([&](std::size_t worker) { lake.loader.load(*chunk.chunk, chunk.stat, {}, worker); })
         .get();
-    context.log.warn(place + " starts with no sound SCHEMA, so it may be in no unit");
+    context.log.warn(place +
+                     " does not start with a valid SCHEMA, so it may be in no unit. `singerlake "
+                     "verify` shows what is wrong");
   }
   const StreamFolder& own = lake.listing.folders[chunk.chunk->folder_index];
   for (const SchemaMessage* version : chunk.schemas) {
@@ -45,8 +47,9 @@ void check_a_unit_would_meet(const SurveyedChunk& chunk, Snapshot& lake) {
     if (own.name().empty() || is_its_folder(own) || !lake.scope.streams.selects(stream) ||
         std::ranges::none_of(lake.listing.folders, is_its_folder))
       continue;
-    throw Error(ErrorKind::rejected,
-                fmt::format("it holds stream '{}', whose unit may not look there", stream))
+    throw Error(ErrorKind::rejected, fmt::format("it holds stream '{}' but is in another stream's "
+                                                 "folder, so that stream's unit may miss it",
+                                                 stream))
         .at({place})
         .with_remedy("Move it to that stream's folder, or replay the lake in one plain run");
   }

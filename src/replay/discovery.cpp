@@ -61,8 +61,9 @@ Json discover(const ReplayContext& context) {
     versions.insert(versions.end(), chunk->schemas.begin(), chunk->schemas.end());
   }
   if (!headless.empty()) {
-    log.warn(fmt::format("found no sound SCHEMA at the start of {}: {}",
-                         counted(headless.size(), "chunk"), list_for_people(headless)));
+    log.warn(fmt::format(
+        "found no valid SCHEMA at the start of {}: {}. `singerlake verify` shows what is wrong",
+        counted(headless.size(), "chunk"), list_for_people(headless)));
   }
 
   return catalog_of(versions, given.transform, log);

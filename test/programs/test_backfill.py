@@ -104,7 +104,7 @@ def test_a_chunk_that_no_unit_would_meet_is_an_error(setup, lake):
     assert "truncated" in setup.run(expect=1).stderr
     chunk.write_bytes(sound)
     (lake.root / "raw/tap-test/orders" / chunk.name.replace("users", "orders")).write_bytes(sound)
-    assert "whose unit may not look there" in setup.run(expect=1).stderr
+    assert "that stream's unit may miss it" in setup.run(expect=1).stderr
 
 
 def test_an_empty_window_gives_an_empty_state(setup):

@@ -256,7 +256,7 @@ TEST_CASE("what the user edited wins, with a warning where the lake does not fit
   CHECK(lake.sent_properties()["n"] == parsed("{'type':'integer'}"));
   CHECK(lake.sent_schema()["key_properties"] == parsed("['n']"));
   CHECK(lake.last_record() == requoted("{'id':2,'n':2}"));
-  CHECK_HOLDS(lake.result.log, "may not fit that: n\n");
+  CHECK_HOLDS(lake.result.log, "may not fit them: n\n");
 
   lake.options.transform.schema_mode = SchemaMode::as_written;
   lake.run();

@@ -37,7 +37,7 @@ TEST_CASE("a reference that only a merge resolves is warned of", "[replay]") {
   lake.add(chunk_key("s", 1, 1), {schema_line("s", '{' + referring + '}'), record(1)});
   CHECK(lake.replay().log.empty());
   lake.add(chunk_key("s", 2, 2), {schema_line("s", '{' + referring + R"(,"new":{}})"), record(2)});
-  CHECK_HOLDS(lake.replay().log, "give every run a catalog");
+  CHECK_HOLDS(lake.replay().log, "give each a catalog from --discover");
 }
 
 TEST_CASE("several versions are merged, or sent as written", "[replay]") {

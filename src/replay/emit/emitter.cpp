@@ -290,11 +290,12 @@ bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header
 
 void Emitter::warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk) {
   if (std::exchange(state.warned_of_future, true)) return;
-  log_.warn(fmt::format(
-      "{} is dated {}, over a day in the future. The bookmark of stream '{}' moves there, which "
-      "makes every chunk that arrives before then late; end_date can keep it back",
-      to_string(Place{chunk.path, entry.line_number}), to_string(entry.time),
-      entry.header->stream->name));
+  log_.warn(
+      fmt::format("{} is dated {}, over a day in the future. The bookmark of stream '{}' moves to "
+                  "that date, so every new chunk with an earlier time will count as late. To "
+                  "prevent that, set end_date to leave the record out",
+                  to_string(Place{chunk.path, entry.line_number}), to_string(entry.time),
+                  entry.header->stream->name));
 }
 
 }  // namespace singerlake

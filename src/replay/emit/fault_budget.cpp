@@ -44,10 +44,11 @@ void FaultBudget::write_dead_letters() {
 
 void FaultBudget::log_summary() const {
   if (line_count_ + chunk_count_ == 0) return;
-  log_.warn(fmt::format(
-      "skipped {} and {}{}; a mend that keeps a file's size is replayed only without the state",
-      counted(line_count_, "bad line"), counted(chunk_count_, "damaged chunk"),
-      dead_letter_ != nullptr ? ", kept in " + dead_letter_->location("") : ""));
+  log_.warn(
+      fmt::format("skipped {} and {}{}. If you repair a file and its size stays the same, run once "
+                  "without --state to replay it",
+                  counted(line_count_, "bad line"), counted(chunk_count_, "damaged chunk"),
+                  dead_letter_ != nullptr ? ", kept in " + dead_letter_->location("") : ""));
 }
 
 // Copies a damaged chunk to a file of its own, so that tools that repair archives can read it.

@@ -115,7 +115,7 @@ Json StreamSchema::reconciled_with(const CatalogStream& listed, const Json& sche
     if (!merged_["properties"].contains(key)) reconciled.misfits.push_back("the key " + key);
   }
   if (!reconciled.misfits.empty()) {
-    warn_once("is sent as the catalog was edited, though the lake's records may not fit that: " +
+    warn_once("is sent with the catalog's edits, though the lake's records may not fit them: " +
               list_for_people(reconciled.misfits));
   }
   return std::move(reconciled.schema);
@@ -151,8 +151,9 @@ void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*
     if (inline_references(version->schema())["properties"] == version->schema()["properties"])
       continue;
     warn_once(
-        "has its $ref resolved in the merge, so a target may pick other columns than in a run "
-        "that meets one version; to keep these, give every run a catalog from --discover");
+        "has its $ref resolved because several schema versions were merged, so a target may pick "
+        "other column types than in a run that meets only one version. To get the same columns in "
+        "every run, give each a catalog from --discover");
   }
 }
 

@@ -37,7 +37,8 @@ LoadedChunk ChunkLoader::load(const Chunk& chunk, const FileStat& stat, const Lo
 
 std::string remedy_for_faults(std::optional<std::uint64_t> max_errors) {
   return fmt::format(
-      "Mend or remove the file and run again, or raise max_errors, now {}, to skip what is wrong",
+      "Repair or remove the file and run again. To skip bad lines and damaged chunks instead, "
+      "raise max_errors, now {}",
       max_errors.value_or(0));
 }
 

@@ -70,8 +70,9 @@ void KeyGuard::check(const SchemaMessage& version) {
                   version.stream->name, list_for_people(first), list_for_people(keys),
                   scope_.shard ? "shard" : "latest_only"))
       .with_remedy(
-          "Replay it without that, or each side of the change by itself; `singerlake schemas` says "
-          "when it was");
+          "Replay the stream without that setting, or use end_date and start_date to replay the "
+          "times before and after the change separately. `singerlake schemas` shows when the key "
+          "changed");
 }
 
 }  // namespace singerlake

@@ -27,7 +27,8 @@ void require_members(const Json& object, std::string_view name,
     return std::ranges::find(known, member.key) != known.end();
   };
   require_in_batch_config(object.is_object() && std::ranges::all_of(object.members(), is_known),
-                          name, "an object with no more than " + list_for_people(known), object);
+                          name, "an object whose only keys are among " + list_for_people(known),
+                          object);
 }
 
 }  // namespace

@@ -80,8 +80,8 @@ void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
   const Window& window = scope_.window;
   if (bookmark.start && (!window.start || *window.start < *bookmark.start)) {
     log_.warn(
-        fmt::format("start_date is earlier than when stream '{}' was last replayed, so the "
-                    "stream is replayed again from there",
+        fmt::format("start_date is earlier than when stream '{}' was last replayed, so the stream "
+                    "is replayed again from the new start_date",
                     stream));
     return;
   }
@@ -138,14 +138,16 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
   if (found.partly_expired) {
     log_.warn(
         fmt::format("some old chunks of stream '{}' have expired; a late chunk that starts {} "
-                    "could not be told from those that are left",
+                    "would go unnoticed. If one may have arrived, run once without --state",
                     stream, span_text(*found.partly_expired)));
   }
   if (!found.late) return;
 
   if (scope_.late_chunks == LateChunks::fail) {
     throw Error(ErrorKind::late_chunk, describe(stream, found))
-        .with_remedy("Set late_chunks to rewind to replay from there, or to skip to go on");
+        .with_remedy(
+            "Set late_chunks: rewind to replay the stream from that time, or late_chunks: skip to "
+            "leave out the late records");
   }
   if (scope_.late_chunks == LateChunks::skip) {
     log_.warn(describe(stream, found) + "; its records before the bookmark are skipped");

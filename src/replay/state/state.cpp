@@ -16,7 +16,7 @@ Json last_document_in(std::string_view text) {
   const bool is_log = json::check(text).flaw && last_line.starts_with('{');
   if (is_log && json::check(last_line).flaw && !json::check(text.substr(0, text.find('\n'))).flaw) {
     throw Error(ErrorKind::usage, "its last line is cut short, or is not JSON")
-        .with_remedy("Delete that line to go on from the state before it");
+        .with_remedy("Delete that line to resume from the state before it");
   }
   return Json::parse(is_log && !json::check(last_line).flaw ? last_line : text);
 }

@@ -15,7 +15,7 @@ namespace singerlake {
 // Decides where each stream starts: right after its bookmark, or earlier if chunks have come late.
 //
 // A bookmark alone would lose records, because a writer can add a chunk with old times after the
-// bookmark has passed them. So make_plan() takes a Resumption through three steps:
+// bookmark has passed them. So there are three steps, and make_plan() calls the last two:
 //
 // 1. The constructor adopts the bookmarks of the selected streams. It refuses a bookmark that was
 //    written with another tap_id, shard, timezone or trust_file_names, since those change what the
