@@ -63,6 +63,8 @@ bool fits_as_text(std::string_view text, const ColumnType& column) {
 
 // `value` is neither null nor an array.
 bool fits_scalar(std::string_view value, const ColumnType& column) {
+  // A number reaches the server as a numeric, even for a column of text or JSON.
+  if (json::is_number(value) && !fits_numeric(value, {ValueType::numeric})) return false;
   if (column.type == ValueType::json || column.type == ValueType::untyped) return true;
   if (value.front() == '{') return false;
   if (column.type == ValueType::text) return true;

@@ -99,7 +99,9 @@ def test_verify_warns_of_just_what_the_target_refuses_and_its_remedies_work(tria
         entry["schema"]["properties"]["v"] = {}
     (trial.folder / "catalog").write_text(json.dumps(catalog))
     flags = ["--sanitize", "--catalog", trial.folder / "catalog"]
-    assert (trial.warnings(*flags), trial.refusals(*flags, only=rest)) == ({}, {})
+    # No column takes a number beyond PostgreSQL's limits.
+    hopeless = {stream for stream, texts in trial.texts.items() if "E+200000" in texts[0]}
+    assert trial.warnings(*flags).keys() == trial.refusals(*flags, only=rest).keys() == hopeless
 
 
 def test_if_every_version_loads_alone_the_merged_one_loads(trial):
