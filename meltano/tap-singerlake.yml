@@ -72,7 +72,7 @@ settings:
     value: false
   - name: sanitize
     kind: boolean
-    description: Make NaN and Infinity null, drop NULs, and replace lone surrogates.
+    description: 'Repair what targets refuse: NaN, Infinity, NULs, lone surrogates and invalid schemas.'
     value: false
   - name: renames
     kind: object
@@ -89,14 +89,14 @@ settings:
     description: Write records to files, and send BATCH messages. {} takes the defaults.
   - name: dead_letter
     kind: string
-    description: A folder in which to keep what max_errors passes over.
+    description: A folder or s3:// URL that receives the lines and chunks skipped under max_errors.
   - name: max_errors
     kind: integer
-    description: How many bad lines or damaged chunks to pass over. -1 is no limit.
+    description: How many bad lines or damaged chunks to skip. -1 means no limit.
     value: 0
   - name: timezone
     kind: string
-    description: The IANA zone of times that name none.
+    description: The IANA time zone of times that have no offset.
     value: UTC
   - name: threads
     kind: integer
@@ -107,7 +107,7 @@ settings:
     value: 512MiB
   - name: temp_dir
     kind: string
-    description: The folder for that file. Unset means $TMPDIR, or /tmp.
+    description: The folder for temporary files. Unset means $TMPDIR, or /tmp.
   - name: max_line_size
     kind: string
     description: A longer line is a bad line. At most 1GiB.
@@ -137,7 +137,7 @@ settings:
     value: false
   - name: log_level
     kind: options
-    description: The least level to log.
+    description: The lowest level to log.
     value: info
     options:
       - {label: debug, value: debug}

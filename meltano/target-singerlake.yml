@@ -48,11 +48,11 @@ settings:
     value: false
   - name: max_errors
     kind: integer
-    description: How many bad lines or damaged chunks to pass over. -1 is no limit.
+    description: How many bad lines or damaged chunks to skip. -1 means no limit.
     value: 0
   - name: timezone
     kind: string
-    description: The IANA zone of times that name none.
+    description: The IANA time zone of times that have no offset.
     value: UTC
   - name: threads
     kind: integer
@@ -63,7 +63,7 @@ settings:
     value: 512MiB
   - name: temp_dir
     kind: string
-    description: The folder for that file. Unset means $TMPDIR, or /tmp.
+    description: The folder for temporary files. Unset means $TMPDIR, or /tmp.
   - name: max_line_size
     kind: string
     description: A longer line is a bad line. At most 1GiB.
@@ -93,7 +93,7 @@ settings:
     value: false
   - name: log_level
     kind: options
-    description: The least level to log.
+    description: The lowest level to log.
     value: info
     options:
       - {label: debug, value: debug}

@@ -22,6 +22,7 @@ Error Error::at(const Place& place) const {
 Error Error::with_remedy(std::string_view remedy) const {
   Error advised(kind_, fmt::format("{}. {}", what(), remedy));
   advised.flaw_ = flaw_;
+  advised.place_size_ = place_size_;
   return advised;
 }
 

@@ -1,11 +1,9 @@
 #include "singerlake/base/worker_pool.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <fstream>
-#include <thread>
 
 #include <sched.h>
 

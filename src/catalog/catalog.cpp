@@ -1,7 +1,5 @@
 #include "singerlake/catalog/catalog.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "singerlake/base/error.hpp"

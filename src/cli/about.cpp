@@ -10,25 +10,17 @@ namespace singerlake {
 namespace {
 
 Json schema_of(const Setting& setting) {
-  Json schema = Json::object({{"type", Json::string("string")}});
-  if (setting.type == SettingType::names) {
-    schema = Json::object({{"type", Json::string("array")}, {"items", schema}});
-  } else if (setting.type == SettingType::time) {
-    schema.set("format", Json::string("date-time"));
-  } else if (setting.type == SettingType::choice) {
-    schema.set("enum", Json::strings(setting.choices));
-  } else if (setting.type == SettingType::boolean) {
-    schema.set("type", Json::string("boolean"));
-  } else if (setting.type == SettingType::count) {
-    schema.set("type", Json::string("integer"));
-    schema.set("minimum", Json::integer(setting.least));
-  } else if (setting.type == SettingType::duration) {
-    schema.set("type", Json::string("number"));
-  } else if (setting.type == SettingType::object) {
-    schema.set("type", Json::string("object"));
-  } else if (setting.type == SettingType::size) {
-    schema.set("type", Json::strings({"string", "integer"}));
-  }
+  const std::map<SettingType, std::string> schemas{
+      {SettingType::names, R"({"type":"array","items":{"type":"string"}})"},
+      {SettingType::time, R"({"type":"string","format":"date-time"})"},
+      {SettingType::boolean, R"({"type":"boolean"})"},
+      {SettingType::count, fmt::format(R"({{"type":"integer","minimum":{}}})", setting.least)},
+      {SettingType::duration, R"({"type":"number"})"},
+      {SettingType::object, R"({"type":"object"})"},
+      {SettingType::size, R"({"type":["string","integer"]})"}};
+  const auto known = schemas.find(setting.type);
+  Json schema = Json::from_checked(known != schemas.end() ? known->second : R"({"type":"string"})");
+  if (!setting.choices.empty()) schema.set("enum", Json::strings(setting.choices));
   schema.set("description", Json::string(setting.help));
   if (!setting.default_text.empty()) schema.set("default", setting.from_text(setting.default_text));
   return schema;

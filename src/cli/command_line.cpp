@@ -5,7 +5,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 
 namespace singerlake {

@@ -2,34 +2,20 @@
 
 #include "singerlake/base/text.hpp"
 #include "singerlake/cli/command_line.hpp"
+#include "singerlake/inspect/page.hpp"
 
 namespace singerlake {
 namespace {
 
-constexpr std::size_t width = 80;
-
 std::string wrapped(std::string_view text, std::string_view indent) {
-  std::string result(indent);
-  std::size_t line_start = 0;
-  for (const std::string_view word : split(text, ' ')) {
-    if (result.size() - line_start + 1 + word.size() > width) {
-      line_start = result.size() + 1;
-      result.append("\n").append(indent);
-    } else if (result.size() > indent.size()) {
-      result += ' ';
-    }
-    result += word;
-  }
-  return result + '\n';
+  Page page({});
+  page.add(indent).wrap(text);
+  return page.text();
 }
 
 std::string entry(std::string_view names, const std::string& placeholder, std::string_view help) {
-  std::string text = " ";
-  for (const std::string_view name : split(names, ',')) {
-    text.append(text.size() > 1 ? ", " : " ").append(name);
-  }
-  if (!placeholder.empty()) text.append(" ").append(placeholder);
-  return text + '\n' + wrapped(help, "      ");
+  return fmt::format("  {}{}{}\n{}", fmt::join(split(names, ','), ", "),
+                     placeholder.empty() ? "" : " ", placeholder, wrapped(help, "      "));
 }
 
 }  // namespace

@@ -1,14 +1,13 @@
 #include "singerlake/cli/settings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <stdexcept>
 
 #include <fmt/format.h>
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/base/text.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/write.hpp"
@@ -45,32 +44,28 @@ bool accepts(const Setting& setting, const Json& value) {
   return false;
 }
 
-std::string expectation(const Setting& setting) {
-  switch (setting.type) {
-    case SettingType::text:
-      return "a string that is not empty";
-    case SettingType::path:
-      return "a path";
-    case SettingType::names:
-      return R"(a list of names, such as ["orders", "user*"])";
-    case SettingType::time:
-      return "a date or time, such as 2024-03-01 or 2024-03-01T10:00:00Z";
-    case SettingType::zone:
-      return "an IANA time zone that this system's tzdata knows, such as Europe/Berlin";
-    case SettingType::choice:
-      return "one of " + list_for_people(setting.choices);
-    case SettingType::boolean:
-      return "true or false";
-    case SettingType::count:
-      return fmt::format("a whole number, {} or more", setting.least);
-    case SettingType::duration:
-      return "a number of seconds";
-    case SettingType::object:
-      return "a JSON object";
-    case SettingType::size:
-      return "a number of bytes above 0, or a size such as 64MiB or 1GB";
-  }
-  return {};
+struct TypeWords {
+  SettingType type;
+  std::string_view placeholder;
+  std::string_view expectation;
+};
+
+const TypeWords& words_for(SettingType type) {
+  using enum SettingType;
+  static constexpr std::array<TypeWords, 11> all{{
+      {text, "TEXT", "a string that is not empty"},
+      {path, "PATH", "a path"},
+      {names, "NAME", R"(a list of names, such as ["orders", "user*"])"},
+      {time, "TIME", "a date or time, such as 2024-03-01 or 2024-03-01T10:00:00Z"},
+      {zone, "ZONE", "an IANA time zone that this system's tzdata knows, such as Europe/Berlin"},
+      {choice, "", "one of "},
+      {boolean, "[true|false]", "true or false"},
+      {count, "N", "a whole number"},
+      {duration, "SECONDS", "a number of seconds"},
+      {object, "JSON", "a JSON object"},
+      {size, "SIZE", "a number of bytes above 0, or a size such as 64MiB or 1GB"},
+  }};
+  return *std::ranges::find(all, type, &TypeWords::type);
 }
 
 }  // namespace
@@ -83,33 +78,7 @@ std::string Setting::flag() const {
 }
 
 std::string Setting::placeholder() const {
-  switch (type) {
-    case SettingType::text:
-      return "TEXT";
-    case SettingType::names:
-      return "NAME";
-    case SettingType::path:
-      return "PATH";
-    case SettingType::time:
-      return "TIME";
-    case SettingType::zone:
-      return "ZONE";
-    case SettingType::choice:
-      break;
-    case SettingType::boolean:
-      return "[true|false]";
-    case SettingType::count:
-      return "N";
-    case SettingType::duration:
-      return "SECONDS";
-    case SettingType::object:
-      return "JSON";
-    case SettingType::size:
-      return "SIZE";
-  }
-  std::string text;
-  for (const std::string& choice : choices) text.append(text.empty() ? "" : "|").append(choice);
-  return text;
+  return fmt::format("{}{}", words_for(type).placeholder, fmt::join(choices, "|"));
 }
 
 Json Setting::from_text(std::string_view text) const {
@@ -135,8 +104,10 @@ Json Setting::normalize(const Json& value) const {
 
 void Setting::check(const Json& value) const {
   if (accepts(*this, value)) return;
-  throw Error(ErrorKind::usage, fmt::format("{} must be {}, but is {}", name, expectation(*this),
-                                            excerpt(to_string(value))));
+  std::string expected = fmt::format("{}{}", words_for(type).expectation, fmt::join(choices, ", "));
+  if (type == SettingType::count) expected += fmt::format(", {} or more", least);
+  throw Error(ErrorKind::usage,
+              fmt::format("{} must be {}, but is {}", name, expected, excerpt(to_string(value))));
 }
 
 void Settings::apply(const Json& values, const std::string& source) {
@@ -191,7 +162,7 @@ std::chrono::duration<double> Settings::duration(std::string_view name) const {
 
 const Setting& Settings::setting(std::string_view name) const {
   const auto known = std::ranges::find(table_, name, &Setting::name);
-  if (known == table_.end()) throw std::logic_error(fmt::format("no setting is named {}", name));
+  ASSERT(known != table_.end());
   return *known;
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "singerlake/base/error.hpp"
 #include "singerlake/cli/commands.hpp"
 
 namespace singerlake {

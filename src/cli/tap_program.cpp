@@ -42,7 +42,8 @@ SettingsTable tap_settings() {
       {"state_interval", count, "How many records to send between STATE messages.", "10000"},
       {"add_record_metadata", boolean,
        "Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.", "false"},
-      {"sanitize", boolean, "Make NaN and Infinity null, drop NULs, and replace lone surrogates.",
+      {"sanitize", boolean,
+       "Repair what targets refuse: NaN, Infinity, NULs, lone surrogates and invalid schemas.",
        "false"},
       {"renames", object,
        R"(New names, as in {"users": {"stream": "people", "properties": {"Id": "id"}}}.)"},
@@ -50,7 +51,8 @@ SettingsTable tap_settings() {
       {"shard", text, "Send only share i of n, as in 0/4. All records of a key are in one share."},
       {"batch_config", object,
        "Write records to files, and send BATCH messages. {} takes the defaults."},
-      {"dead_letter", path, "A folder in which to keep what max_errors passes over."},
+      {"dead_letter", path,
+       "A folder or s3:// URL that receives the lines and chunks skipped under max_errors."},
   });
 }
 

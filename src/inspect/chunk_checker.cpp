@@ -8,7 +8,6 @@
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
-#include "singerlake/json/scan.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/singer/hazards.hpp"
 #include "singerlake/singer/lenient_parser.hpp"

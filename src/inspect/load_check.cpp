@@ -9,7 +9,6 @@
 #include "singerlake/json/scan.hpp"
 #include "singerlake/schema/refs.hpp"
 #include "singerlake/schema/repair.hpp"
-#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 namespace {

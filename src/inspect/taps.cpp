@@ -1,7 +1,5 @@
 #include "singerlake/inspect/taps.hpp"
 
-#include <algorithm>
-
 namespace singerlake {
 
 void for_each_tap(const ReplayContext& context, const std::function<void(Snapshot&)>& visit,

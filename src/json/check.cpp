@@ -5,7 +5,6 @@
 #include <simdjson.h>
 
 #include "singerlake/base/unicode.hpp"
-#include "singerlake/json/scan.hpp"
 
 namespace singerlake::json {
 

@@ -1,9 +1,7 @@
 #include "singerlake/json/number.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <limits>
-#include <string>
 
 #include "singerlake/base/text.hpp"
 

@@ -1,9 +1,7 @@
 #include "singerlake/lake/chunk.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
-#include <string>
 
 #include <fmt/format.h>
 
@@ -11,7 +9,6 @@
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/time_parser.hpp"
-#include "singerlake/codec/codec.hpp"
 #include "singerlake/store/store.hpp"
 
 namespace singerlake {

@@ -1,8 +1,6 @@
 #include "singerlake/lake/chunk_reader.hpp"
 
-#include "singerlake/lake/chunk.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
-#include "singerlake/singer/line_editor.hpp"
 
 namespace singerlake {
 

@@ -1,7 +1,6 @@
 #include "singerlake/replay/discovery.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <numeric>
 
@@ -11,7 +10,6 @@
 #include "singerlake/catalog/discovered_entry.hpp"
 #include "singerlake/replay/emit/stream_schema.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
-#include "singerlake/replay/plan/snapshot.hpp"
 
 namespace singerlake {
 namespace {

@@ -8,7 +8,6 @@
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/s3/partition.hpp"
-#include "singerlake/s3/signer.hpp"
 
 namespace singerlake {
 namespace {

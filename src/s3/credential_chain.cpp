@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/text.hpp"
 #include "singerlake/s3/credential_services.hpp"
 #include "singerlake/s3/subprocess.hpp"
 

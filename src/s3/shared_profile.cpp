@@ -1,6 +1,5 @@
 #include "singerlake/s3/shared_profile.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <functional>
 

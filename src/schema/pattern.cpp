@@ -7,8 +7,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "singerlake/base/text.hpp"
-#include "singerlake/base/unicode.hpp"
 #include "singerlake/json/scan.hpp"
 
 namespace singerlake {

@@ -1,7 +1,6 @@
 #include "singerlake/singer/interner.hpp"
 
 #include "singerlake/base/error.hpp"
-#include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/types.hpp"
 #include "singerlake/singer/line_editor.hpp"

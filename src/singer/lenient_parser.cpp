@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/scan.hpp"

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -42,7 +41,7 @@ struct CommandLine {
 // `arguments` start after the program's name. Throws ErrorKind::usage.
 CommandLine parse_command_line(const Program& program, std::vector<std::string> arguments);
 
-// `given` is what stands in its place, if anything.
+// Returns the error for a missing or unknown command. `given` is the word in its place, or empty.
 Error missing_command(const Program& program, const std::string& given);
 
 std::string help_text(const Program& program);

@@ -13,8 +13,9 @@ namespace singerlake {
 std::string progress_line(const Progress& progress, std::chrono::duration<double> elapsed,
                           std::size_t columns);
 
-// While it lives, shows progress below the log, if that goes to a terminal. If stdout does too, it
-// shows only for work that is `quiet`, and writes nothing there meanwhile.
+// Shows progress below the log while it lives, if the log goes to a terminal. If stdout is a
+// terminal too, the bar shows only if the work `is_quiet`, which means that it prints nothing
+// meanwhile.
 class ProgressBar {
  public:
   ProgressBar(const Progress& progress, Log& log, bool is_quiet = false);

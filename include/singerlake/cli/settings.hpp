@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -59,7 +58,7 @@ struct Setting {
 
 using SettingsTable = std::vector<Setting>;
 
-// The values of a program's settings, laid down source by source so that a later one wins.
+// The values of a program's settings. Sources are applied one by one, and a later one wins.
 class Settings {
  public:
   // `table` must outlive the settings.

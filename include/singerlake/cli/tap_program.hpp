@@ -1,6 +1,5 @@
 #pragma once
 
-#include "singerlake/base/log.hpp"
 #include "singerlake/cli/command_line.hpp"
 #include "singerlake/cli/program_main.hpp"
 #include "singerlake/cli/settings.hpp"

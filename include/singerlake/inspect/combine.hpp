@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "singerlake/inspect/taps.hpp"
+#include "singerlake/replay/plan/snapshot.hpp"
 #include "singerlake/replay/state/state.hpp"
 
 namespace singerlake {

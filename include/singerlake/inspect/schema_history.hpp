@@ -7,7 +7,6 @@
 
 #include "singerlake/lake/chunk_reader.hpp"
 #include "singerlake/replay/load/chunk_loader.hpp"
-#include "singerlake/replay/options/stream_filter.hpp"
 #include "singerlake/schema/diff.hpp"
 
 namespace singerlake {

@@ -5,7 +5,6 @@
 
 #include "singerlake/inspect/page.hpp"
 #include "singerlake/inspect/schema_history.hpp"
-#include "singerlake/inspect/taps.hpp"
 
 namespace singerlake {
 

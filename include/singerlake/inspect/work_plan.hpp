@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "singerlake/inspect/taps.hpp"
+#include "singerlake/replay/plan/snapshot.hpp"
 
 namespace singerlake {
 

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "singerlake/base/log.hpp"
-#include "singerlake/s3/address.hpp"
+#include "singerlake/s3/aws_config.hpp"
 #include "singerlake/s3/backoff.hpp"
 #include "singerlake/s3/credentials.hpp"
 #include "singerlake/s3/http.hpp"

@@ -7,7 +7,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
 
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/worker_pool.hpp"

@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string>
 
+#include "singerlake/s3/address.hpp"
 #include "singerlake/s3/bucket.hpp"
 #include "singerlake/s3/downloads.hpp"
 #include "singerlake/store/store.hpp"

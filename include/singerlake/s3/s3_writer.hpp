@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "singerlake/base/spill_buffer.hpp"
+#include "singerlake/s3/address.hpp"
 #include "singerlake/s3/bucket.hpp"
 #include "singerlake/store/store.hpp"
 

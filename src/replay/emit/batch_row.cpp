@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "singerlake/base/text.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/columns/column_type.hpp"

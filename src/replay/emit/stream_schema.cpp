@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "singerlake/base/assert.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/catalog/ignored_edits.hpp"
 #include "singerlake/catalog/reconcile.hpp"
@@ -93,10 +92,10 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
     std::vector<std::string> held_back;
     schema = project_schema(schema, listed->selection, keys, held_back);
     if (!held_back.empty()) {
-      warn_once(fmt::format(
-          "has properties that the catalog lacks, held back because others are deselected: {}; "
-          "run discovery again to select them",
-          list_for_people(held_back)));
+      warn_once(
+          fmt::format("has properties that the catalog does not list: {}. They are left out, "
+                      "because the catalog deselects others; run discovery again to select them",
+                      list_for_people(held_back)));
     }
   }
   if (transform_.sanitize) sanitize_schema(schema);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "singerlake/base/size.hpp"
 #include "singerlake/replay/load/chunk_indexer.hpp"
 
 namespace singerlake {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <tuple>
 
 #include "singerlake/base/assert.hpp"
 #include "singerlake/base/digest.hpp"

@@ -1,7 +1,5 @@
 #include "singerlake/replay/state/stream_cursor.hpp"
 
-#include <algorithm>
-#include <tuple>
 #include <utility>
 
 namespace singerlake {

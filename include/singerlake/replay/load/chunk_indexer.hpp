@@ -7,7 +7,6 @@
 #include "singerlake/replay/load/load_request.hpp"
 #include "singerlake/replay/load/loaded_chunk.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
-#include "singerlake/replay/options/stream_filter.hpp"
 #include "singerlake/replay/run/run_builder.hpp"
 
 namespace singerlake {

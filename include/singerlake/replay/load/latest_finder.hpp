@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "singerlake/base/spill_buffer.hpp"
-#include "singerlake/base/time/instant.hpp"
 
 namespace singerlake {
 

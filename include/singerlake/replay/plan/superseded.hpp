@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stop_token>
-
 #include "singerlake/replay/load/load_request.hpp"
 #include "singerlake/replay/plan/plan.hpp"
 #include "singerlake/replay/plan/snapshot.hpp"
