@@ -9,9 +9,8 @@
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/scan.hpp"
+#include "singerlake/json/value.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/schema/merge.hpp"
-#include "singerlake/schema/refs.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/message_parser.hpp"
 
@@ -41,7 +40,7 @@ std::string_view table_version_in(std::string_view row) {
 }
 
 // Some taps fill their batch files with messages. Stored as records, those would load as nulls.
-void refuse_whole_message(std::string_view row, const Json* schema) {
+void refuse_whole_message(std::string_view row, const Batch::Declares& declares) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 4> payloads{
       {{"RECORD", "record"},
        {"SCHEMA", "schema"},
@@ -56,9 +55,7 @@ void refuse_whole_message(std::string_view row, const Json* schema) {
         name == "STATE" ? value.starts_with('{')
                         : !value.empty() &&
                               (value.starts_with('{') || !json::find_member(row, "stream").empty());
-    if (!is_message || (schema != nullptr &&
-                        flatten_schema(inline_references(*schema))["properties"].contains(payload)))
-      return;
+    if (!is_message || declares(payload)) return;
     throw Error(
         ErrorKind::bad_line,
         fmt::format("the row is a whole {} message, but a BATCH file must hold bare records; "
@@ -93,9 +90,9 @@ Batch::Batch(std::string_view line) {
   has_version_ = !message["version"].is_null();
 }
 
-std::string_view Batch::message_for(std::string_view row, const Json* schema) {
+std::string_view Batch::message_for(std::string_view row, const Batch::Declares& declares) {
   check_is_object(row);  // Alone, so that it cannot close the record and add members of its own.
-  refuse_whole_message(row, schema);
+  refuse_whole_message(row, declares);
   message_.assign(before_row_).append(row).append(after_row_);
   if (const std::string_view version = has_version_ ? "" : table_version_in(row); !version.empty())
     message_.append(R"(,"version":)").append(version);
