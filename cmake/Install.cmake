@@ -2,7 +2,7 @@
 
 include(GNUInstallDirs)
 
-set(programs singerlake tap-singerlake target-singerlake)
+set(programs singerlake tap-singerlake target-postgres-bulk target-singerlake)
 set(root .)
 set(program_folder ${CMAKE_INSTALL_BINDIR})
 if(SKBUILD)
@@ -40,5 +40,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS tzdata)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "A Singer target that archives what any tap extracts, and a tap that replays it.")
+    "Archives what any Singer tap extracts, replays it, and loads it into PostgreSQL.")
 include(CPack)

@@ -1,5 +1,6 @@
 #include "singerlake/base/unicode.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -81,6 +82,12 @@ std::string printable(std::string_view text) {
     text.remove_prefix(point ? point->length : 1);
   }
   return out;
+}
+
+bool has_surrogate(std::string_view text) {
+  return std::ranges::adjacent_find(text, [](unsigned char first, unsigned char second) {
+           return first == 0xED && second >= 0xA0;
+         }) != text.end();
 }
 
 }  // namespace singerlake

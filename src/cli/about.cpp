@@ -21,6 +21,7 @@ Json schema_of(const Setting& setting) {
   const auto known = schemas.find(setting.type);
   Json schema = Json::from_checked(known != schemas.end() ? known->second : R"({"type":"string"})");
   if (!setting.choices.empty()) schema.set("enum", Json::strings(setting.choices));
+  if (setting.is_secret) schema.set("secret", Json::boolean(true));
   schema.set("description", Json::string(setting.help));
   if (!setting.default_text.empty()) schema.set("default", setting.from_text(setting.default_text));
   return schema;
@@ -30,6 +31,7 @@ std::string as_json(const Program& program) {
   Json properties = Json::object();
   std::vector<std::string> required;
   for (const Setting& setting : program.settings) {
+    if (!setting.is_flag) continue;
     properties.set(setting.name, schema_of(setting));
     if (setting.required) required.push_back(setting.name);
   }
@@ -52,6 +54,7 @@ std::string as_markdown(const Program& program) {
     text += fmt::format("- `{}`\n", capability);
   text += "\n## Settings\n\n| Setting | Required | Default | Description |\n|---|---|---|---|\n";
   for (const Setting& setting : program.settings) {
+    if (!setting.is_flag) continue;
     text += fmt::format(
         "| `{}` | {} | {} | {}{} |\n", setting.name, setting.required ? "yes" : "no",
         setting.default_text, setting.help,

@@ -19,7 +19,10 @@ CLI::Option* add(CLI::App& app, const std::string& names, const std::string& pla
 
 Error unknown_argument(const Program& program, const CLI::App& app, const std::string& argument) {
   if (!argument.starts_with('-')) {
-    return Error(ErrorKind::usage, "unexpected argument '" + argument + "'")
+    const bool may_hold_password =
+        argument.find("://") != std::string::npos && argument.find('@') != std::string::npos;
+    return Error(ErrorKind::usage,
+                 "unexpected argument " + (may_hold_password ? "with a URL" : "'" + argument + "'"))
         .with_remedy("Every value follows a flag, as in: " + program.examples.front());
   }
   std::vector<std::string> known;

@@ -136,7 +136,7 @@ Command command(const std::string& name, std::string description, std::vector<st
            .examples = std::move(examples),
            .flags = with_common_flags(std::move(flags)),
            .settings = settings_for_inspection(),
-           .environment_prefix = "TAP_SINGERLAKE_"},
+           .environment_prefixes = {"TAP_SINGERLAKE_"}},
           std::move(body)};
 }
 

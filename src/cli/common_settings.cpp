@@ -26,13 +26,18 @@ Json settings_in_file(const std::string& path, const std::stop_token& stop) {
 // For example, tap-singerlake takes start_date from TAP_SINGERLAKE_START_DATE.
 Json settings_in_environment(const Program& program) {
   Json values = Json::object();
-  for (const std::string& variable : environment_names()) {
-    const auto text = environment_variable(variable);
-    if (!text || !variable.starts_with(program.environment_prefix)) continue;
-    const std::string name = to_lower(variable.substr(program.environment_prefix.size()));
-    if (name.starts_with('_')) continue;  // Meltano sets these for itself, as in _select.
-    const auto known = std::ranges::find(program.settings, name, &Setting::name);
-    values.set(name, known != program.settings.end() ? known->from_text(*text) : Json());
+  const auto& prefixes = program.environment_prefixes;
+  for (const std::string& prefix : prefixes) {
+    for (const std::string& variable : environment_names()) {
+      const auto text = environment_variable(variable);
+      if (!text || !variable.starts_with(prefix) ||
+          (prefix != prefixes.back() && variable.starts_with(prefixes.back())))
+        continue;
+      const std::string name = to_lower(variable.substr(prefix.size()));
+      if (name.starts_with('_')) continue;  // Meltano sets these for itself, as in _select.
+      const auto known = std::ranges::find(program.settings, name, &Setting::name);
+      values.set(name, known != program.settings.end() ? known->from_text(*text) : Json());
+    }
   }
   return values;
 }

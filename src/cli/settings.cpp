@@ -20,7 +20,8 @@ bool accepts(const Setting& setting, const Json& value) {
   switch (setting.type) {
     case SettingType::text:
     case SettingType::path:
-      return value.is_string() && !text.empty() && text.find('\0') == std::string::npos;
+      return value.is_string() && (!text.empty() || setting.may_be_empty) &&
+             text.find('\0') == std::string::npos;
     case SettingType::names:
       return value.as_strings().has_value();
     case SettingType::time:
@@ -107,7 +108,8 @@ void Setting::check(const Json& value) const {
   std::string expected = fmt::format("{}{}", words_for(type).expectation, fmt::join(choices, ", "));
   if (type == SettingType::count) expected += fmt::format(", {} or more", least);
   throw Error(ErrorKind::usage,
-              fmt::format("{} must be {}, but is {}", name, expected, excerpt(to_string(value))));
+              fmt::format("{} must be {}{}", name, expected,
+                          is_secret ? "" : ", but is " + excerpt(to_string(value))));
 }
 
 void Settings::apply(const Json& values, const std::string& source) {

@@ -108,7 +108,7 @@ Program tap_program() {
           {"--test", "[schema]", "Send one record of each stream, or only SCHEMA messages."},
       }),
       .settings = tap_settings(),
-      .environment_prefix = "TAP_SINGERLAKE_",
+      .environment_prefixes = {"TAP_SINGERLAKE_"},
   };
 }
 

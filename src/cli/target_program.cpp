@@ -49,7 +49,7 @@ Program target_program() {
       .capabilities = {"about", "activate-version", "batch", "structured-logging"},
       .flags = with_singer_flags({}),
       .settings = target_settings(),
-      .environment_prefix = "TARGET_SINGERLAKE_",
+      .environment_prefixes = {"TARGET_SINGERLAKE_"},
   };
 }
 

@@ -141,7 +141,7 @@ std::string ColumnFit::refusal(std::string_view value) const {
 bool ColumnFit::is_readable_time(std::string_view value) const {
   std::string scratch;
   return value.front() == '"' && parsed_as_ &&
-         is_python_time(json::unquote(value, scratch), *parsed_as_);
+         read_python_time(json::unquote(value, scratch), *parsed_as_).has_value();
 }
 
 }  // namespace singerlake

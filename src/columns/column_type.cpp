@@ -39,10 +39,15 @@ bool makes_time_column(const Json& property) {
   return is_one_of(flatten_schema(property)["format"].text(), {"date-time", "time"});
 }
 
-ColumnType string_column(const Json& schema) {
+ColumnType string_column(const Json& schema, bool decodes_base16) {
+  const std::string& format = schema["format"].text();
   if (const auto time = time_type_of(schema)) return {*time};
-  if (schema["format"].text() == "uuid") return {ValueType::uuid};
-  if (schema["format"].text() != "x-singer.decimal") return {ValueType::text};
+  if (format == "uuid") return {ValueType::uuid};
+  if (format != "x-singer.decimal") {
+    const bool is_hex = decodes_base16 && schema["contentEncoding"].text() == "base16" &&
+                        !is_one_of(format, {"email", "uri", "hostname", "ipv4", "ipv6"});
+    return {is_hex ? ValueType::bytes : ValueType::text};
+  }
   const std::int64_t precision = schema["precision"].as_integer().value_or(0);
   return {ValueType::numeric, false, precision,
           precision == 0 ? 0 : schema["scale"].as_integer().value_or(0)};
@@ -82,7 +87,7 @@ ColumnType array_column(const Json& items) {
 }
 
 // Untyped if the schema's own keywords name no type.
-ColumnType own_column_type(const Json& schema) {
+ColumnType own_column_type(const Json& schema, bool decodes_base16) {
   const std::string& declared = schema["x-sql-datatype"].text();
   if (declared == "smallint") return {ValueType::smallint};
   if (declared == "integer") return {ValueType::integer};
@@ -91,7 +96,7 @@ ColumnType own_column_type(const Json& schema) {
 
   const std::vector<std::string> names = types_other_than_null(schema["type"]);
   if (names.size() != 1) return column_for_names(names);
-  if (names.front() == "string") return string_column(schema);
+  if (names.front() == "string") return string_column(schema, decodes_base16);
   if (names.front() == "integer") return integer_column(schema);
   return names.front() == "array" ? array_column(schema["items"]) : column_for_names(names);
 }
@@ -110,10 +115,10 @@ bool ColumnType::holds(const ColumnType& other) const {
          other.precision - other.scale <= precision - scale;
 }
 
-ColumnType column_type_of(const Json& property) {
-  ColumnType column = own_column_type(property);
+ColumnType column_type_of(const Json& property, bool decodes_base16) {
+  ColumnType column = own_column_type(property, decodes_base16);
   for (const Json& branch : property["anyOf"].items()) {
-    if (column == ColumnType()) column = own_column_type(branch);
+    if (column == ColumnType()) column = own_column_type(branch, decodes_base16);
   }
   return column;
 }
@@ -127,8 +132,10 @@ std::optional<ValueType> parsed_time_type_of(const Json& property) {
 }
 
 std::string to_string(const ColumnType& column) {
-  constexpr std::array names{"text",    "text",      "boolean", "smallint", "integer", "bigint",
-                             "numeric", "timestamp", "date",    "time",     "uuid",    "jsonb"};
+  constexpr std::array names{"text",    "text",        "boolean", "smallint",
+                             "integer", "bigint",      "numeric", "timestamp",
+                             "date",    "time",        "uuid",    "jsonb",
+                             "bytea",   "timestamptz", "real",    "double precision"};
   return fmt::format(
       "{}{}{}", names.at(static_cast<std::size_t>(column.type)),
       column.precision == 0 ? "" : fmt::format("({},{})", column.precision, column.scale),

@@ -15,6 +15,8 @@ class PythonTimeReader {
  public:
   explicit PythonTimeReader(std::string_view text) : rest_(text) {}
 
+  WrittenTime time;
+
   bool is_date() { return take_date() && rest_.empty(); }
 
   // Any one character may stand between the date and the time.
@@ -42,35 +44,53 @@ class PythonTimeReader {
       int week = 0;
       if (!take_number(2, 53, week)) return false;
       const bool has_day = is_extended ? take('-') : !rest_.empty() && is_digit(rest_.front());
-      return (!has_day || (take_number(1, 7, day) && day > 0)) &&
-             (iso_week::year(year) / iso_week::weeknum(week) / iso_week::mon).ok();
+      if (has_day && (!take_number(1, 7, day) || day == 0)) return false;
+      return keep_day(iso_week::year(year) / iso_week::weeknum(week) /
+                      iso_week::weekday(static_cast<unsigned>(day)));
     }
     return take_number(2, 12, month) && (!is_extended || take('-')) && take_number(2, 31, day) &&
-           (date::year(year) / month / day).ok();
+           keep_day(date::year(year) / month / day);
+  }
+
+  bool keep_day(const auto& day) {
+    time.day = date::sys_days(day).time_since_epoch().count();
+    return day.ok();
   }
 
   bool is_clock_and_zone() {
     int fraction_digits = 0;
-    if (!take_clock(59, fraction_digits)) return false;
+    if (!take_clock(59, time.time_of_day, fraction_digits)) return false;
     if (rest_.empty()) return true;
     // One stray character, such as a space, passes before a zone, but not after a short fraction.
     const auto starts_zone = [](char c) { return c == 'Z' || c == '+' || c == '-'; };
     if (!starts_zone(rest_.front()) && (fraction_digits == 0 || fraction_digits >= 6))
       rest_.remove_prefix(1);
+    std::int64_t& offset = time.offset.emplace();
     if (take('Z')) return rest_.empty();
-    return (take('+') || take('-')) && take_clock(99, fraction_digits) && rest_.empty();
+    const bool is_west = take('-');
+    if (!(is_west || take('+')) || !take_clock(99, offset, fraction_digits)) return false;
+    if (is_west) offset = -offset;
+    return rest_.empty();
   }
 
   // 10, 10:00, 10:00:00.5 or the same without colons.
-  bool take_clock(int greatest_minute, int& fraction_digits) {
-    int unused = 0;
-    if (!take_number(2, 23, unused)) return false;
+  bool take_clock(int greatest_minute, std::int64_t& microseconds, int& fraction_digits) {
+    int number = 0;
+    if (!take_number(2, 23, number)) return false;
+    std::int64_t unit = 3600 * microseconds_a_second;
+    microseconds = number * unit;
     const bool is_extended = rest_.starts_with(':');
     for (int part = 0; part < 2 && (is_extended ? take(':') : at_digit()); ++part) {
-      if (!take_number(2, greatest_minute, unused)) return false;
+      if (!take_number(2, greatest_minute, number)) return false;
+      unit /= 60;
+      microseconds += number * unit;
     }
     if (!take('.') && !take(',')) return true;
-    for (fraction_digits = 0; at_digit(); rest_.remove_prefix(1)) ++fraction_digits;
+    unit = microseconds_a_second;
+    for (fraction_digits = 0; at_digit(); rest_.remove_prefix(1), ++fraction_digits) {
+      unit /= 10;
+      microseconds += (rest_.front() - '0') * unit;
+    }
     return fraction_digits > 0;
   }
 
@@ -95,12 +115,14 @@ class PythonTimeReader {
 
 }  // namespace
 
-[[gnu::flatten]] bool is_python_time(std::string_view text, ValueType type) {
+[[gnu::flatten]] std::optional<WrittenTime> read_python_time(std::string_view text,
+                                                             ValueType type) {
+  ASSERT(type >= ValueType::timestamp && type <= ValueType::time);
   PythonTimeReader reader(text);
-  if (type == ValueType::timestamp) return reader.is_timestamp();
-  if (type == ValueType::date) return reader.is_date();
-  ASSERT(type == ValueType::time);
-  return reader.is_time();
+  const bool is_read = type == ValueType::timestamp ? reader.is_timestamp()
+                       : type == ValueType::date    ? reader.is_date()
+                                                    : reader.is_time();
+  return is_read ? std::optional(reader.time) : std::nullopt;
 }
 
 }  // namespace singerlake

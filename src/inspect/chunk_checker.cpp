@@ -7,9 +7,9 @@
 
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/hazards.hpp"
 #include "singerlake/json/number.hpp"
 #include "singerlake/lake/chunk.hpp"
-#include "singerlake/singer/hazards.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/record_template.hpp"
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/columns/column.hpp"
 #include "singerlake/json/number.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/schema/refs.hpp"
@@ -13,28 +14,21 @@
 namespace singerlake {
 namespace {
 
-// The target declares these columns and fills them, whatever the tap sends.
-constexpr std::array overwritten_columns{"_sdc_extracted_at",  "_sdc_received_at",
-                                         "_sdc_batched_at",    "_sdc_sequence",
-                                         "_sdc_table_version", "_sdc_sync_started_at"};
 // Limits of PostgreSQL. A longer key fits the index only if it compresses well.
 constexpr std::size_t most_columns = 1600;
 constexpr std::size_t longest_key = 2692;
 
+// The target fills these columns, whatever the tap sends.
 bool is_overwritten(std::string_view name) {
-  return std::ranges::count(overwritten_columns, name) > 0;
+  return is_metadata_column(name) && name != "_sdc_deleted_at";
 }
 
 Json with_columns_of_target(Json schema) {
-  Json* properties = schema.find("properties");
-  if (properties == nullptr || !properties->is_object()) return schema;
-  for (const char* name : overwritten_columns) properties->set(name, Json::object());
-  properties->set("_sdc_deleted_at",
-                  Json::from_checked(R"({"type":["null","string"],"format":"date-time"})"));
-  if (Json* required = schema.find("required")) {
-    std::erase_if(required->items(), [](const Json& name) {
-      return is_overwritten(name.text()) || name.text() == "_sdc_deleted_at";
-    });
+  schema = schema_for_validation(std::move(schema));
+  if (schema["properties"].is_object()) {
+    schema.find("properties")
+        ->set("_sdc_deleted_at",
+              Json::from_checked(R"({"type":["null","string"],"format":"date-time"})"));
   }
   return schema;
 }

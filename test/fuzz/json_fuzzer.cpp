@@ -1,16 +1,17 @@
 // The message parsers must agree, and every splice must leave valid JSON with the same values.
 #include "singerlake/catalog/catalog.hpp"
 #include "singerlake/json/check.hpp"
+#include "singerlake/json/hazards.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/validator.hpp"
-#include "singerlake/singer/hazards.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 #include "singerlake/singer/line_editor.hpp"
 #include "singerlake/singer/message_parser.hpp"
 #include "singerlake/singer/projector.hpp"
 #include "singerlake/singer/record_template.hpp"
 #include "singerlake/singer/renames.hpp"
+#include "singerlake/singer/sanitize.hpp"
 
 #include "fuzz/fuzzing.hpp"
 

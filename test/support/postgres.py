@@ -9,10 +9,19 @@ import tempfile
 from decimal import Decimal
 from pathlib import Path
 
+import psycopg
 from minio_server import free_port
-from programs import run
+from programs import BULK, run
 
 TARGET_POSTGRES = Path(sys.executable).parent / "target-postgres"
+TABLES = """
+    select c.oid::regclass::text, array_agg(attname::text order by attnum),
+           array_agg(format_type(atttypid, atttypmod) || case when attnotnull then '!' else '' end
+                     order by attnum),
+           (select pg_get_constraintdef(oid) from pg_constraint where conrelid = c.oid and contype = 'p')
+    from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
+    where relkind = 'r' and relnamespace::regnamespace::text !~ '^(pg_|information_schema)'
+    group by c.oid"""
 
 
 def find_programs():
@@ -23,6 +32,10 @@ def find_programs():
 
 
 class Cluster:
+    def __init__(self, options="-F"):
+        """By default the server does not wait for the disk, which only a benchmark needs."""
+        self.options = options
+
     def __enter__(self):
         self.programs = find_programs()
         self.folder = Path(tempfile.mkdtemp(prefix="singerlake-postgres-"))
@@ -34,9 +47,16 @@ class Cluster:
         self.port = free_port()
 
         self.control("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
-        options = f"-h 127.0.0.1 -p {self.port} -k '' -F -c timezone=UTC"
-        self.control("pg_ctl", "-w", "-l", self.folder / "log", "-o", options, "start")
+        self.start()
         return self
+
+    def start(self, options=""):
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -c timezone=UTC {self.options} {options}"
+        self.control("pg_ctl", "-w", "-l", self.folder / "log", "-o", options, "start")
+
+    def crash_and_start(self, options=""):
+        self.control("pg_ctl", "-w", "-m", "immediate", "stop")
+        self.start(options)
 
     def __exit__(self, *_):
         self.control("pg_ctl", "-w", "-m", "immediate", "stop")
@@ -73,6 +93,28 @@ class Database:
         config = {"sqlalchemy_url": self.url, "default_target_schema": "public", **settings}
         (folder / f"{self.name}.json").write_text(json.dumps(config))
         return [str(TARGET_POSTGRES), "--config", str(folder / f"{self.name}.json")]
+
+    def bulk(self, folder, **settings):
+        """The command of a target-postgres-bulk with the same config."""
+        return [str(BULK), *self.target(folder, **settings)[1:]]
+
+    def dump(self, without=()):
+        """Gives each table's columns, primary key and sorted rows, all as the server prints them."""
+        with psycopg.connect(f"postgresql://{self.address}") as connection:
+            tables = {}
+            for name, columns, types, key in connection.execute(TABLES).fetchall():
+                cells = ", ".join(
+                    f'"{c.replace(chr(34), 2 * chr(34))}"::text'
+                    for c in columns
+                    if c not in without
+                )
+                rows = connection.execute(f"select {cells} from {name}").fetchall()
+                tables[name] = {
+                    "columns": list(zip(columns, types, strict=True)),
+                    "key": key,
+                    "rows": sorted(rows, key=repr),
+                }
+            return tables
 
     def load(self, tap_command):
         """Runs `tap | target-postgres`, and gives the states that the target echoes."""

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[2]
 BUILD = ROOT / os.environ.get("SINGERLAKE_BUILD", "build/release")
 TAP = BUILD / "bin" / "tap-singerlake"
 TARGET = BUILD / "bin" / "target-singerlake"
+BULK = BUILD / "bin" / "target-postgres-bulk"
 SINGERLAKE = BUILD / "bin" / "singerlake"
 BACKFILL = [sys.executable, "-m", "singerlake_backfill"]
 FROM_CHECKOUT = {"PYTHONPATH": str(ROOT / "python"), "PATH": f"{TAP.parent}:{os.environ['PATH']}"}

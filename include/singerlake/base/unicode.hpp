@@ -20,6 +20,8 @@ constexpr bool is_surrogate(char32_t value) {
 // treat a surrogate like any other code point, so that such a string survives decoding.
 std::optional<CodePoint> first_code_point(std::string_view text);
 void append_code_point(std::string& out, char32_t value);
+// Returns whether decoded text holds such a surrogate, and so is not valid UTF-8.
+bool has_surrogate(std::string_view text);
 
 // Appends `text` as a JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);

@@ -24,7 +24,8 @@ struct Program {
   std::vector<std::string> capabilities;
   std::vector<Flag> flags;
   SettingsTable settings;
-  std::string environment_prefix;  // Of the variables that --config ENV reads.
+  // Of the variables that --config ENV reads. A later prefix wins.
+  std::vector<std::string> environment_prefixes;
   std::vector<Flag> commands;
 };
 

@@ -40,7 +40,10 @@ struct Setting {
   std::vector<std::string> choices;
   std::int64_t least = 1;  // Of a count or a size.
   bool required = false;
-  bool is_flag = true;  // If not, it is only let through from a config that is shared with the tap.
+  // If not, the setting is only accepted in a config that is shared with another program.
+  bool is_flag = true;
+  bool is_secret = false;  // No message quotes its value.
+  bool may_be_empty = false;
 
   // "--start-date". A list's flag is repeated, and so is singular: "--stream".
   std::string flag() const;
@@ -72,6 +75,10 @@ class Settings {
 
   // Each gives the value, or else the default. `name` must be in the table, with that type.
   bool has(std::string_view name) const { return !value(name).is_null(); }
+  // Returns whether the setting was given as null, which otherwise means its default.
+  bool is_given_as_null(std::string_view name) const {
+    return values_.contains(name) && values_[name].is_null();
+  }
   std::string text(std::string_view name) const { return value(name).text(); }
   std::vector<std::string> names(std::string_view name) const;
   std::optional<Instant> time(std::string_view name, const TimeZone& default_zone) const;

@@ -22,6 +22,11 @@ enum class ValueType : std::uint8_t {
   time,
   uuid,
   json,
+  bytes,
+  // No schema leads to these, but a table that someone else made may have them.
+  zoned_timestamp,
+  real,
+  double_precision,
 };
 
 // The column that target-postgres 0.8.1 makes for a top-level property.
@@ -38,7 +43,8 @@ struct ColumnType {
   friend bool operator==(const ColumnType&, const ColumnType&) = default;
 };
 
-ColumnType column_type_of(const Json& property);
+// If `decodes_base16`, a string with that contentEncoding becomes bytes.
+ColumnType column_type_of(const Json& property, bool decodes_base16 = false);
 
 // Returns timestamp, date or time if the target parses each value of the property as one. It does
 // so if any branch of an anyOf has such a format, even one that does not pick the column.

@@ -1,8 +1,9 @@
 #include "singerlake/replay/load/record_transform.hpp"
 
+#include "singerlake/json/hazards.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/merge.hpp"
-#include "singerlake/singer/hazards.hpp"
+#include "singerlake/singer/sanitize.hpp"
 
 namespace singerlake {
 namespace {

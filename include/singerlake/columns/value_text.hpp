@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "singerlake/columns/python_time.hpp"
+#include "singerlake/columns/utc_offsets.hpp"
+#include "singerlake/json/value.hpp"
+
+namespace singerlake {
+
+// The text that target-postgres leaves in a text column, for values that are not plain strings.
+
+// As Python writes JSON: {"a": [1, "\u00e9"]}.
+std::string python_json_text(const Json& value);
+
+// As PostgreSQL writes an array: {a,"b c",NULL}. Returns nullopt if the array holds an object, or a
+// number beyond PostgreSQL's limits.
+std::optional<std::string> array_literal(const Json& array);
+
+// As PostgreSQL writes a timestamp, a date or a time: "2024-03-01 05:00:00.5-05". A timestamp that
+// has an offset is moved to `zone`.
+std::string time_text(WrittenTime time, ValueType type, const UtcOffsets& zone);
+
+}  // namespace singerlake

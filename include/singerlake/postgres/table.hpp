@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "singerlake/base/log.hpp"
+#include "singerlake/postgres/connection.hpp"
+#include "singerlake/postgres/stream_version.hpp"
+
+namespace singerlake::postgres {
+
+struct TableName {
+  std::string schema;
+  std::string table;
+
+  std::string in_sql() const { return quoted(schema) + '.' + quoted(table); }
+  friend auto operator<=>(const TableName&, const TableName&) = default;
+};
+
+// Returns the table that target-postgres would load a stream into. `schema` may be empty.
+TableName table_for(const std::string& stream, std::string schema, Connection& connection);
+
+// Creates a table, and its schema, unless they exist. Others may be trying the same at this moment.
+// `definition` is the SQL between the parentheses.
+void create_table(Connection& connection, const TableName& name, const std::string& definition);
+
+// The definition of one table, and changes to it.
+class Table {
+ public:
+  // A change locks the table against everyone, so the caller gets to commit before and after it.
+  using AroundChange = std::function<void()>;
+
+  // The first two arguments must outlive the table.
+  Table(Connection& connection, Log& log, TableName name, AroundChange around_change)
+      : connection_(connection),
+        log_(log),
+        name_(std::move(name)),
+        around_change_(std::move(around_change)) {}
+
+  const TableName& name() const { return name_; }
+
+  // Creates the table, or adds the columns that it lacks. Throws ErrorKind::rejected if its primary
+  // key is not the version's key.
+  void prepare_for(const StreamVersion& version);
+  // Changes a column of numbers to `type`, or to the declared type if that is wider.
+  void widen(const Column& column, ValueType type);
+  // Keeps others from changing the table until the transaction ends, and reads its types anew.
+  void lock();
+  // Gives the version's columns the types that they have here. The table must be prepared for it.
+  void update_format(const std::shared_ptr<StreamVersion>& version);
+
+  // Returns the column's type as PostgreSQL names it: "character varying(20)".
+  const std::string& type_name(const Column& column) const { return find(column).type_name; }
+  // Returns the cast that the server must apply to the column's cells, such as "::inet". It is
+  // empty if they can be copied into the table as they are.
+  std::string cast_for(const Column& column) const;
+
+ private:
+  struct Attribute {
+    std::optional<CellType> type;  // nullopt if we cannot write its binary form.
+    std::string type_name;
+    std::string bare_type_name;  // Without a length, since a cast to one would cut values short.
+  };
+
+  void describe();
+  void alter(const std::string& actions);
+  const Attribute& find(const Column& column) const;
+
+  Connection& connection_;
+  Log& log_;
+  TableName name_;
+  AroundChange around_change_;
+  std::map<std::string, Attribute, std::less<>> attributes_;
+  std::set<std::string> key_;
+  std::optional<std::uint64_t> locked_in_;     // The number of a transaction.
+  std::weak_ptr<StreamVersion> updated_last_;  // Empty once the types may have changed.
+};
+
+}  // namespace singerlake::postgres

@@ -1,0 +1,70 @@
+#include "singerlake/postgres/batch_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "singerlake/base/size.hpp"
+#include "singerlake/base/unicode.hpp"
+#include "singerlake/singer/record_template.hpp"
+
+namespace singerlake::postgres {
+
+void BatchBuilder::add_record(const std::shared_ptr<StreamVersion>& version, std::size_t columns,
+                              std::string_view line, const Envelope& envelope, const Place& place,
+                              bool is_from_batch_file) {
+  constexpr std::size_t block_size = 256 * kibibyte;
+  quoted_time_.clear();
+  if (envelope.time_extracted) append_json_string(quoted_time_, *envelope.time_extracted);
+  const std::size_t needed = line.size() + quoted_time_.size() + envelope.table_version.size();
+  if (!text_ || text_size_ + needed > text_->size()) {
+    seal_block();
+    text_ = std::make_shared<Buffer<char>>(std::max(needed, block_size));
+    text_size_ = 0;
+  }
+
+  std::size_t& index = segment_of_.try_emplace(version.get(), segments_.size()).first->second;
+  if (index == segments_.size() || segments_[index].file != place.file) {
+    index = segments_.size();
+    segments_.push_back({version, text_, place.file, is_from_batch_file});
+    size_ += sizeof(Segment);
+  }
+  const std::string_view record = record_in({line, envelope.fitted});
+  const std::string_view kept = keep(line);
+  segments_[index].records.push_back({ordinal_++, place.line, Instant::now(), kept,
+                                      kept.substr(record.data() - line.data(), record.size()),
+                                      keep(quoted_time_), keep(envelope.table_version)});
+  // A row has a cell for every column, however few values the record has.
+  size_ += needed + sizeof(Record) + record.size() + (8 * columns);
+}
+
+void BatchBuilder::add_event(decltype(Event::message) message, const Place& place,
+                             std::size_t size) {
+  batch_.events.push_back({ordinal_++, place, std::move(message)});
+  size_ += sizeof(Event) + size;
+}
+
+Batch BatchBuilder::take() {
+  seal_block();
+  text_.reset();
+  size_ = 0;
+  return std::exchange(batch_, {});
+}
+
+std::string_view BatchBuilder::keep(std::string_view text) {
+  char* const copy = text_->data() + text_size_;
+  text_size_ += text.copy(copy, text.size());
+  return {copy, text.size()};
+}
+
+void BatchBuilder::seal_block() {
+  if (segments_.empty()) return;
+  segment_of_.clear();
+  batch_.converted.push_back(
+      workers_.submit([&converter = converter_,
+                       segments = std::exchange(segments_, {})](std::size_t /*worker*/) mutable {
+        for (Segment& segment : segments) converter.convert(segment);
+        return std::move(segments);
+      }));
+}
+
+}  // namespace singerlake::postgres

@@ -1,0 +1,263 @@
+#include "singerlake/postgres/loader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/text.hpp"
+
+namespace singerlake::postgres {
+
+Loader::Loader(Connection& connection, const RowConverter& converter, Checkpointer& checkpointer,
+               const LoadOptions& options, Log& log)
+    : connection_(connection),
+      converter_(converter),
+      checkpointer_(checkpointer),
+      options_(options),
+      log_(log),
+      writer_(connection, [this](const RowReference& row, const Error& error) {
+        reject(rejection_of(*row.segment, *row.record, error.what()));
+        --destinations_.at(row.segment->version->stream).records;
+      }) {}
+
+void Loader::load(Batch batch, BatchEnd end) {
+  const std::optional<Failure> failure = admit(std::move(batch));
+  std::optional<std::uint64_t> last_state;
+  for (const Event& event : held_events_) {
+    if (std::holds_alternative<Event::State>(event.message) &&
+        (!failure || event.ordinal < failure->ordinal))
+      last_state = event.ordinal;
+  }
+  if (last_state) send_until(*last_state + 1);
+  if (!last_state || failure || end != BatchEnd::full) checkpointer_.commit_if_at_state();
+  if (failure) throw failure->error;
+  if (end == BatchEnd::input_failed) return;
+
+  if (end == BatchEnd::input_ended && !options_.state_id.empty() &&
+      (checkpointer_.has_changes_past_state() || !with_held_rows_.empty() ||
+       !held_events_.empty())) {
+    throw Error(
+        ErrorKind::rejected,
+        "the input ends with rows that no STATE follows, and with state_id those are not committed")
+        .with_remedy(
+            "If the tap has failed, run it again from --last-state. If it sends no last STATE, do "
+            "not set state_id");
+  }
+  if (!last_state || end >= BatchEnd::rows_are_due) send_until(no_end);
+  if (end >= BatchEnd::rows_are_due) checkpointer_.commit_if_allowed();
+}
+
+CountsByStream Loader::records_by_stream() const {
+  CountsByStream counts;
+  for (const auto& [stream, destination] : destinations_)
+    counts.emplace(stream, destination.records);
+  return counts;
+}
+
+// Makes the tables ready for the batch, sets its bad lines aside, and holds the rest. Returns the
+// first message that ends the run. Tables are changed first, since that is best done between two
+// transactions, and a new or wider column makes no difference to the rows before it.
+std::optional<Loader::Failure> Loader::admit(Batch batch) {
+  std::optional<Failure> failure;
+  std::vector<Rejection> rejections;
+  for (Event& event : batch.events) {
+    if (const auto* schema = std::get_if<Event::Schema>(&event.message)) {
+      try {
+        prepare_table(schema->version);
+      } catch (const Error& error) {
+        const Error placed =
+            Error(error.kind(),
+                  fmt::format("stream '{}': {}", excerpt(schema->version->stream), error.what()))
+                .at(event.place);
+        if (error.kind() != ErrorKind::rejected) throw Error(placed);
+        failure = {event.ordinal, placed};
+        break;
+      }
+    } else if (const auto* bad = std::get_if<Event::BadLine>(&event.message)) {
+      rejections.push_back(
+          {event.ordinal, event.place, bad->cause.what(),
+           [original = bad->original](ByteSink& sink) { original->copy_to(sink); }});
+    } else {
+      held_events_.push_back(std::move(event));
+    }
+  }
+
+  for (auto& converted : batch.converted) {
+    for (Segment& segment : converted.get()) {
+      if (failure && segment.records.front().ordinal > failure->ordinal) continue;
+      Destination& destination = destinations_.at(segment.version->stream);
+      while (!fit_to_table(destination, segment, rejections)) {
+      }
+      warn_of_undeclared(destination, segment);
+      if (segment.records.empty()) continue;
+      if (destination.held.empty()) with_held_rows_.push_back(&destination);
+      destination.held.push_back(std::move(segment));
+    }
+  }
+
+  std::ranges::sort(rejections, {}, &Rejection::ordinal);
+  for (const Rejection& rejection : rejections) {
+    if (failure && rejection.ordinal > failure->ordinal) break;
+    try {
+      reject(rejection);
+    } catch (const Error& error) {
+      failure = {rejection.ordinal, error};
+    }
+  }
+  return failure;
+}
+
+void Loader::prepare_table(const std::shared_ptr<StreamVersion>& version) {
+  auto known = destinations_.find(version->stream);
+  if (known == destinations_.end()) {
+    TableName name = table_for(version->stream, options_.schema, connection_);
+    const auto [other, is_new] = stream_of_table_.emplace(name, version->stream);
+    if (!is_new || checkpointer_.stores_state_in(name)) {
+      throw Error(ErrorKind::rejected,
+                  fmt::format("it would share the table {} with {}", name.in_sql(),
+                              is_new ? "the stored states" : "stream '" + other->second + "'"))
+          .with_remedy(
+              "A table is named by the first 63 bytes after the last '-' in a stream's name. "
+              "Rename the stream; tap-singerlake has the setting renames");
+    }
+    known =
+        destinations_
+            .emplace(version->stream, Destination{{connection_, log_, std::move(name),
+                                                   [this] { checkpointer_.commit_if_allowed(); }}})
+            .first;
+  }
+  known->second.table.prepare_for(*version);
+}
+
+// Brings the segment's rows into the table's format, and takes out the records that do not fit.
+// Returns false if it has instead widened a column, and so must be called again.
+bool Loader::fit_to_table(Destination& destination, Segment& segment,
+                          std::vector<Rejection>& rejections) {
+  Table& table = destination.table;
+  table.update_format(segment.version);
+  if (segment.format != segment.version->format()) converter_.convert(segment);
+  if (segment.bad_records.empty()) return true;
+
+  for (const auto& [index, column, cause, wider] : segment.bad_records) {
+    if (!wider) continue;
+    try {
+      table.widen(*column, *wider);
+    } catch (const ServerError& error) {
+      const Record& record = segment.records[index];
+      throw Error(ErrorKind::io,
+                  fmt::format("{}: the column '{}' must be widened, since {}, but that failed. {}",
+                              describe(segment, record), column->name, cause, error.what()))
+          .at({segment.file, record.line_number})
+          .with_remedy("Change its type to numeric yourself, and run again");
+    }
+    return false;
+  }
+  for (const auto& [index, column, cause, wider] : segment.bad_records) {
+    rejections.push_back(
+        rejection_of(segment, segment.records[index],
+                     column == nullptr ? cause
+                                       : fmt::format("the column '{}' is {}, but {}", column->name,
+                                                     table.type_name(*column), cause)));
+  }
+  segment.bad_records.clear();
+  std::erase_if(segment.records, [](const Record& record) { return record.row_size == 0; });
+  return true;
+}
+
+void Loader::warn_of_undeclared(Destination& destination, const Segment& segment) {
+  constexpr std::size_t most_warnings = 20;
+  for (const std::string& name : segment.undeclared_properties) {
+    if (destination.warned_of_properties.size() < most_warnings &&
+        destination.warned_of_properties.insert(name).second) {
+      log_.warn(
+          fmt::format("stream '{}': the property '{}' is not in the schema, so it is not loaded",
+                      excerpt(segment.version->stream), name));
+    }
+  }
+}
+
+// Sends every held message whose ordinal is below `end`.
+void Loader::send_until(std::uint64_t end) {
+  std::optional<std::string> state;
+  for (; !held_events_.empty() && held_events_.front().ordinal < end; held_events_.pop_front()) {
+    Event& event = held_events_.front();
+    if (const auto* activation = std::get_if<Event::Activation>(&event.message)) {
+      activate(*activation, event.ordinal);
+    } else {
+      state = std::move(std::get<Event::State>(event.message).value);
+    }
+  }
+  // Each table takes a few of the server's locks until the commit, and by default it has 6,400.
+  constexpr std::size_t most_tables = 500;
+  std::size_t tables = 0;
+  for (Destination* destination : with_held_rows_) {
+    send_rows(*destination, end);
+    if (++tables % most_tables == 0) checkpointer_.commit_if_allowed();
+  }
+  std::erase_if(with_held_rows_, [](const Destination* each) { return each->held.empty(); });
+  if (state) checkpointer_.note_state(std::move(*state));
+}
+
+void Loader::send_rows(Destination& destination, std::uint64_t end) {
+  std::deque<Segment>& held = destination.held;
+  const auto is_due = [end](const Record& record) { return record.ordinal < end; };
+  while (!held.empty() && is_due(held.front().records.front())) {
+    const auto last = std::ranges::find_if(held, [&](const Segment& segment) {
+      return segment.version != held.front().version || !is_due(segment.records.front());
+    });
+    const std::ranges::subrange segments(held.begin(), last);
+
+    // Someone else may have changed the table since the last commit.
+    std::vector<Rejection> rejections;
+    do {
+      checkpointer_.note_change();
+      destination.table.lock();
+    } while (!std::ranges::all_of(segments, [&](Segment& segment) {
+      return fit_to_table(destination, segment, rejections);
+    }));
+    for (const Rejection& rejection : rejections) reject(rejection);
+
+    std::vector<RowReference> rows;
+    for (const Segment& segment : segments) {
+      for (const Record& record : segment.records) {
+        if (is_due(record)) rows.push_back({&segment, &record});
+      }
+    }
+    destination.records += rows.size();
+    try {
+      if (!rows.empty()) writer_.write(destination.table, rows);
+    } catch (const ServerError& error) {
+      throw error.at({"cannot load " + destination.table.name().in_sql()});
+    }
+    for (Segment& segment : segments) std::erase_if(segment.records, is_due);
+    while (!held.empty() && held.front().records.empty()) held.pop_front();
+  }
+}
+
+void Loader::activate(const Event::Activation& activation, std::uint64_t ordinal) {
+  Destination& destination = destinations_.at(activation.stream);
+  send_rows(destination, ordinal);
+  checkpointer_.note_change();
+  connection_.execute(
+      fmt::format(fmt::runtime(options_.deletes_rows
+                                   ? "delete from {} where {}"
+                                   : "update {} set _sdc_deleted_at = statement_timestamp() where "
+                                     "_sdc_deleted_at is null and {}"),
+                  destination.table.name().in_sql(),
+                  "(_sdc_table_version is null or _sdc_table_version < $1::bigint)"),
+      {std::to_string(activation.table_version)});
+}
+
+Loader::Rejection Loader::rejection_of(const Segment& segment, const Record& record,
+                                       const std::string& cause) {
+  return {record.ordinal,
+          {segment.file, record.line_number},
+          describe(segment, record) + ": " + cause,
+          [text = segment.text, line = record.line](ByteSink& sink) {
+            sink.write(line);
+            sink.write("\n");
+          }};
+}
+
+}  // namespace singerlake::postgres

@@ -1,0 +1,177 @@
+#include "singerlake/postgres/table.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/digest.hpp"
+#include "singerlake/base/text.hpp"
+#include "singerlake/postgres/binary_copy.hpp"
+
+namespace singerlake::postgres {
+namespace {
+
+// Two sessions that both run CREATE ... IF NOT EXISTS can still collide, so they take turns.
+void take_turn(Connection& connection, const std::string& name) {
+  connection.execute("select pg_advisory_xact_lock($1)",
+                     {std::to_string(static_cast<std::int64_t>(digest_of(name)))});
+}
+
+std::string definition_of(const Column& column) {
+  return quoted(sql_name(column.name)) + ' ' + to_string(column.declared);
+}
+
+std::string definition_of(const RowFormat& format) {
+  std::vector<std::string> parts;
+  std::vector<std::string> key;
+  parts.reserve(format.columns.size() + 1);
+  for (const Column& column : format.columns) parts.push_back(definition_of(column));
+  for (const std::size_t index : std::span(format.cell_order).first(format.key_count))
+    key.push_back(quoted(sql_name(format.columns[index].name)));
+  if (!key.empty()) parts.push_back(fmt::format("primary key ({})", fmt::join(key, ", ")));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string key_text(const std::set<std::string>& key) {
+  return key.empty() ? "no key" : fmt::format("the key ({})", fmt::join(key, ", "));
+}
+
+}  // namespace
+
+TableName table_for(const std::string& stream, std::string schema, Connection& connection) {
+  const auto parts = split(stream, '-');
+  if (schema.empty() && (parts.size() == 2 || parts.size() == 3)) schema = parts[parts.size() - 2];
+  if (schema.empty())
+    schema = connection.execute("select coalesce(current_schema(), 'public')").at(0).at(0);
+  return {std::string(sql_name(schema)), std::string(sql_name(parts.back()))};
+}
+
+void create_table(Connection& connection, const TableName& name, const std::string& definition) {
+  // CREATE SCHEMA IF NOT EXISTS needs a privilege even if the schema exists.
+  if (connection.execute("select 1 from pg_namespace where nspname = $1", {name.schema}).empty()) {
+    take_turn(connection, quoted(name.schema));
+    connection.execute("create schema if not exists " + quoted(name.schema));
+  }
+  take_turn(connection, name.in_sql());
+  connection.execute(fmt::format("create table if not exists {} ({})", name.in_sql(), definition));
+}
+
+void Table::prepare_for(const StreamVersion& version) {
+  const auto format = version.format();
+  if (attributes_.empty()) describe();
+  if (attributes_.empty()) {
+    around_change_();
+    create_table(connection_, name_, definition_of(*format));
+    describe();
+    around_change_();
+  }
+
+  std::set<std::string> key;
+  for (const std::string& name : version.keys) key.emplace(sql_name(name));
+  if (key != key_) {
+    throw Error(ErrorKind::rejected, fmt::format("the SCHEMA has {}, but the table {} has {}",
+                                                 key_text(key), name_.in_sql(), key_text(key_)))
+        .with_remedy("Change the table's primary key, or load into another table or schema");
+  }
+
+  std::vector<std::string> actions;
+  for (const Column& column : format->columns) {
+    if (!attributes_.contains(sql_name(column.name)))
+      actions.push_back("add column if not exists " + definition_of(column));
+  }
+  if (!actions.empty()) alter(fmt::to_string(fmt::join(actions, ", ")));
+}
+
+void Table::widen(const Column& column, ValueType type) {
+  const ColumnType wider{column.declared.type == ValueType::numeric ? ValueType::numeric : type,
+                         column.stored.is_array};
+  around_change_();
+  // Another writer may have widened it further in the meantime, which must not be undone.
+  connection_.execute("lock table " + name_.in_sql());
+  describe();
+  if (find(column).type != column.stored) return around_change_();
+  log_.info(fmt::format("widening column '{}' of {} from {} to {}", column.name, name_.in_sql(),
+                        type_name(column), to_string(wider)));
+  connection_.execute(fmt::format("alter table {} alter column {} type {}", name_.in_sql(),
+                                  quoted(sql_name(column.name)), to_string(wider)));
+  describe();
+  around_change_();
+}
+
+void Table::lock() {
+  if (std::exchange(locked_in_, connection_.transaction_number()) ==
+      connection_.transaction_number())
+    return;
+  connection_.execute(fmt::format("lock table {} in row exclusive mode", name_.in_sql()));
+  describe();
+}
+
+void Table::update_format(const std::shared_ptr<StreamVersion>& version) {
+  if (std::exchange(updated_last_, version).lock() == version) return;
+  std::vector<Column> columns = version->format()->columns;
+  for (Column& column : columns) {
+    const std::optional<CellType>& type = find(column).type;
+    const bool is_json = column.declared == ColumnType{ValueType::json};
+    if (type && *type == CellType{{ValueType::text, type->is_array}} &&
+        column.declared.type == ValueType::untyped) {
+      column.stored = {{ValueType::untyped, type->is_array}};
+    } else if (type && (type->type != ValueType::text || type->is_array || !is_json)) {
+      column.stored = *type;
+    } else if (is_json || type_name(column) == "json") {
+      column.stored = {{ValueType::json}};
+    } else {
+      column.stored = {{ValueType::untyped, type_name(column).ends_with("[]")}};
+      column.parsed_as.reset();
+    }
+  }
+  version->set_columns(std::move(columns));
+}
+
+std::string Table::cast_for(const Column& column) const {
+  const Attribute& attribute = find(column);
+  return attribute.type && attribute.type->type == std::max(column.stored.type, ValueType::text)
+             ? ""
+             : "::" + attribute.bare_type_name;
+}
+
+// A domain is stored as its base type.
+void Table::describe() {
+  const Rows rows = connection_.execute(R"(
+      select attname, coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod),
+             format_type(atttypid, atttypmod), format_type(atttypid, -1),
+             exists(select from pg_constraint
+                    where conrelid = attrelid and contype = 'p' and attnum = any(conkey))
+      from pg_attribute join pg_type t on t.oid = atttypid
+      where attnum > 0 and not attisdropped and attrelid = (
+          select oid from pg_class where relname = $2 and relnamespace = (
+              select oid from pg_namespace where nspname = $1)))",
+                                        {name_.schema, name_.table});
+  attributes_.clear();
+  key_.clear();
+  updated_last_.reset();
+  for (const auto& row : rows) {
+    attributes_[row[0]] = {
+        cell_type_of(static_cast<std::uint32_t>(std::stoul(row[1])), std::stoi(row[2])), row[3],
+        row[4]};
+    if (row[5] == "t") key_.insert(row[0]);
+  }
+}
+
+void Table::alter(const std::string& actions) {
+  around_change_();
+  connection_.execute(fmt::format("alter table {} {}", name_.in_sql(), actions));
+  describe();
+  around_change_();
+}
+
+const Table::Attribute& Table::find(const Column& column) const {
+  const auto known = attributes_.find(sql_name(column.name));
+  if (known != attributes_.end()) return known->second;
+  throw Error(ErrorKind::io, fmt::format("the column '{}' of {} was dropped during the load",
+                                         column.name, name_.in_sql()))
+      .with_remedy("Run again from the last state");
+}
+
+}  // namespace singerlake::postgres
