@@ -11,6 +11,13 @@ std::string to_string(const Place& place) {
   return place.line == 0 ? place.file : fmt::format("{}, line {}", place.file, place.line);
 }
 
+// what() is a C string, so a NUL in quoted text would hide the rest of the message.
+std::string Error::with_nul_escaped(std::string_view message) {
+  std::string text;
+  for (const char c : message) text += c == '\0' ? "\\u0000" : std::string_view(&c, 1);
+  return text;
+}
+
 Error Error::at(const Place& place) const {
   const std::string prefix = to_string(place) + ": ";
   Error placed(kind_, prefix + what());

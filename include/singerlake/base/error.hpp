@@ -53,10 +53,11 @@ std::string to_string(const Place& place);
 // The one exception that we throw. what() is complete: place, cause and way out.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  Error(ErrorKind kind, const std::string& message)
+      : std::runtime_error(with_nul_escaped(message)), kind_(kind) {}
 
   Error(LineFlaw flaw, const std::string& message)
-      : std::runtime_error(message), kind_(ErrorKind::bad_line), flaw_(flaw) {}
+      : std::runtime_error(with_nul_escaped(message)), kind_(ErrorKind::bad_line), flaw_(flaw) {}
 
   LineFlaw flaw() const { return flaw_; }
   ErrorKind kind() const { return kind_; }
@@ -71,6 +72,8 @@ class Error : public std::runtime_error {
   std::string_view without_place() const { return what() + place_size_; }
 
  private:
+  static std::string with_nul_escaped(std::string_view message);
+
   ErrorKind kind_;
   LineFlaw flaw_ = LineFlaw::other;
   std::size_t place_size_ = 0;
