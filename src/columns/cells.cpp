@@ -138,8 +138,7 @@ std::optional<Misfit> CellConverter::convert_text(std::string_view value, const 
     const auto time = column.parsed_as ? read_python_time(text, *column.parsed_as) : std::nullopt;
     if (time && column.parsed_as) text = text_ = time_text(*time, *column.parsed_as, zone_);
   } else if (json::is_number(value)) {
-    const auto number = Decimal::parse(value);
-    if (number && number->is_within_limits()) text = text_ = number->to_plain_text();
+    text = text_ = number_text(value);
   } else if (value.front() == '[' || value.front() == '{') {
     auto written = column.stored.type == ValueType::untyped ? untyped_text(value, replaces_nul_)
                    : value.front() == '[' ? array_literal(Json::from_checked(value))

@@ -58,11 +58,8 @@ std::optional<std::string> item_literal(const Json& item) {
   if (item.is_array()) return array_literal(item);
   if (item.is_null()) return "NULL";
   if (item.is_boolean()) return item.text().substr(0, 1);
-  if (!item.is_string()) {
-    const auto number = Decimal::parse(item.text());
-    return number && number->is_within_limits() ? std::optional(number->to_plain_text())
-                                                : std::nullopt;
-  }
+  if (item.is_object()) return std::nullopt;
+  if (item.is_number()) return number_text(item.text());
   const std::string& text = item.text();
   if (!text.empty() && !equals_ignoring_case(text, "null") &&
       text.find_first_of("{},\"\\ \t\n\r\v\f") == std::string::npos)
@@ -82,6 +79,14 @@ std::string clock_text(std::int64_t microseconds) {
 }
 
 }  // namespace
+
+std::string number_text(std::string_view number) {
+  const auto value = Decimal::parse(number);
+  const bool is_short =
+      value && value->is_within_limits() &&
+      std::max(value->highest_power(), value->scale()) <= std::ssize(number) + 1000;
+  return is_short ? value->to_plain_text() : std::string(number);
+}
 
 std::string python_json_text(const Json& value) {
   std::string text;

@@ -14,7 +14,12 @@ void BatchBuilder::add_record(const std::shared_ptr<StreamVersion>& version, std
                               bool is_from_batch_file) {
   constexpr std::size_t block_size = 256 * kibibyte;
   quoted_time_.clear();
-  if (envelope.time_extracted) append_json_string(quoted_time_, *envelope.time_extracted);
+  if (const auto& time = envelope.time_extracted;
+      time && time->find('\\') == std::string_view::npos) {
+    quoted_time_.append(1, '"').append(*time).append(1, '"');  // unquote() will give the same text.
+  } else if (time) {
+    append_json_string(quoted_time_, *time);
+  }
   const std::size_t needed = line.size() + quoted_time_.size() + envelope.table_version.size();
   if (!text_ || text_size_ + needed > text_->size()) {
     seal_block();

@@ -1,5 +1,6 @@
 #include "singerlake/postgres/load.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <future>
 #include <map>
@@ -167,7 +168,8 @@ class Reader : private MessageHandler {
   }
 
   void hand_over_if_full() {
-    if (batch_.size() < options_.batch_size) return;
+    if (batch_.size() < batch_size_) return;
+    batch_size_ = std::min(2 * batch_size_, options_.batch_size);
     const bool is_oversized = batch_.size() > 2 * options_.batch_size;
     hand_over(BatchEnd::full);
     if (is_oversized) wait_for_loader();  // So that very long lines do not pile up in memory.
@@ -203,6 +205,8 @@ class Reader : private MessageHandler {
   std::future<void> loading_;
   bool loader_has_failed_ = false;
   BatchBuilder batch_;
+  std::size_t batch_size_ = std::min(
+      options_.batch_size, 2 * mebibyte);  // Small at first, so that the server starts early.
   MessageInput messages_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::uint64_t bad_lines_ = 0;

@@ -140,7 +140,7 @@ bool Loader::fit_to_table(Destination& destination, Segment& segment,
   if (segment.bad_records.empty()) return true;
 
   for (const auto& [index, column, cause, wider] : segment.bad_records) {
-    if (!wider) continue;
+    if (!wider || !table.can_widen(*column)) continue;
     try {
       table.widen(*column, *wider);
     } catch (const ServerError& error) {

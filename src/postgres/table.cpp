@@ -142,7 +142,8 @@ void Table::describe() {
       select attname, coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod),
              format_type(atttypid, atttypmod), format_type(atttypid, -1),
              exists(select from pg_constraint
-                    where conrelid = attrelid and contype = 'p' and attnum = any(conkey))
+                    where conrelid = attrelid and contype = 'p' and attnum = any(conkey)),
+             typtype = 'd'
       from pg_attribute join pg_type t on t.oid = atttypid
       where attnum > 0 and not attisdropped and attrelid = (
           select oid from pg_class where relname = $2 and relnamespace = (
@@ -154,7 +155,7 @@ void Table::describe() {
   for (const auto& row : rows) {
     attributes_[row[0]] = {
         cell_type_of(static_cast<std::uint32_t>(std::stoul(row[1])), std::stoi(row[2])), row[3],
-        row[4]};
+        row[4], row[6] == "t"};
     if (row[5] == "t") key_.insert(row[0]);
   }
 }

@@ -112,6 +112,17 @@ def test_sharded_with_every_option(database, varied_lake, expected, tmp_path):
     assert ids(tap("--lake", varied_lake.root, "--state", tmp_path / "state.json").stdout) == []
 
 
+@pytest.mark.parametrize("settings", [{}, {"latest_only": True, "batch_config": {}}])
+def test_sharded_into_the_bulk_target(database, varied_lake, expected, tmp_path, settings):
+    command = backfill(database, varied_lake, tmp_path, settings | {"temp_dir": str(tmp_path)})
+    command[command.index("--") + 1] = "target-postgres-bulk"
+    result = run(*command, env=FROM_CHECKOUT)
+    assert '"2/3"' in (tmp_path / "work/backfill-plan.json").read_text()
+    assert tables_in(database) == expected
+    (tmp_path / "state.json").write_text(result.stdout)
+    assert ids(tap("--lake", varied_lake.root, "--state", tmp_path / "state.json").stdout) == []
+
+
 def test_sharded_on_a_scheduler_that_loses_a_worker(database, varied_lake, expected, tmp_path):
     with dask_cluster(2) as (address, workers):
         command = backfill(database, varied_lake, tmp_path, {}, "--scheduler", address)

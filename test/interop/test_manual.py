@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from minio_server import MINIO, running_minio
-from programs import FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
+from programs import BULK, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
 
 # Other tests run these, or they need a second machine.
 NOT_HERE = re.compile(r"^(scripts/|export |meltano |dask |sudo )|--scheduler")
@@ -29,7 +29,9 @@ def examples_of(program):
     for command in re.findall(r"^  ([a-z]+)$", text, re.MULTILINE):
         text += run(program, command, "--help").stdout
     return list(
-        dict.fromkeys(re.findall(r"^  ((?:some-tap|\S*singerlake) .*)", text, re.MULTILINE))
+        dict.fromkeys(
+            re.findall(r"^  ((?:some-tap|\S*singerlake|\S*-bulk) .*)", text, re.MULTILINE)
+        )
     )
 
 
@@ -73,6 +75,7 @@ def shell(tmp_path, database):
         "docs/schema-change.md",
         "docs/writing.md",
         "man/tap-singerlake.1",
+        "man/target-postgres-bulk.1",
     ],
 )
 def test_a_page(shell, page):
@@ -85,6 +88,6 @@ def test_the_s3_guide(shell):
         shell(commands_in(ROOT / "docs/s3.md"), **minio.environment)
 
 
-@pytest.mark.parametrize("program", [SINGERLAKE, TAP, TARGET], ids=lambda path: path.name)
+@pytest.mark.parametrize("program", [BULK, SINGERLAKE, TAP, TARGET], ids=lambda path: path.name)
 def test_the_examples_in_help(shell, program):
     shell(examples_of(program))

@@ -84,6 +84,10 @@ def test_the_definition_agrees_with_about(path):
             expected["options"] = [{"label": value, "value": value} for value in setting["enum"]]
         if "default" in setting:
             expected["value"] = setting["default"]
+        if setting.get("secret"):
+            expected["sensitive"] = True
+        if name == "default_target_schema":
+            expected["value"] = "$MELTANO_EXTRACT__LOAD_SCHEMA"
         return expected
 
     settings = about["settings"]
@@ -104,3 +108,22 @@ def test_meltano_can_add_and_run_the_definition(lake, wheel, tmp_path):
     )
     meltano("add", "--from-ref", ROOT / "meltano/tap-singerlake.yml", "tap-singerlake")
     assert meltano("invoke", "tap-singerlake").stdout.count('"RECORD"') == 1
+
+
+def test_the_bulk_target_from_its_definition(database, lake, wheel, tmp_path):
+    project = yaml.safe_load(yaml_in_guide("meltano.md"))
+    del project["plugins"]["loaders"]
+    meltano = MeltanoProject(
+        tmp_path / "project",
+        yaml.dump(project),
+        SINGERLAKE_WHEEL=wheel,
+        LAKE=lake.root,
+        TARGET_POSTGRES_BULK_SQLALCHEMY_URL=database.url,
+    )
+    meltano("add", "--from-ref", ROOT / "meltano/target-postgres-bulk.yml", "target-postgres-bulk")
+    for second in 1, 2:
+        lake.add(schema("clicks", {"id": "integer"}, []), [(second, {"id": second})])
+        log = meltano.run("tap-singerlake", "target-postgres-bulk")
+        assert [entry for entry in log if "WARNING" in entry["event"]] == []
+    # The stream has no key, so a state that Meltano had not saved would repeat a row.
+    assert database.query("select id from tap_singerlake.clicks order by id") == "1\n2\n"

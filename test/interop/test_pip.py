@@ -27,7 +27,7 @@ def check_replays(tap, lake):
     lake.add_ids("orders", [1, 2])
     output = run(tap.name, "--lake", lake.root, env={"PATH": str(tap.parent)}, cwd="/").stdout
     assert ids(output) == [1, 2]
-    for program in "target-singerlake", "singerlake", "singerlake-backfill":
+    for program in "target-postgres-bulk", "target-singerlake", "singerlake", "singerlake-backfill":
         run(program, "--help", env={"PATH": str(tap.parent)}, cwd="/")
 
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from programs import BACKFILL, BUILD, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
+from programs import BACKFILL, BUILD, BULK, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
 
 
 def test_install_gives_programs_and_man_pages(tmp_path):
@@ -20,7 +20,9 @@ def test_cpack_makes_a_deb_that_names_its_libraries(tmp_path):
     [package] = tmp_path.glob("*.deb")
     assert "libsimdjson" in run("dpkg-deb", "--field", package, "Depends").stdout
     run("dpkg-deb", "--extract", package, tmp_path / "root")
-    run(tmp_path / "root/usr/bin/tap-singerlake", "--version")
+    assert "libpq5" in run("dpkg-deb", "--field", package, "Depends").stdout
+    for program in TAP, BULK:
+        run(tmp_path / "root/usr/bin" / program.name, "--version")
 
 
 def test_a_missing_library_is_named_and_only_tests_need_catch2(tmp_path):
@@ -44,7 +46,7 @@ def test_the_backfills_man_page_has_an_entry_for_each_flag():
     assert flags_in_page("singerlake-backfill") == set(in_help)
 
 
-@pytest.mark.parametrize("program", [SINGERLAKE, TAP, TARGET], ids=lambda path: path.name)
+@pytest.mark.parametrize("program", [BULK, SINGERLAKE, TAP, TARGET], ids=lambda path: path.name)
 def test_the_man_page_has_an_entry_for_each_flag_and_no_other(program):
     text = run(program, "--help").stdout
     for command in re.findall(r"^  ([a-z]+)$", text, re.MULTILINE):

@@ -12,11 +12,14 @@ namespace singerlake {
 
 // The text that target-postgres leaves in a text column, for values that are not plain strings.
 
+// As PostgreSQL writes a number: 1e3 is "1000". One that would grow by over 1,000 digits stays as
+// it was written, so that a short line cannot take much memory.
+std::string number_text(std::string_view number);
+
 // As Python writes JSON: {"a": [1, "\u00e9"]}.
 std::string python_json_text(const Json& value);
 
-// As PostgreSQL writes an array: {a,"b c",NULL}. Returns nullopt if the array holds an object, or a
-// number beyond PostgreSQL's limits.
+// As PostgreSQL writes an array: {a,"b c",NULL}. Returns nullopt if the array holds an object.
 std::optional<std::string> array_literal(const Json& array);
 
 // As PostgreSQL writes a timestamp, a date or a time: "2024-03-01 05:00:00.5-05". A timestamp that

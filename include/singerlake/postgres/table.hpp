@@ -46,6 +46,8 @@ class Table {
   // Creates the table, or adds the columns that it lacks. Throws ErrorKind::rejected if its primary
   // key is not the version's key.
   void prepare_for(const StreamVersion& version);
+  // A domain cannot be widened, since the column would lose the domain's constraints.
+  bool can_widen(const Column& column) const { return !find(column).is_domain; }
   // Changes a column of numbers to `type`, or to the declared type if that is wider.
   void widen(const Column& column, ValueType type);
   // Keeps others from changing the table until the transaction ends, and reads its types anew.
@@ -64,6 +66,7 @@ class Table {
     std::optional<CellType> type;  // nullopt if we cannot write its binary form.
     std::string type_name;
     std::string bare_type_name;  // Without a length, since a cast to one would cut values short.
+    bool is_domain = false;
   };
 
   void describe();
