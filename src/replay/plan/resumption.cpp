@@ -143,24 +143,29 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
   }
   if (!found.late) return;
 
-  if (scope_.late_chunks == LateChunks::fail) {
-    throw Error(ErrorKind::late_chunk, describe(stream, found))
-        .with_remedy(
-            "Set late_chunks: rewind to replay the stream from that time, or late_chunks: skip to "
-            "leave out the late records");
+  switch (scope_.late_chunks) {
+    case LateChunks::fail:
+      throw Error(ErrorKind::late_chunk, describe(stream, found))
+          .with_remedy(
+              "Set late_chunks: rewind to replay the stream from that time, or late_chunks: skip "
+              "to leave out the late records");
+    case LateChunks::skip:
+      log_.warn(describe(stream, found) + "; its records before the bookmark are skipped");
+      return resume.guard.note_gap();
+    case LateChunks::rewind:
+      rewind(resume, found.late->first, digests);
+      resume.rewound_for = std::move(found);
   }
-  if (scope_.late_chunks == LateChunks::skip) {
-    log_.warn(describe(stream, found) + "; its records before the bookmark are skipped");
-    resume.guard.note_gap();
-    return;
-  }
-  resume.after = just_before(found.late->first);
-  // A stream that rewinds to its first chunk, or to before start_date, starts afresh. The guard
-  // must then check again whether start_date falls inside a table version.
-  const bool continues = digests.items().front().range.first < found.late->first &&
+}
+
+// This replaces the stream's guard. A stream that rewinds to its first chunk, or to before
+// start_date, starts afresh, and the guard must then check again whether start_date falls inside a
+// table version.
+void Resumption::rewind(Resume& resume, std::int64_t second, const ChunkDigests& digests) const {
+  resume.after = just_before(second);
+  const bool continues = digests.items().front().range.first < second &&
                          !scope_.window.starts_after(resume.after.time);
-  resume.guard = ActivationGuard(bookmark.versions, continues);
-  resume.rewound_for = std::move(found);
+  resume.guard = ActivationGuard(resume.bookmark.versions, continues);
 }
 
 void Resumption::settle() {

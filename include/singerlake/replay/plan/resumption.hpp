@@ -70,6 +70,7 @@ class Resumption {
 
   void adopt(const std::string& stream, Bookmark bookmark);
   void audit_stream(const std::string& stream, Resume& resume, const DigestIndex& index);
+  void rewind(Resume& resume, std::int64_t second, const ChunkDigests& digests) const;
   void warn_of_rewind(const std::string& stream, const Audit& found) const;
   std::string describe(const std::string& stream, const Audit& found) const;
   Bookmark renewed(const std::string& stream, const Resume& resume) const;
