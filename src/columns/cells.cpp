@@ -26,17 +26,6 @@ std::string without_nul(std::string_view text) {
   return result;
 }
 
-// In an untyped column, target-postgres replaces NUL only one level down. Deeper ones stay escaped.
-std::string untyped_text(std::string_view container, bool replaces_nul) {
-  Json value = Json::from_checked(container);
-  const auto replace = [&](Json& part) {
-    if (replaces_nul && part.is_string()) part = Json::string(without_nul(part.text()));
-  };
-  std::ranges::for_each(value.items(), replace);
-  std::ranges::for_each(value.members(), replace, &Json::Member::value);
-  return python_json_text(value);
-}
-
 bool is_within(std::int64_t value, ValueType type) {
   return type == ValueType::smallint
              ? std::in_range<std::int16_t>(value)
@@ -140,9 +129,9 @@ std::optional<Misfit> CellConverter::convert_text(std::string_view value, const 
   } else if (json::is_number(value)) {
     text = text_ = number_text(value);
   } else if (value.front() == '[' || value.front() == '{') {
-    auto written = column.stored.type == ValueType::untyped ? untyped_text(value, replaces_nul_)
-                   : value.front() == '[' ? array_literal(Json::from_checked(value))
-                                          : std::nullopt;
+    auto written = column.stored.type == ValueType::untyped ? python_json_text(value, replaces_nul_)
+                   : value.front() == '['                   ? array_literal(value)
+                                                            : std::nullopt;
     if (!written) return Misfit{"is not a string"};
     text = text_ = std::move(*written);
   }

@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include <date/date.h>
 #include <fmt/format.h>
@@ -10,16 +12,18 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/columns/decimal.hpp"
+#include "singerlake/json/number.hpp"
+#include "singerlake/json/scan.hpp"
 
 namespace singerlake {
 namespace {
 
-void append_ascii_string(std::string& out, std::string_view text) {
+void append_ascii_string(std::string& out, std::string_view text, bool replaces_nul) {
   constexpr std::string_view escaped = "\"\\\b\f\n\r\t";
   out += '"';
   while (!text.empty()) {
     const auto [point, length] = first_code_point(text).value_or(CodePoint{0xFFFD, 1});
-    const std::uint32_t value = point;
+    const std::uint32_t value = point == 0 && replaces_nul ? 0xFFFD : point;
     if (const std::size_t index = escaped.find(text.front()); index != std::string_view::npos) {
       out.append({'\\', "\"\\bfnrt"[index]});
     } else if (value >= ' ' && value <= '~') {
@@ -34,33 +38,52 @@ void append_ascii_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-void append_python_json(std::string& out, const Json& value) {
-  if (value.is_string()) return append_ascii_string(out, value.text());
-  if (value.is_null() || value.is_boolean()) {
-    out += value.is_null() ? "null" : value.text();
-  } else if (value.is_number()) {
-    const auto number = Decimal::parse(value.text() == "-0" ? std::string_view("0") : value.text());
-    out += number ? number->to_python_text() : value.text();
-  } else {
-    out += value.is_array() ? '[' : '{';
-    const char* separator = "";
-    for (const Json& item : value.items())
-      append_python_json(out += std::exchange(separator, ", "), item);
-    for (const auto& [key, member] : value.members()) {
-      append_ascii_string(out += std::exchange(separator, ", "), key);
-      append_python_json(out += ": ", member);
+// Of members with one key, Python keeps the first one's place and the last one's value.
+std::vector<std::pair<std::string, std::string_view>> python_members(std::string_view object) {
+  std::vector<std::pair<std::string, std::string_view>> members;
+  std::unordered_map<std::string, std::size_t> index_of;
+  std::string scratch;
+  for (json::Parts parts(object); const auto part = parts.next();) {
+    const auto [known, is_new] =
+        index_of.emplace(json::unquote(part->quoted_key, scratch), members.size());
+    if (is_new) members.emplace_back(known->first, "");
+    members[known->second].second = part->value;
+  }
+  return members;
+}
+
+// NUL is replaced in the strings that are `nul_depth` levels down.
+void append_python_json(std::string& out, std::string_view value, int nul_depth) {
+  const char* separator = "";
+  if (value.front() == '"') {
+    std::string scratch;
+    append_ascii_string(out, json::unquote(value, scratch), nul_depth == 0);
+  } else if (value.front() == '[') {
+    out += '[';
+    for (json::Parts parts(value); const auto part = parts.next();)
+      append_python_json(out += std::exchange(separator, ", "), part->value, nul_depth - 1);
+    out += ']';
+  } else if (value.front() == '{') {
+    out += '{';
+    for (const auto& [key, member] : python_members(value)) {
+      append_ascii_string(out += std::exchange(separator, ", "), key, false);
+      append_python_json(out += ": ", member, nul_depth - 1);
     }
-    out += value.is_array() ? ']' : '}';
+    out += '}';
+  } else if (const auto number = Decimal::parse(value == "-0" ? "0" : value)) {
+    out += number->to_python_text();
+  } else {
+    out += value;
   }
 }
 
-std::optional<std::string> item_literal(const Json& item) {
-  if (item.is_array()) return array_literal(item);
-  if (item.is_null()) return "NULL";
-  if (item.is_boolean()) return item.text().substr(0, 1);
-  if (item.is_object()) return std::nullopt;
-  if (item.is_number()) return number_text(item.text());
-  const std::string& text = item.text();
+std::optional<std::string> item_literal(std::string_view item) {
+  if (item.front() == '{') return std::nullopt;
+  if (item.front() == '[') return array_literal(item);
+  if (json::is_number(item)) return number_text(item);
+  if (item.front() != '"') return item == "null" ? "NULL" : std::string(1, item.front());
+  std::string scratch;
+  std::string text(json::unquote(item, scratch));
   if (!text.empty() && !equals_ignoring_case(text, "null") &&
       text.find_first_of("{},\"\\ \t\n\r\v\f") == std::string::npos)
     return text;
@@ -88,16 +111,16 @@ std::string number_text(std::string_view number) {
   return is_short ? value->to_plain_text() : std::string(number);
 }
 
-std::string python_json_text(const Json& value) {
+std::string python_json_text(std::string_view value, bool replaces_nul) {
   std::string text;
-  append_python_json(text, value);
+  append_python_json(text, value, replaces_nul ? 1 : -1);
   return text;
 }
 
-std::optional<std::string> array_literal(const Json& array) {
+std::optional<std::string> array_literal(std::string_view array) {
   std::string text = "{";
-  for (const Json& item : array.items()) {
-    const auto literal = item_literal(item);
+  for (json::Parts parts(array); const auto part = parts.next();) {
+    const auto literal = item_literal(part->value);
     if (!literal) return std::nullopt;
     text.append(text.size() > 1 ? "," : "").append(*literal);
   }

@@ -48,7 +48,7 @@ std::string replacement_for(const std::string& name, NameGroups& groups) {
   std::string plain = name;
   std::ranges::replace_if(
       plain,
-      [&](char c) { return !is_letter_or_digit(c) && !(keeps_non_ascii && (c & 0x80) != 0); }, '_');
+      [&](char c) { return !is_letter_or_digit(c) && (!keeps_non_ascii || (c & 0x80) == 0); }, '_');
   if (plain.empty() || is_system_column(plain)) plain += '_';
   if (plain.size() > longest_name || groups.contains(plain)) {
     plain = fmt::format("{}_{:.8}", first_bytes(plain, longest_name - 9), to_hex(digest_of(name)));

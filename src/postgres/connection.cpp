@@ -31,7 +31,7 @@ Error lost_connection(std::string_view cause) {
 }
 
 [[noreturn]] void throw_error_in(const PGresult* result) {
-  const auto field = [&](int code) {
+  const auto field = [&](unsigned char code) {
     const char* text = PQresultErrorField(result, code);
     return on_one_line(first_bytes(text != nullptr ? text : "", 500));
   };
@@ -39,9 +39,10 @@ Error lost_connection(std::string_view cause) {
   if (sqlstate.empty() || field(PG_DIAG_SEVERITY_NONLOCALIZED) != "ERROR")
     throw lost_connection(PQresultErrorMessage(result));
   std::string message = "PostgreSQL says: " + field(PG_DIAG_MESSAGE_PRIMARY);
-  for (const int code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+  for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
     if (!field(code).empty()) message += ". " + field(code);
   }
+  if (sqlstate == "40P01") message += ". Run again from the last state, with fewer targets at once";
   throw ServerError(message, sqlstate);
 }
 
@@ -114,7 +115,11 @@ void Connection::copy(const std::string& sql, std::span<const std::string_view> 
 
 void Connection::commit() {
   if (!std::exchange(is_in_transaction_, false)) return;
-  run("commit");
+  try {
+    run("commit");
+  } catch (const ServerError& error) {
+    throw error.at({"cannot commit"});
+  }
   ++commits_;
 }
 

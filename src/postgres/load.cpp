@@ -127,9 +127,9 @@ class Reader : private MessageHandler {
                   fmt::format("stream '{}': {}", excerpt(envelope.stream), error.what()))
           .at(messages_.place());
     }
-    if (const auto warning =
-            version->validator ? version->validator->warning(version->stream) : std::nullopt)
-      log_.warn(*warning);
+    if (const auto& validator = version->validator) {
+      if (const auto warning = validator->warning(version->stream)) log_.warn(*warning);
+    }
     const Stream& stream =
         streams_[version->stream] = {version, version->format(), digest_of(line)};
     batch_.add_event(Event::Schema{version}, messages_.place(),

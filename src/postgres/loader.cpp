@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/scan.hpp"
 
 namespace singerlake::postgres {
 
@@ -59,30 +60,8 @@ CountsByStream Loader::records_by_stream() const {
 // first message that ends the run. Tables are changed first, since that is best done between two
 // transactions, and a new or wider column makes no difference to the rows before it.
 std::optional<Loader::Failure> Loader::admit(Batch batch) {
-  std::optional<Failure> failure;
   std::vector<Rejection> rejections;
-  for (Event& event : batch.events) {
-    if (const auto* schema = std::get_if<Event::Schema>(&event.message)) {
-      try {
-        prepare_table(schema->version);
-      } catch (const Error& error) {
-        const Error placed =
-            Error(error.kind(),
-                  fmt::format("stream '{}': {}", excerpt(schema->version->stream), error.what()))
-                .at(event.place);
-        if (error.kind() != ErrorKind::rejected) throw Error(placed);
-        failure = {event.ordinal, placed};
-        break;
-      }
-    } else if (const auto* bad = std::get_if<Event::BadLine>(&event.message)) {
-      rejections.push_back(
-          {event.ordinal, event.place, bad->cause.what(),
-           [original = bad->original](ByteSink& sink) { original->copy_to(sink); }});
-    } else {
-      held_events_.push_back(std::move(event));
-    }
-  }
-
+  std::optional<Failure> failure = admit_events(std::move(batch.events), rejections);
   for (auto& converted : batch.converted) {
     for (Segment& segment : converted.get()) {
       if (failure && segment.records.front().ordinal > failure->ordinal) continue;
@@ -108,6 +87,31 @@ std::optional<Loader::Failure> Loader::admit(Batch batch) {
   return failure;
 }
 
+std::optional<Loader::Failure> Loader::admit_events(std::vector<Event> events,
+                                                    std::vector<Rejection>& rejections) {
+  for (Event& event : events) {
+    if (const auto* schema = std::get_if<Event::Schema>(&event.message)) {
+      try {
+        prepare_table(schema->version);
+      } catch (const Error& error) {
+        const Error named(
+            error.kind(),
+            fmt::format("stream '{}': {}", excerpt(schema->version->stream), error.what()));
+        // After an error of the server's, the transaction cannot be committed any more.
+        if (error.kind() != ErrorKind::rejected) throw named.at(event.place);
+        return Failure{event.ordinal, named.at(event.place)};
+      }
+    } else if (const auto* bad = std::get_if<Event::BadLine>(&event.message)) {
+      rejections.push_back(
+          {event.ordinal, event.place, bad->cause.what(),
+           [original = bad->original](ByteSink& sink) { original->copy_to(sink); }});
+    } else {
+      held_events_.push_back(std::move(event));
+    }
+  }
+  return std::nullopt;
+}
+
 void Loader::prepare_table(const std::shared_ptr<StreamVersion>& version) {
   auto known = destinations_.find(version->stream);
   if (known == destinations_.end()) {
@@ -123,7 +127,8 @@ void Loader::prepare_table(const std::shared_ptr<StreamVersion>& version) {
     }
     known =
         destinations_
-            .emplace(version->stream, Destination{{connection_, log_, std::move(name),
+            .emplace(version->stream, Destination{destinations_.size(),
+                                                  {connection_, log_, std::move(name),
                                                    [this] { checkpointer_.commit_if_allowed(); }}})
             .first;
   }
@@ -188,6 +193,8 @@ void Loader::send_until(std::uint64_t end) {
       state = std::move(std::get<Event::State>(event.message).value);
     }
   }
+  // A tap declares a parent before its children, which matters if there are foreign keys.
+  std::ranges::sort(with_held_rows_, {}, &Destination::rank);
   // Each table takes a few of the server's locks until the commit, and by default it has 6,400.
   constexpr std::size_t most_tables = 500;
   std::size_t tables = 0;
@@ -221,7 +228,10 @@ void Loader::send_rows(Destination& destination, std::uint64_t end) {
     std::vector<RowReference> rows;
     for (const Segment& segment : segments) {
       for (const Record& record : segment.records) {
-        if (is_due(record)) rows.push_back({&segment, &record});
+        if (!is_due(record)) break;
+        rows.push_back({&segment, &record});
+        if (segment.is_from_batch_file || record.table_version != destination.active_version)
+          destination.active_version.clear();
       }
     }
     destination.records += rows.size();
@@ -238,6 +248,16 @@ void Loader::send_rows(Destination& destination, std::uint64_t end) {
 void Loader::activate(const Event::Activation& activation, std::uint64_t ordinal) {
   Destination& destination = destinations_.at(activation.stream);
   send_rows(destination, ordinal);
+  const std::string version = std::to_string(activation.table_version);
+  if (const auto lost = destination.incomplete_versions.find(version);
+      lost != destination.incomplete_versions.end() && lost->second < ordinal) {
+    return log_.warn(
+        fmt::format("ignoring ACTIVATE_VERSION {} of stream '{}': a record of that version was "
+                    "skipped, and its earlier row would be deleted",
+                    version, excerpt(activation.stream)));
+  }
+  // This would read the whole table only to find nothing.
+  if (std::exchange(destination.active_version, version) == version) return;
   checkpointer_.note_change();
   connection_.execute(
       fmt::format(fmt::runtime(options_.deletes_rows
@@ -246,11 +266,20 @@ void Loader::activate(const Event::Activation& activation, std::uint64_t ordinal
                                      "_sdc_deleted_at is null and {}"),
                   destination.table.name().in_sql(),
                   "(_sdc_table_version is null or _sdc_table_version < $1::bigint)"),
-      {std::to_string(activation.table_version)});
+      {version});
 }
 
+// This also notes that the record's table version is incomplete.
 Loader::Rejection Loader::rejection_of(const Segment& segment, const Record& record,
                                        const std::string& cause) {
+  std::string version(record.table_version.empty()
+                          ? json::find_member(record.record, "_sdc_table_version")
+                          : record.table_version);
+  std::erase(version, '"');
+  std::uint64_t& first = destinations_.at(segment.version->stream)
+                             .incomplete_versions.try_emplace(version, no_end)
+                             .first->second;
+  first = std::min(first, record.ordinal);
   return {record.ordinal,
           {segment.file, record.line_number},
           describe(segment, record) + ": " + cause,

@@ -21,6 +21,14 @@ bool is_about_a_row(const ServerError& error) {
   return is_one_of(error.sqlstate().substr(0, 2), {"21", "22", "23", "54", "P0"});
 }
 
+std::vector<std::string> names_in(const RowFormat& format) {
+  std::vector<std::string> names;
+  names.reserve(format.columns.size());
+  for (const std::size_t index : format.cell_order)
+    names.push_back(quoted(sql_name(format.columns[index].name)));
+  return names;
+}
+
 std::vector<RowReference> last_of_each_key(std::span<const RowReference> rows) {
   std::unordered_set<std::string_view> seen(rows.size());
   std::vector<RowReference> kept;
@@ -37,13 +45,13 @@ std::vector<RowReference> last_of_each_key(std::span<const RowReference> rows) {
 
 void RowWriter::write(const Table& table, std::span<const RowReference> rows) {
   ASSERT(!rows.empty() && rows.front().segment->format == rows.back().segment->format);
-  const Statements statements = statements_for(table, *rows.front().segment->format);
+  const RowFormat& format = *rows.front().segment->format;
   Backoff& backoff = backoffs_[table.name()];
   if (backoff.batches_left > 0) {
     --backoff.batches_left;
-  } else if (!statements.copy.empty()) {
+  } else if (const std::string sql = copy_statement(table, format); !sql.empty()) {
     try {
-      copy("savepoint attempt;" + statements.copy, rows);
+      copy("savepoint attempt;" + sql, rows);
       connection_.execute("release attempt");
       backoff = {};
       return;
@@ -54,60 +62,74 @@ void RowWriter::write(const Table& table, std::span<const RowReference> rows) {
         backoff = {backoff.next_length, 2 * backoff.next_length};
     }
   }
-  write_or_halve(statements, rows);
+  stage_or_halve(staging_for(table, format), rows);
 }
 
-RowWriter::Statements RowWriter::statements_for(const Table& table, const RowFormat& format) {
-  std::vector<std::string> names;
+// Returns an empty string if the rows have to be staged.
+std::string RowWriter::copy_statement(const Table& table, const RowFormat& format) {
+  const auto needs_cast = [&](const Column& column) { return !table.cast_for(column).empty(); };
+  if (table.needs_plain_sql() || std::ranges::any_of(format.columns, needs_cast)) return {};
+  return fmt::format("copy {} ({}) from stdin (format binary)", table.name().in_sql(),
+                     fmt::join(names_in(format), ", "));
+}
+
+RowWriter::Staging RowWriter::staging_for(const Table& table, const RowFormat& format) {
+  const std::vector<std::string> names = names_in(format);
   std::vector<std::string> definitions;
   std::vector<std::string> values;
+  std::vector<std::string> matches;
   std::vector<std::string> assignments;
-  bool needs_cast = false;
-  for (const std::size_t index : format.cell_order) {
-    const Column& column = format.columns[index];
-    const std::string& name = names.emplace_back(quoted(sql_name(column.name)));
-    const std::string cast = table.cast_for(column);
-    needs_cast |= !cast.empty();
-    definitions.push_back(name + ' ' +
+  for (std::size_t cell = 0; cell < names.size(); ++cell) {
+    const Column& column = format.columns[format.cell_order[cell]];
+    definitions.push_back(names[cell] + ' ' +
                           to_string(ColumnType{column.stored.type, column.stored.is_array}));
-    values.push_back(name + cast);
-    assignments.push_back(fmt::format("{0} = excluded.{0}", name));
+    // The staging table goes by the name that ON CONFLICT uses, so that both forms can share these.
+    const std::string& value =
+        values.emplace_back("excluded." + names[cell] + table.cast_for(column));
+    if (cell < format.key_count)
+      matches.push_back(fmt::format("stored.{} = {}", names[cell], value));
+    // A key is equal already, but a numeric one may have other trailing zeros.
+    if (cell >= format.key_count || column.stored.type == ValueType::numeric)
+      assignments.push_back(names[cell] + " = " + value);
   }
-  const std::string list = fmt::format("({})", fmt::join(names, ", "));
-  names.resize(format.key_count);
-  return {
-      .copy = needs_cast ? ""
-                         : fmt::format("copy {} {} from stdin (format binary)",
-                                       table.name().in_sql(), list),
-      .staging_columns = fmt::to_string(fmt::join(definitions, ", ")),
-      // Without the alias, a table that is named "excluded" would be ambiguous.
-      .insert = fmt::format("insert into {} as stored {} select {} from ", table.name().in_sql(),
-                            list, fmt::join(values, ", ")),
-      .on_conflict = names.empty()
-                         ? ""
-                         : fmt::format(" on conflict ({}) do update set {}", fmt::join(names, ", "),
-                                       fmt::join(assignments, ", ")),
-  };
+  const std::string key = fmt::to_string(fmt::join(std::span(names).first(format.key_count), ", "));
+  const bool is_plain = table.needs_plain_sql() && !key.empty();
+  if (is_plain)
+    definitions.push_back("unique (" + key + ')');  // UPDATE would pick either of two rows.
+
+  const std::string target = table.name().in_sql() + " as stored";
+  const std::string staging = staging_table(fmt::to_string(fmt::join(definitions, ", ")));
+  std::string sql =
+      fmt::format("insert into {} ({}) overriding system value select {} from {} as excluded",
+                  target, fmt::join(names, ", "), fmt::join(values, ", "), staging);
+  const std::string set = fmt::format("set {}", fmt::join(assignments, ", "));
+  if (is_plain) {
+    const std::string match = fmt::to_string(fmt::join(matches, " and "));
+    sql += fmt::format(" where not exists (select from {} where {})", target, match);
+    if (!assignments.empty())
+      sql.insert(0, fmt::format("update {} {} from {} as excluded where {};", target, set, staging,
+                                match));
+  } else if (!key.empty()) {
+    sql += fmt::format(" on conflict ({}) do {}", key,
+                       assignments.empty() ? "nothing" : "update " + set);
+  }
+  return {staging, sql};
 }
 
-void RowWriter::write_or_halve(const Statements& statements, std::span<const RowReference> rows) {
-  staging_table(statements.staging_columns);  // Made outside the savepoint, to outlast a rollback.
+void RowWriter::stage_or_halve(const Staging& staging, std::span<const RowReference> rows) {
   try {
-    return stage_and_insert(statements, last_of_each_key(rows));
+    copy(fmt::format("savepoint attempt; copy {} from stdin (format binary)", staging.table),
+         last_of_each_key(rows));
+    connection_.execute(
+        fmt::format("{}; release attempt; truncate {}", staging.move_rows, staging.table));
+    return;
   } catch (const ServerError& error) {
     if (!is_about_a_row(error)) throw;
     connection_.execute("rollback to attempt; release attempt");
     if (rows.size() == 1) return on_refusal_(rows.front(), error);
   }
-  write_or_halve(statements, rows.first(rows.size() / 2));
-  write_or_halve(statements, rows.subspan(rows.size() / 2));
-}
-
-void RowWriter::stage_and_insert(const Statements& statements, std::span<const RowReference> rows) {
-  const std::string& staging = staging_table(statements.staging_columns);
-  copy(fmt::format("savepoint attempt; copy {} from stdin (format binary)", staging), rows);
-  connection_.execute(fmt::format("{0}{1}{2}; release attempt; truncate {1}", statements.insert,
-                                  staging, statements.on_conflict));
+  stage_or_halve(staging, rows.first(rows.size() / 2));
+  stage_or_halve(staging, rows.subspan(rows.size() / 2));
 }
 
 void RowWriter::copy(const std::string& sql, std::span<const RowReference> rows) {

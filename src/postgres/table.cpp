@@ -34,6 +34,10 @@ std::string definition_of(const RowFormat& format) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
+std::optional<CellType> cell_type_from(const std::string& oid, const std::string& modifier) {
+  return cell_type_of(static_cast<std::uint32_t>(std::stoul(oid)), std::stoi(modifier));
+}
+
 std::string key_text(const std::set<std::string>& key) {
   return key.empty() ? "no key" : fmt::format("the key ({})", fmt::join(key, ", "));
 }
@@ -131,33 +135,53 @@ void Table::update_format(const std::shared_ptr<StreamVersion>& version) {
 
 std::string Table::cast_for(const Column& column) const {
   const Attribute& attribute = find(column);
-  return attribute.type && attribute.type->type == std::max(column.stored.type, ValueType::text)
-             ? ""
-             : "::" + attribute.bare_type_name;
+  const bool is_direct = attribute.type && !attribute.is_domain &&
+                         attribute.type->type == std::max(column.stored.type, ValueType::text);
+  return is_direct ? "" : "::" + attribute.bare_type_name;
 }
 
-// A domain is stored as its base type.
 void Table::describe() {
   const Rows rows = connection_.execute(R"(
-      select attname, coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod),
+      select attname, atttypid, atttypmod,
              format_type(atttypid, atttypmod), format_type(atttypid, -1),
-             exists(select from pg_constraint
-                    where conrelid = attrelid and contype = 'p' and attnum = any(conkey)),
-             typtype = 'd'
-      from pg_attribute join pg_type t on t.oid = atttypid
-      where attnum > 0 and not attisdropped and attrelid = (
-          select oid from pg_class where relname = $2 and relnamespace = (
-              select oid from pg_namespace where nspname = $1)))",
+             exists(select from pg_type t left join pg_type item on item.oid = t.typelem
+                    where t.oid = atttypid and 'd' in (t.typtype, item.typtype)),
+             attnum = any(conkey),
+             (relkind = 'r' and relhassubclass) or relrowsecurity or relhasrules or condeferrable
+                 or exists(select from pg_trigger where tgrelid = c.oid and tgtype & 7 = 7)
+      from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
+           left join pg_constraint on conrelid = c.oid and contype = 'p'
+      where relname = $2 and relnamespace = (select oid from pg_namespace where nspname = $1))",
                                         {name_.schema, name_.table});
   attributes_.clear();
   key_.clear();
   updated_last_.reset();
   for (const auto& row : rows) {
+    const bool is_domain = row[5] == "t";
     attributes_[row[0]] = {
-        cell_type_of(static_cast<std::uint32_t>(std::stoul(row[1])), std::stoi(row[2])), row[3],
-        row[4], row[6] == "t"};
-    if (row[5] == "t") key_.insert(row[0]);
+        is_domain ? base_type_of(row[1], row[2]) : cell_type_from(row[1], row[2]), row[3], row[4],
+        is_domain};
+    if (row[6] == "t") key_.insert(row[0]);
+    needs_plain_sql_ = row[7] == "t";
   }
+}
+
+// A value must fit the type under all domains, or the server would round it.
+std::optional<CellType> Table::base_type_of(const std::string& domain_oid,
+                                            const std::string& modifier) {
+  const Rows rows = connection_.execute(R"(
+      with recursive under(id, modifier, is_array, depth) as (
+        select $1::oid, $2::int, false, 0
+        union all
+        select coalesce(nullif(typbasetype, 0), typelem), greatest(modifier, typtypmod),
+               is_array or typbasetype = 0, depth + 1
+        from under join pg_type on oid = id where typbasetype <> 0 or typcategory = 'A')
+      select id, modifier, is_array from under order by depth desc limit 1)",
+                                        {domain_oid, modifier});
+  const auto& base = rows.at(0);
+  auto type = cell_type_from(base[0], base[1]);
+  if (type) type->is_array = base[2] == "t";
+  return type;
 }
 
 void Table::alter(const std::string& actions) {

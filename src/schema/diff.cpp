@@ -184,7 +184,7 @@ class Differ {
       if (difference.empty()) continue;
       const bool is_the_cause = outgrows && outgrows_column(a, with_keyword_of(b, keyword, a));
       add(is_the_cause ? ChangeClass::widening : ChangeClass::compatible, "constraint", path,
-          keyword + ' ' + difference);
+          fmt::format("{} {}", keyword, difference));
     }
   }
 

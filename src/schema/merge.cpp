@@ -37,7 +37,7 @@ void absorb(Json& schema, const Json& part) {
 
 // Returns the part of a property's schema that targets pick its column by: the schema itself if it
 // has a type, or else the first branch of its anyOf that is more than null.
-const Json& column_schema_of(const Json& property) {
+Json column_schema_of(const Json& property) {
   if (property.contains("type")) return property;
   const auto& branches = property["anyOf"].items();
   const auto first = std::ranges::find_if(branches, [](const Json& branch) {
@@ -52,7 +52,7 @@ void keep_loadable(std::initializer_list<const Json*> versions, Json& merged) {
   const TypeSet types(merged);
   for (const Json* version : versions) {
     if (TypeSet(*version).is_only_null()) continue;
-    const Json& column = column_schema_of(*version);
+    const Json column = column_schema_of(*version);
     // With a format such as date-time, targets parse every value, and fail on one that is not a
     // string.
     const bool keeps_format =

@@ -145,7 +145,7 @@ class SchemaRepairer {
     for (auto& [keyword, value] : schema.members()) {
       if (keyword != "properties") continue;
       for (auto& [name, property] : value.members())
-        repair(property, path + (path.empty() ? "" : ".") + name);
+        repair(property, path.empty() ? name : fmt::format("{}.{}", path, name));
     }
     for_each_subschema(schema, [&](std::string_view keyword, Json& part) {
       if (keyword != "properties") repair(part, keyword == "items" ? path + "[]" : path);

@@ -138,6 +138,23 @@ def test_the_variables_of_libpq_and_of_both_targets(connect):
     assert "WARNING" not in connect({}, env=theirs | ours, flags=["--config=ENV"])
 
 
+def test_row_security(server, connect):
+    database = server[1]
+    database.query("""drop table if exists melty.t; create table public.t (id bigint primary key);
+        grant select, insert, update on public.t to loader;
+        alter table public.t enable row level security;
+        create policy few on public.t using (id < 5)""")
+    flags = [f"--{name}={value}" for name, value in connect.login.items()]
+    flags += [
+        "--default-target-schema=public",
+        "--add-record-metadata=false",
+        "--activate-version=false",
+    ]
+    run(BULK, *flags, input=ROWS)
+    assert database.query("select id from public.t") == "1\n"
+    database.query("drop table public.t")
+
+
 def test_a_missing_privilege_is_named(connect):
     log = connect(connect.login | {"default_target_schema": "other"}, expect=1)
     assert "stdin, line 1: stream 't': PostgreSQL says: permission denied for database" in log

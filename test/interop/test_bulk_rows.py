@@ -148,7 +148,8 @@ def test_any_other_misfit_is_named_and_all_up_to_the_last_state_is_kept(
 def test_types_of_other_kinds_are_left_to_the_server(database, load):
     database.query("""
         create type mood as enum ('sad', 'ok'); create domain small as numeric(3,1);
-        create table t (id bigint primary key, a inet, b mood, c json, d small, e real, f varchar(2)[])""")
+        create table t (id bigint primary key, a inet, b mood, c json,
+                        d small, e real, f varchar(2)[])""")
     row = {
         "a": "10.0.0.1",
         "b": "ok",
@@ -196,6 +197,44 @@ def test_with_max_errors_bad_lines_are_kept_and_the_rest_is_loaded(database, loa
     ]
     assert [reason["line"] for reason in reasons] == [22, 23, 24, 25, 26]
     assert "violates check constraint" in reasons[-1]["reason"]
+
+
+def test_a_version_that_has_lost_a_record_is_not_activated(database, load):
+    text = schema({"v": INTEGER}) + record(0, version=0) + activation(1) + record(1, version=1, v=1)
+    text += record(3, version=1, v="x") + record(1, version=2, v="x") + activation(2)
+    result = load(text, max_errors=2, hard_delete=True)
+    assert database.rows("t") == [{"id": 1, "v": 1}]
+    assert "ignoring ACTIVATE_VERSION 2 of stream 't'" in result.stderr
+
+
+def test_a_repeated_activation_reads_the_table_only_after_a_row_of_another_version(database, load):
+    load(schema({}))
+    database.query("""create table deletes (); create function note() returns trigger
+        language plpgsql as 'begin insert into deletes default values; return null; end';
+        create trigger note after delete on t execute function note()""")
+    rows = [record(n, version=None if n == 5 else 1) + activation(1) for n in range(10)]
+    load(schema({}) + "".join(rows), hard_delete=True)
+    assert database.query("select count(*), (select count(*) from t) from deletes") == "2|9\n"
+
+
+@pytest.mark.parametrize("column", ["outer_domain", "inner_domain[]"])
+def test_no_domain_hides_a_precision(database, load, column):
+    database.query(f"""create domain inner_domain numeric(5,1);
+        create domain outer_domain inner_domain;
+        create table t (id bigint primary key, v {column})""")
+    fits, too_fine = (
+        [value] if "[" in column else value for value in map(Decimal, ["1.5", "1.26"])
+    )
+    result = load(schema({"v": {}}) + record(1, v=fits) + record(2, v=too_fine), max_errors=1)
+    assert database.rows("t") == [{"id": 1, "v": fits}]
+    assert "has too many digits" in result.stderr
+
+
+def test_an_identity_key_is_inserted_and_updated(database, load):
+    database.query("create table t (id bigint generated always as identity primary key)")
+    load(schema({"v": INTEGER}) + record(7, v=1) + record(7, v=2))
+    load(schema({}) + record(7) + record(8), add_record_metadata=False, activate_version=False)
+    assert database.rows("t") == [{"id": 7, "v": 2}, {"id": 8, "v": None}]
 
 
 def test_validate_records_also_checks_what_no_column_does(load):
@@ -265,16 +304,18 @@ def test_input_as_people_save_it_loads_and_undeclared_properties_are_named(datab
     assert "the property 'extra' is not in the schema" in result.stderr
 
 
-@pytest.mark.parametrize("shape", ["streams", "columns", "long lines"])
+@pytest.mark.parametrize("shape", ["streams", "columns", "long lines", "long arrays"])
 def test_memory_stays_within_the_limit(database, tmp_path, shape):
     if shape == "streams":
         text = "".join(schema({"v": STRING}, stream=f"s{n}") for n in range(1200))
         text += "".join(record(n, f"s{n % 1200}", v="x" * 9000) for n in range(12_000))
     elif shape == "columns":
         text = schema({f"c{n}": STRING for n in range(1500)}) + "".join(map(record, range(25_000)))
+    elif shape == "long arrays":
+        text = schema({"v": {}}) + record(1, v=[0] * 1_000_000)
     else:
         text = schema({"v": STRING}) + "".join(record(n, v="x" * 4_000_000) for n in range(30))
     command = database.bulk(tmp_path, memory_limit="32MiB")
     result = run("/usr/bin/time", "-f", "%M", *command, input=text)
-    assert f"loaded {text.count('RECORD'):,} records" in result.stderr
+    assert f"loaded {text.count('RECORD'):,} record" in result.stderr
     assert int(result.stderr.split()[-1]) < 64 * 1024

@@ -118,6 +118,31 @@ def test_a_table_that_someone_else_made_keeps_its_types(cluster, tmp_path):
         pair.load(schema({name: column[1] for name, column in columns.items()}) + "".join(rows))
 
 
+AUDIT = """create table audit (id bigint);
+    create function audit() returns trigger language plpgsql
+        as 'begin insert into audit values (new.id); return new; end';"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "delete from t; create table child () inherits (t); insert into child values (1)",
+        "alter table t drop constraint t_pkey, add primary key (id) deferrable initially deferred",
+        "create rule quiet as on update to t do also notify changed",
+        AUDIT + "create trigger audit before insert on t for each row execute function audit()",
+        "alter table t add foreign key (v) references parent",
+    ],
+    ids=["child", "deferrable", "rule", "trigger", "foreign key"],
+)
+def test_tables_with_more_than_columns(cluster, tmp_path, change):
+    head = schema({}, stream="parent") + schema({"v": INTEGER})
+    pair = Pair(cluster, tmp_path, default_target_schema="public")
+    pair.load(head + record(1, "parent") + record(1, v=1))
+    for database in pair.databases:
+        database.query(change)
+    pair.load(head + record(2, v=1) + record(2, "parent") + record(1, v=2) + record(2, v=2))
+
+
 def test_target_postgres_carries_on_in_a_column_that_was_widened(database, tmp_path):
     run(*database.bulk(tmp_path), input=schema({"v": INTEGER}) + record(1, v=2**70))
     text = schema({"v": INTEGER}) + record(2, v=3)

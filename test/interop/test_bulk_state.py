@@ -15,7 +15,8 @@ from running_target import RunningTarget, wait_until
 from singer_text import INTEGER, STRING, activation, line, record, schema, state
 
 KEYLESS = schema({}, keys=[])
-TARGETS = "from pg_stat_activity where application_name = 'target-postgres-bulk' and datname = current_database()"
+TARGETS = """from pg_stat_activity
+    where application_name = 'target-postgres-bulk' and datname = current_database()"""
 
 
 def ids(database):
@@ -84,8 +85,10 @@ def test_last_state_waits_for_a_commit_that_is_under_way(database, tmp_path):
     command = database.bulk(tmp_path, state_id="a")
     run(*command, input=KEYLESS)
     database.query("""
-        create function slow() returns trigger language plpgsql as 'begin perform pg_sleep(1); return null; end';
-        create constraint trigger slow after insert on t initially deferred for each row execute function slow()""")
+        create function slow() returns trigger language plpgsql
+            as 'begin perform pg_sleep(1); return null; end';
+        create constraint trigger slow after insert on t initially deferred
+            for each row execute function slow()""")
     with RunningTarget(command) as target:
         target.send(KEYLESS + record(1) + state(1))
         target.stdin.close()
@@ -163,7 +166,8 @@ def test_a_full_disk_is_exit_1_and_blames_no_record(database, tmp_path):
     command = database.bulk(tmp_path, max_errors=-1)
     run(*command, input=KEYLESS)
     database.query("""
-        create function full_disk() returns trigger language plpgsql as 'begin raise disk_full; end';
+        create function full_disk() returns trigger language plpgsql
+            as 'begin raise disk_full; end';
         create trigger full_disk before insert on t execute function full_disk()""")
     result = run(*command, input=KEYLESS + record(1) + state(1), expect=1)
     assert result.stdout == ""

@@ -18,7 +18,8 @@ TABLES = """
     select c.oid::regclass::text, array_agg(attname::text order by attnum),
            array_agg(format_type(atttypid, atttypmod) || case when attnotnull then '!' else '' end
                      order by attnum),
-           (select pg_get_constraintdef(oid) from pg_constraint where conrelid = c.oid and contype = 'p')
+           (select pg_get_constraintdef(oid) from pg_constraint
+            where conrelid = c.oid and contype = 'p')
     from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
     where relkind = 'r' and relnamespace::regnamespace::text !~ '^(pg_|information_schema)'
     group by c.oid"""
@@ -99,7 +100,7 @@ class Database:
         return [str(BULK), *self.target(folder, **settings)[1:]]
 
     def dump(self, without=()):
-        """Gives each table's columns, primary key and sorted rows, all as the server prints them."""
+        """Gives each table's columns, primary key and sorted rows, as the server prints them."""
         with psycopg.connect(f"postgresql://{self.address}") as connection:
             tables = {}
             for name, columns, types, key in connection.execute(TABLES).fetchall():

@@ -60,6 +60,7 @@ void RandomLake::add_random_saved_output() {
   }
   // A record with no time takes that of the record before it, or else the first in the file.
   std::vector<Instant> times;
+  times.reserve(stated.size());
   for (const auto& time : stated)
     times.push_back(time.value_or(times.empty() ? first : times.back()));
 

@@ -252,6 +252,7 @@ TYPES = [
     ),
     ({"oneOf": [{"type": "integer"}, {"type": "null"}]}, integer(64)),
     ({}, anything),
+    ({}, lambda c: RawJSON('{"a":1,"b":{"c":2,"c":3},"\\u0061":4}')),
 ]
 # target-postgres refuses these unless validate_records is off.
 INVALID_TYPES = [

@@ -48,10 +48,15 @@ class Loader {
   static constexpr std::uint64_t no_end = std::numeric_limits<std::uint64_t>::max();
 
   struct Destination {
+    std::size_t rank;  // By its first SCHEMA.
     Table table;
     std::deque<Segment> held;
     std::set<std::string> warned_of_properties;
     std::uint64_t records = 0;
+    // For each table version that has lost a record to max_errors, the first such record's ordinal.
+    std::map<std::string, std::uint64_t, std::less<>> incomplete_versions;
+    // The version that was activated last. It is cleared when a row of another version is written.
+    std::string active_version;
   };
   struct Rejection {
     std::uint64_t ordinal;
@@ -65,14 +70,15 @@ class Loader {
   };
 
   std::optional<Failure> admit(Batch batch);
+  std::optional<Failure> admit_events(std::vector<Event> events,
+                                      std::vector<Rejection>& rejections);
   void prepare_table(const std::shared_ptr<StreamVersion>& version);
   bool fit_to_table(Destination& destination, Segment& segment, std::vector<Rejection>& rejections);
   void warn_of_undeclared(Destination& destination, const Segment& segment);
   void send_until(std::uint64_t end);
   void send_rows(Destination& destination, std::uint64_t end);
   void activate(const Event::Activation& activation, std::uint64_t ordinal);
-  static Rejection rejection_of(const Segment& segment, const Record& record,
-                                const std::string& cause);
+  Rejection rejection_of(const Segment& segment, const Record& record, const std::string& cause);
   void reject(const Rejection& rejection) {
     checkpointer_.reject(rejection.place, rejection.cause, rejection.original);
   }

@@ -42,21 +42,18 @@ class RowWriter {
   void write(const Table& table, std::span<const RowReference> rows);
 
  private:
-  // The two ways into a table.
-  struct Statements {
-    std::string copy;  // Empty if a column needs a cast.
-    std::string staging_columns;
-    std::string insert;  // All of it, up to the staging table's name.
-    std::string on_conflict;
+  struct Staging {
+    std::string table;
+    std::string move_rows;  // The SQL that takes them from there.
   };
   struct Backoff {
     std::size_t batches_left = 0;
     std::size_t next_length = 1;
   };
 
-  static Statements statements_for(const Table& table, const RowFormat& format);
-  void write_or_halve(const Statements& statements, std::span<const RowReference> rows);
-  void stage_and_insert(const Statements& statements, std::span<const RowReference> rows);
+  static std::string copy_statement(const Table& table, const RowFormat& format);
+  Staging staging_for(const Table& table, const RowFormat& format);
+  void stage_or_halve(const Staging& staging, std::span<const RowReference> rows);
   void copy(const std::string& sql, std::span<const RowReference> rows);
   const std::string& staging_table(const std::string& columns);
 

@@ -57,6 +57,10 @@ class Table {
 
   // Returns the column's type as PostgreSQL names it: "character varying(20)".
   const std::string& type_name(const Column& column) const { return find(column).type_name; }
+  // Returns whether COPY and ON CONFLICT would fail here, or do other things than an UPDATE and an
+  // INSERT. That is so with child tables, row security, rules, a deferrable key, or a trigger that
+  // runs before each insert.
+  bool needs_plain_sql() const { return needs_plain_sql_; }
   // Returns the cast that the server must apply to the column's cells, such as "::inet". It is
   // empty if they can be copied into the table as they are.
   std::string cast_for(const Column& column) const;
@@ -66,10 +70,11 @@ class Table {
     std::optional<CellType> type;  // nullopt if we cannot write its binary form.
     std::string type_name;
     std::string bare_type_name;  // Without a length, since a cast to one would cut values short.
-    bool is_domain = false;
+    bool is_domain = false;      // Or an array of one.
   };
 
   void describe();
+  std::optional<CellType> base_type_of(const std::string& domain_oid, const std::string& modifier);
   void alter(const std::string& actions);
   const Attribute& find(const Column& column) const;
 
@@ -79,6 +84,7 @@ class Table {
   AroundChange around_change_;
   std::map<std::string, Attribute, std::less<>> attributes_;
   std::set<std::string> key_;
+  bool needs_plain_sql_ = false;
   std::optional<std::uint64_t> locked_in_;     // The number of a transaction.
   std::weak_ptr<StreamVersion> updated_last_;  // Empty once the types may have changed.
 };
