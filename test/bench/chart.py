@@ -7,6 +7,7 @@ from pathlib import Path
 DOCS = Path(__file__).parents[2] / "docs"
 # A bar's label, and how its row starts.
 BARS = {
+    "PostgreSQL load, against target-postgres": "`tap-singerlake \\| target-postgres-bulk`",
     "bzip2 replay, against lbzip2 only unpacking": "bzip2, 20 chunks in sequence | `lbzip2",
     "gzip replay, against pigz only unpacking": "gzip, 20 chunks in sequence | `pigz",
     "gzip replay, against DuckDB": "gzip, 20 chunks in sequence | DuckDB",
@@ -20,6 +21,14 @@ def text(x: float, y: float, anchor: str, words: str) -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{words}</text>'
 
 
+def speed_up_in(table: str, row: str) -> str:
+    """Reads the first row of the page that starts with `row`."""
+    line = next(line for line in table.splitlines() if line.startswith(f"| {row}"))
+    # The slow runs of lbzip2 would flatter us, so its bar shows the low end of the range.
+    pattern = r"x \| ([\d.]+) to" if "lbzip2" in row else r"\| ([\d.]+)x \|"
+    return str(re.findall(pattern, line)[0])
+
+
 def main() -> None:
     table = (DOCS / "performance.md").read_text()
     bottom = 10 + ROW * len(BARS)
@@ -29,9 +38,7 @@ def main() -> None:
         parts.append(f'<path d="M{x} 6V{bottom}" stroke="#ccc"/>')
         parts.append(text(x, bottom + 16, "middle", f"{10**power}x"))
     for index, (label, row) in enumerate(BARS.items()):
-        cells = rf"^\| {re.escape(row)}[^|]*\| ([\d.]+)x \| ([\d.]+) to"
-        [(median, least)] = re.findall(cells, table, re.MULTILINE)
-        figure = least if "lbzip2" in row else median  # Its slow runs would flatter us.
+        figure = speed_up_in(table, row)
         width, y = DECADE * math.log10(float(figure)), 10 + ROW * index
         parts.append(f'<rect x="{LEFT}" y="{y}" width="{width:.0f}" height="18" fill="#2b7bb9"/>')
         parts.append(text(LEFT - 8, y + 14, "end", label))
