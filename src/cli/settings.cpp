@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include <fmt/format.h>
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/time/duration.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/write.hpp"
@@ -36,7 +36,7 @@ bool accepts(const Setting& setting, const Json& value) {
     case SettingType::count:
       return value.as_integer() >= setting.least;
     case SettingType::duration:
-      return value.is_number() && is_digit(text.front());
+      return parse_duration(text).has_value();
     case SettingType::object:
       return value.is_object();
     case SettingType::size:
@@ -62,7 +62,7 @@ const TypeWords& words_for(SettingType type) {
       {choice, "", "one of "},
       {boolean, "[true|false]", "true or false"},
       {count, "N", "a whole number"},
-      {duration, "SECONDS", "a number of seconds"},
+      {duration, "SECONDS", "a number of seconds, or a duration such as 90s, 15m, 6h or 30d"},
       {object, "JSON", "a JSON object"},
       {size, "SIZE", "a number of bytes above 0, or a size such as 64MiB or 1GB"},
   }};
@@ -159,7 +159,7 @@ std::uint64_t Settings::size(std::string_view name) const {
 }
 
 std::chrono::duration<double> Settings::duration(std::string_view name) const {
-  return std::chrono::duration<double>(std::strtod(text(name).c_str(), nullptr));
+  return parse_duration(text(name)).value_or(std::chrono::seconds(0));
 }
 
 const Setting& Settings::setting(std::string_view name) const {
