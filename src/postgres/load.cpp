@@ -87,9 +87,11 @@ class Reader : private MessageHandler {
     };
     if (is_due(rows_since_)) {
       rows_since_ = state_since_ = std::nullopt;
+      last_due_ = Clock::now();
       hand_over(BatchEnd::rows_are_due);
     } else if (is_due(state_since_)) {
       state_since_.reset();
+      last_due_ = Clock::now();
       hand_over(BatchEnd::state_is_due);
     }
   }
@@ -139,10 +141,13 @@ class Reader : private MessageHandler {
 
   void on_state(std::string_view value) override {
     batch_.add_event(Event::State{std::string(value)}, messages_.place(), value.size());
-    // If no row is waiting, the STATE is due at once.
-    if (!state_since_)
-      state_since_ = rows_since_.value_or(
-          Clock::now() - std::chrono::ceil<Clock::duration>(options_.max_batch_age));
+    // If no row is waiting, the STATE is due at once. Otherwise its wait counts from the last
+    // commit, so that the rows of a tap that is mostly silent do not wait at all.
+    if (!state_since_) {
+      state_since_ =
+          rows_since_ ? last_due_
+                      : Clock::now() - std::chrono::ceil<Clock::duration>(options_.max_batch_age);
+    }
     rows_since_.reset();
     hand_over_if_full();
   }
@@ -213,6 +218,7 @@ class Reader : private MessageHandler {
   // When the oldest uncommitted message came: of those up to the last STATE, and of those after it.
   std::optional<Clock::time_point> state_since_;
   std::optional<Clock::time_point> rows_since_;
+  Clock::time_point last_due_ = Clock::now();
 };
 
 }  // namespace
