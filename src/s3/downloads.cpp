@@ -56,6 +56,15 @@ void Downloads::prefetch(S3Object object, Reading reading) {
   if (downloads_.size() <= most_downloads_ahead) fetch_ahead();
 }
 
+void Downloads::drop_unopened() {
+  const std::scoped_lock lock(mutex_);
+  while (!unopened_.empty()) {
+    const Place download = unopened_.extract(unopened_.begin()).mapped();
+    for (const Part& part : download->parts) held_ -= part.size;
+    downloads_.erase(download);
+  }
+}
+
 std::unique_ptr<ByteSource> Downloads::open(S3Object object) {
   const std::string key = object.key;
   std::unique_lock lock(mutex_);

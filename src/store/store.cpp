@@ -1,8 +1,13 @@
 #include "singerlake/store/store.hpp"
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/store/watched_store.hpp"
 
 namespace singerlake {
+
+std::unique_ptr<Watch> Store::watch() const {
+  return nullptr;
+}
 
 std::vector<std::string> chosen_folders(
     FolderChoice& choice,

@@ -49,7 +49,10 @@ class MemoryStore : public Store {
     std::for_each(files.rbegin(), files.rend(), [&](const auto& file) { visit(file.first); });
   }
 
-  FileStat stat(const std::string& key) const override { return {files.at(key).size(), modified}; }
+  FileStat stat(const std::string& key) const override {
+    const auto own = modified_at.find(key);
+    return {files.at(key).size(), own == modified_at.end() ? modified : own->second};
+  }
 
   std::unique_ptr<ByteSource> open(const std::string& key,
                                    const FileStat& /*expected*/) const override {
@@ -63,7 +66,8 @@ class MemoryStore : public Store {
   std::set<std::string> unreadable;
   std::string root_path = "/lake";
   bool single_file = false;
-  Instant modified{1'700'000'000, 0};
+  std::map<std::string, Instant> modified_at;
+  Instant modified{1'700'000'000, 0};  // Of the files that are not in modified_at.
   mutable std::set<std::string> opened;
 
  private:

@@ -139,9 +139,10 @@ class ScriptedS3:
 
     def list(self, request):
         prefix = request.query["prefix"]
+        after = request.query.get("start-after", "")
         cut = re.compile("[^/]*/?" if "delimiter" in request.query else ".*")
         keys = [key.removeprefix(prefix) for key in list(self.objects) if key.startswith(prefix)]
-        names = sorted({prefix + cut.match(key)[0] for key in keys})
+        names = sorted({prefix + cut.match(key)[0] for key in keys if prefix + key > after})
         start = int(request.query.get("continuation-token", "0").removeprefix("a+b/%2B="))
         end = start + int(request.query.get("max-keys", self.page_size))
         xml = f"<EncodingType>url</EncodingType><IsTruncated>{str(end < len(names)).lower()}"

@@ -28,7 +28,8 @@ class Bucket {
   Bucket(std::string name, AwsConfig config, Log& log, std::stop_token stop,
          std::stop_token hurry = {});
 
-  // `query` may hold a prefix, a delimiter and max-keys. `take` returns whether to go on.
+  // `query` may hold a prefix, a delimiter, start-after and max-keys. `take` returns whether to go
+  // on.
   void list(Query query, const std::function<bool(ListPage&)>& take);
 
   struct Head {

@@ -28,6 +28,8 @@ class Downloads {
 
   // Promises that the object will be opened once, after those that are already expected.
   void prefetch(S3Object object, Reading reading);
+  // Takes back the promises of prefetch() that have not been kept.
+  void drop_unopened();
   // Waits for the first part. The source gives the file as it was before any gzip on upload.
   std::unique_ptr<ByteSource> open(S3Object object);
 

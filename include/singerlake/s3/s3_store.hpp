@@ -33,8 +33,11 @@ class S3Store : public Store {
   FileStat stat(const std::string& key) const override { return object_at(key).stat; }
   void prefetch(const std::string& key, Reading reading) const override;
   std::unique_ptr<ByteSource> open(const std::string& key, const FileStat& expected) const override;
+  std::unique_ptr<Watch> watch() const override;
 
  private:
+  class TailWatch;
+
   void look_for_single_file();
   // Visits every file under `folder`. If `query` has a delimiter, it visits only the files directly
   // in the folder, and returns the names of the subfolders.

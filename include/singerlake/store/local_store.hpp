@@ -21,6 +21,7 @@ class LocalStore : public Store {
   void list_chosen(FolderChoice& choice, const Visit& visit) const override;
   FileStat stat(const std::string& key) const override;
   std::unique_ptr<ByteSource> open(const std::string& key, const FileStat& expected) const override;
+  std::unique_ptr<Watch> watch() const override;
 
  private:
   std::string prefix_;  // As the user wrote it. Empty, or ends in '/'.

@@ -35,6 +35,8 @@ class FolderChoice {
                                           std::vector<std::string> names) = 0;
 };
 
+class Watch;
+
 // The files under one root, named by keys such as "raw/tap/users/a.singer". Safe to share between
 // threads. An error about one file gives only the cause, and the caller adds the file's name.
 class Store {
@@ -64,6 +66,10 @@ class Store {
   // Throws if the file is no longer the one that `expected` describes.
   virtual std::unique_ptr<ByteSource> open(const std::string& key,
                                            const FileStat& expected) const = 0;
+
+  // Returns null if the store has no cheaper way to notice changes than a listing. The store must
+  // outlive the watch.
+  virtual std::unique_ptr<Watch> watch() const;
 };
 
 // Descends from the root for as long as `choice` narrows, and returns the folders that must be
