@@ -49,12 +49,21 @@ settings:
       - {label: never, value: never}
   - name: late_chunks
     kind: options
-    description: What to do about a chunk that arrives behind a bookmark.
-    value: rewind
+    description: What to do about a chunk that arrives behind a bookmark. auto rewinds a stream that has a key, and appends to one that has none.
+    value: auto
     options:
+      - {label: auto, value: auto}
+      - {label: append, value: append}
       - {label: rewind, value: rewind}
       - {label: skip, value: skip}
       - {label: fail, value: fail}
+  - name: follow
+    kind: boolean
+    description: Keep running, and send new chunks as they arrive.
+    value: false
+  - name: poll_interval
+    kind: decimal
+    description: How many seconds follow waits between looks at the lake. Unset means 1 on disk and 10 on S3.
   - name: trust_file_names
     kind: boolean
     description: Take a chunk's time range from its name. false reads every file for it first.

@@ -59,4 +59,6 @@ def read_config(paths: list[Path]) -> JsonObject:
             raise BackfillError(
                 f"a backfill loads every record in its window, so take {name} out of the config", 2
             )
+    if str(config.get("follow")).lower() == "true":
+        raise BackfillError("a backfill must come to an end, so take follow out of the config", 2)
     return config

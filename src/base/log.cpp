@@ -3,11 +3,13 @@
 #include <array>
 #include <chrono>
 #include <ctime>
+#include <utility>
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
@@ -23,6 +25,23 @@ std::string_view name_of(LogLevel level) {
 }
 
 }  // namespace
+
+void Log::warn(std::string_view message) {
+  // A lake with millions of bad lines must not fill the memory.
+  constexpr std::size_t most_remembered = 100'000;
+  if (const std::scoped_lock lock(mutex_); given_warnings_) {
+    const std::uint64_t digest = digest_of(message);
+    if (given_warnings_->size() < most_remembered) given_warnings_->insert(digest);
+    if (skipped_warnings_.contains(digest)) return;
+  }
+  write(LogLevel::warning, message);
+}
+
+void Log::skip_warnings_since_last_call() {
+  const std::scoped_lock lock(mutex_);
+  if (given_warnings_) skipped_warnings_ = std::move(*given_warnings_);
+  given_warnings_.emplace();
+}
 
 void Log::write(LogLevel level, std::string_view message, std::string_view metric) {
   if (!shows(level)) return;

@@ -5,6 +5,7 @@
 
 #include "singerlake/base/environment.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/base/time/duration.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/cli/common_settings.hpp"
 #include "singerlake/cli/progress_bar.hpp"
@@ -14,6 +15,7 @@
 #include "singerlake/inspect/combine.hpp"
 #include "singerlake/inspect/overview.hpp"
 #include "singerlake/inspect/schemas.hpp"
+#include "singerlake/inspect/status.hpp"
 #include "singerlake/inspect/verify.hpp"
 #include "singerlake/inspect/work_plan.hpp"
 #include "singerlake/json/write.hpp"
@@ -76,6 +78,28 @@ void run_ls(const Invocation& call) {
   const auto taps = overview_of(inspector.context(), read_state(call), with_chunks);
   print(taps, with_chunks, inspector.page);
   inspector.show(to_json(taps, with_chunks));
+}
+
+std::optional<double> seconds_of_flag(const CommandLine& command_line, const std::string& flag) {
+  const auto text = command_line.last(flag);
+  if (!text) return std::nullopt;
+  Setting{flag, SettingType::duration}.check(Json::string(*text));
+  return parse_duration(*text).value_or(std::chrono::seconds(0)).count();
+}
+
+void run_status(const Invocation& call) {
+  const StatusLimits limits{seconds_of_flag(call.command_line, "--max-age"),
+                            seconds_of_flag(call.command_line, "--max-lag")};
+  const bool has_state = call.command_line.has("--state");
+  if (limits.max_lag && !has_state)
+    throw Error(ErrorKind::usage, "--max-lag needs --state FILE, the last state of the consumer");
+  Inspector inspector(call);
+  const auto streams =
+      status_of(inspector.context(), has_state ? std::optional(read_state(call)) : std::nullopt,
+                Instant::now());
+  print(streams, limits, inspector.page);
+  inspector.show(to_json(streams));
+  check_limits(streams, limits);
 }
 
 void run_verify(const Invocation& call) {
@@ -151,6 +175,14 @@ std::vector<Command> singerlake_commands() {
                {"-s,--state", "FILE", "Show what a replay from this state would read."},
                json},
               run_ls),
+      command("status", "Shows how fresh each stream is, and how far a consumer is behind.",
+              {"--lake DIR --state state.json", "--lake DIR --state state.json --max-lag 1d"},
+              {{"-s,--state", "FILE", "Show what a replay from this state has still to send."},
+               {"--catalog", "FILE", "Show only the streams that this catalog selects."},
+               {"--max-age", "DURATION", "Exit with 1 if a stream's newest record is older."},
+               {"--max-lag", "DURATION", "Exit with 1 if the consumer is further behind."},
+               json},
+              run_status),
       command("verify", "Reads everything, and reports what would stop or mislead a load.",
               {"--lake DIR", "--config tap.json --records --json"},
               {{"--records", "",

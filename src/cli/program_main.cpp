@@ -57,7 +57,8 @@ int report(const Error& error, int signal, Log& log) {
   const bool output_closed =
       error.kind() == ErrorKind::stopped || error.kind() == ErrorKind::output_closed;
   log.critical(output_closed ? "stdout was closed by its reader before the end" : error.what());
-  return error.kind() == ErrorKind::usage ? exit_usage : exit_failure;
+  const bool is_usage = error.kind() == ErrorKind::usage || error.kind() == ErrorKind::no_chunk;
+  return is_usage ? exit_usage : exit_failure;
 }
 
 }  // namespace

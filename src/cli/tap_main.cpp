@@ -1,4 +1,5 @@
 #include <chrono>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -41,16 +42,18 @@ void run_tap(const Invocation& call) {
                                : nullptr;
   const auto open = [&] { return open_lake(settings, call.log, call.stop); };
   Progress progress;
-  const ProgressBar bar(progress, call.log);
+  std::optional<ProgressBar> bar;
+  if (!options.scope.follows()) bar.emplace(progress, call.log);
   const auto store =
       discovers ? open() : restating_if_stopped(options.output, state, call.output, open);
   Workers workers(options.resources);
   const ReplayContext context{*store, options, workers, call.log, progress, call.stop};
 
   if (discovers) return call.output.write(to_string(discover(context), JsonStyle::pretty) + '\n');
+  const auto send_records = options.scope.follows() ? follow : replay;
   const ReplaySummary summary = call.command_line.last("--test") == "schema"
                                     ? replay_schemas(context, state, call.output)
-                                    : replay(context, state, dead_letter.get(), call.output);
+                                    : send_records(context, state, dead_letter.get(), call.output);
   log_summary(summary, std::chrono::steady_clock::now() - start, call.log);
 }
 

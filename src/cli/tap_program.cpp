@@ -5,6 +5,7 @@
 #include "singerlake/cli/common_settings.hpp"
 #include "singerlake/cli/stores.hpp"
 #include "singerlake/cli/user_file.hpp"
+#include "singerlake/s3/address.hpp"
 
 namespace singerlake {
 namespace {
@@ -33,9 +34,14 @@ SettingsTable tap_settings() {
        {"auto", "always", "never"}},
       {"late_chunks",
        choice,
-       "What to do about a chunk that arrives behind a bookmark.",
-       "rewind",
-       {"rewind", "skip", "fail"}},
+       "What to do about a chunk that arrives behind a bookmark. auto rewinds a stream that has a "
+       "key, and appends to one that has none.",
+       "auto",
+       {"auto", "append", "rewind", "skip", "fail"}},
+      {"follow", boolean, "Keep running, and send new chunks as they arrive.", "false"},
+      {"poll_interval", duration,
+       "How many seconds follow waits between looks at the lake. Unset means 1 on disk and 10 on "
+       "S3."},
       {"trust_file_names", boolean,
        "Take a chunk's time range from its name. false reads every file for it first.", "true"},
       {.name = "limit", .type = count, .help = "Stop after this many records.", .least = 0},
@@ -64,6 +70,14 @@ std::optional<std::uint64_t> limit_per_stream(const CommandLine& command_line) {
   throw Error(ErrorKind::usage, "--test takes no value, or schema, but was given " + *test);
 }
 
+std::chrono::duration<double> poll_interval(const Settings& settings) {
+  if (!settings.has("poll_interval"))
+    return std::chrono::seconds(is_s3_url(settings.text("lake")) ? 10 : 1);
+  if (settings.duration("poll_interval").count() == 0)
+    throw Error(ErrorKind::usage, "poll_interval must be above 0, such as 0.1 or 5m");
+  return settings.duration("poll_interval");
+}
+
 Scope scope_of(const Settings& settings) {
   Scope scope{.tap_id = settings.text("tap_id"),
               .streams = {settings.names("streams")},
@@ -81,9 +95,11 @@ Scope scope_of(const Settings& settings) {
     throw Error(ErrorKind::usage, "shard must be i/n, with i from 0 to n - 1, but is " +
                                       excerpt(settings.text("shard")));
   }
-  scope.late_chunks = settings.choice<LateChunks>(
-      "late_chunks",
-      {{"rewind", LateChunks::rewind}, {"skip", LateChunks::skip}, {"fail", LateChunks::fail}});
+  scope.late_chunks = settings.choice<LateChunks>("late_chunks", {{"auto", LateChunks::automatic},
+                                                                  {"append", LateChunks::append},
+                                                                  {"rewind", LateChunks::rewind},
+                                                                  {"skip", LateChunks::skip},
+                                                                  {"fail", LateChunks::fail}});
   scope.max_errors = max_errors(settings);
   return scope;
 }
@@ -159,6 +175,9 @@ ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
     output.batch.emplace(settings.object("batch_config"), options.resources.temp_dir);
   output.limit = settings.count("limit");
   output.limit_per_stream = limit_per_stream(call.command_line);
+  if (settings.boolean("follow") && !output.limit_per_stream &&
+      !call.command_line.has("--discover"))
+    options.scope.poll_interval = poll_interval(settings);
   output.state_interval = settings.count("state_interval").value_or(1);
   return options;
 }

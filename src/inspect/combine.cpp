@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <memory>
 
 #include <fmt/core.h>
 
@@ -15,8 +15,7 @@ namespace {
 
 struct ShardedStream {
   std::uint64_t count = 0;
-  std::set<std::uint64_t> indexes;
-  std::vector<Bookmark> restarts;
+  std::map<std::uint64_t, Json> bookmarks;  // By the shard's index.
 };
 
 Error misfit(const std::string& stream) {
@@ -35,16 +34,65 @@ std::optional<Shard> shard_of(const std::string& stream, const Json& bookmark) {
   }
 }
 
-std::optional<Bookmark> restart_of(Snapshot& lake, const std::string& stream, const Json& bookmark,
-                                   Shard shard) {
-  Scope scope = lake.scope;
-  scope.shard = shard;
-  scope.late_chunks = LateChunks::rewind;
-  State state;
-  state.set(stream, bookmark);
-  Resumption resumption(lake, scope, std::move(state));
-  make_plan(lake, resumption);
-  return resumption.restart_point(stream);
+// Where one shard would resume, on the lake as it is now.
+class ShardResumption {
+ public:
+  ShardResumption(Snapshot& lake, const std::string& stream, const Json& bookmark, Shard shard,
+                  LateChunks late_chunks)
+      : scope_(lake.scope) {
+    scope_.shard = shard;
+    scope_.late_chunks = late_chunks;
+    State state;
+    state.set(stream, bookmark);
+    resumption_ = std::make_unique<Resumption>(lake, scope_, std::move(state));
+    make_plan(lake, *resumption_);
+  }
+  ShardResumption(const ShardResumption&) = delete;
+  ShardResumption& operator=(const ShardResumption&) = delete;
+
+  const Resumption* operator->() const { return resumption_.get(); }
+
+ private:
+  Scope scope_;
+  std::unique_ptr<Resumption> resumption_;
+};
+
+// Each chunk of a stream with no key belongs to one shard. If all shards have come equally far, a
+// chunk is therefore late only if its own shard has not seen it. Returns nullopt in any other case.
+std::optional<ChunkSet> chunks_to_append(Snapshot& lake, const std::string& stream,
+                                         const ShardedStream& shards) {
+  ChunkSet unseen;
+  std::optional<Mark> common;
+  for (const auto& [index, bookmark] : shards.bookmarks) {
+    const Shard shard{index, shards.count};
+    const ShardResumption resumption(lake, stream, bookmark, shard, LateChunks::automatic);
+    const StreamStart start = resumption->start_of(stream);
+    if (!start.after || resumption->is_rewound(stream) ||
+        start.after != common.value_or(*start.after))
+      return std::nullopt;
+    common = start.after;
+    if (!start.append) continue;
+    if (start.append->sent_through) return std::nullopt;
+    for (const Chunk* chunk : start.append->chunks) {
+      if (shard.holds_keyless_chunk(chunk->file_name())) unseen.insert(chunk);
+    }
+  }
+  return unseen;
+}
+
+std::vector<Bookmark> restarts_of(Snapshot& lake, const std::string& stream,
+                                  const ShardedStream& shards) {
+  lake.context.log.skip_warnings_since_last_call();
+  const std::optional<ChunkSet> unseen = chunks_to_append(lake, stream, shards);
+  lake.context.log.skip_warnings_since_last_call();
+  std::vector<Bookmark> restarts;
+  for (const auto& [index, bookmark] : shards.bookmarks) {
+    const ShardResumption resumption(lake, stream, bookmark, {index, shards.count},
+                                     unseen ? LateChunks::automatic : LateChunks::rewind);
+    if (auto restart = resumption->restart_point(stream, unseen.value_or(ChunkSet())))
+      restarts.push_back(std::move(*restart));
+  }
+  return restarts;
 }
 
 }  // namespace
@@ -65,27 +113,26 @@ State combine_states(const ReplayContext& context, const std::vector<State>& sta
       }
       ShardedStream& shards =
           sharded.try_emplace(stream, ShardedStream{shard->count}).first->second;
-      if (shards.count != shard->count || !shards.indexes.insert(shard->index).second)
+      if (shards.count != shard->count || !shards.bookmarks.emplace(shard->index, bookmark).second)
         throw misfit(stream);
-      if (auto restart = restart_of(lake, stream, bookmark, *shard))
-        shards.restarts.push_back(std::move(*restart));
     }
   }
 
-  for (auto& [stream, shards] : sharded) {
-    if (shards.restarts.size() < shards.count) {
+  for (const auto& [stream, shards] : sharded) {
+    std::vector<Bookmark> restarts = restarts_of(lake, stream, shards);
+    if (restarts.size() < shards.count) {
       context.log.warn(
           fmt::format("only {} of the {} shards of stream '{}' have a usable bookmark, so the "
                       "stream will be replayed from the start",
-                      shards.restarts.size(), shards.count, stream));
+                      restarts.size(), shards.count, stream));
       continue;
     }
-    Bookmark& earliest = *std::ranges::min_element(shards.restarts, {}, &Bookmark::last_sent);
+    Bookmark& earliest = *std::ranges::min_element(restarts, {}, &Bookmark::last_sent);
     earliest.shard.reset();
     // If any shard may have sent only part of a table version, the version is partial in the
     // target.
     ActivationGuard guard(earliest.versions, true);
-    for (const Bookmark& other : shards.restarts) {
+    for (const Bookmark& other : restarts) {
       for (const std::string& version : other.versions.partial) guard.mark_partial(version);
     }
     earliest.versions = guard.history();

@@ -9,20 +9,11 @@
 namespace singerlake {
 namespace {
 
-std::vector<std::string> streams_in(const SurveyedChunk* surveyed, const StreamFolder& folder,
-                                    const StreamFilter& filter) {
-  if (surveyed == nullptr || surveyed->schemas.empty()) return {folder.name()};
-  std::set<std::string> names;
-  for (const SchemaMessage* version : surveyed->schemas) {
-    if (filter.selects(version->stream->name)) names.insert(version->stream->name);
-  }
-  return {names.begin(), names.end()};
-}
-
-std::string reason_to_read(const ListedChunk& chunk, const Resumption& resumption,
-                           const Window& window) {
+std::string reason_to_read(const Chunk& chunk, const ListedChunk& listed,
+                           const Resumption& resumption, const Window& window) {
+  if (resumption.is_appended(chunk)) return "it is late, and its records are appended";
   const auto holds_for_a_stream = [&](const auto& test) {
-    return std::ranges::any_of(chunk.streams, test);
+    return std::ranges::any_of(listed.streams, test);
   };
   if (holds_for_a_stream(
           [&](const std::string& stream) { return resumption.is_rewound(stream); })) {
@@ -54,7 +45,7 @@ TapOverview overview_of_tap(Snapshot& lake, const State& state, bool with_skippe
     if (surveyed != nullptr && (surveyed->faults() == nullptr || surveyed->faults()->lines))
       listed.range = surveyed->order.range;
     listed.reason =
-        listed.is_read ? reason_to_read(listed, resumption, lake.scope.window) : skipped_for;
+        listed.is_read ? reason_to_read(chunk, listed, resumption, lake.scope.window) : skipped_for;
     tap.chunks.push_back(std::move(listed));
   }
   std::ranges::sort(tap.chunks, {}, &ListedChunk::file);

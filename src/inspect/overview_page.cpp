@@ -6,6 +6,7 @@
 
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/base/time/duration.hpp"
 #include "singerlake/inspect/overview.hpp"
 
 namespace singerlake {
@@ -15,14 +16,6 @@ using Ink = Page::Ink;
 
 constexpr std::size_t name_end = 20;
 constexpr std::size_t timeline_size = Page::width - name_end;
-
-std::string delay_text(std::int64_t seconds) {
-  const std::int64_t size = std::abs(seconds);
-  if (size < 120) return fmt::format("{} s", seconds);
-  if (size < 7200) return fmt::format("{} min", seconds / 60);
-  return size < 172'800 ? fmt::format("{} h", seconds / 3600)
-                        : fmt::format("{} d", seconds / 86'400);
-}
 
 void print_table(const std::vector<StreamOverview>& streams, Page& page) {
   const auto row = [&](std::string_view name, const std::array<std::string, 5>& cells, Ink ink) {
@@ -37,7 +30,7 @@ void print_table(const std::vector<StreamOverview>& streams, Page& page) {
     row(stream.name,
         {std::to_string(stream.chunks.size()), format_size(stream.bytes),
          to_minute(stream.range.first), to_minute(stream.range.last),
-         delay_text(stream.median_delay)},
+         format_duration(stream.median_delay)},
         Ink::plain);
   }
 }
@@ -103,6 +96,7 @@ void print_chunks(const TapOverview& tap, Page& page) {
 }  // namespace
 
 void print(const std::vector<TapOverview>& taps, bool with_chunks, Page& page) {
+  bool has_delays = false;
   for (const TapOverview& tap : taps) {
     if (&tap != taps.data()) page.end_line();
     const std::vector<StreamOverview> streams = tap.streams();
@@ -120,7 +114,14 @@ void print(const std::vector<TapOverview>& taps, bool with_chunks, Page& page) {
       print_timeline(streams, page);
     }
     if (with_chunks) print_chunks(tap, page);
+    has_delays |= !streams.empty();
   }
+  if (!has_delays) return;
+  page.end_line();
+  page.wrap(
+      "DELAY is how long the writer took to store a chunk. To see how far a consumer is behind, "
+      "run singerlake status with its state.",
+      Ink::faint);
 }
 
 }  // namespace singerlake

@@ -1,5 +1,7 @@
 #include "singerlake/inspect/taps.hpp"
 
+#include <set>
+
 namespace singerlake {
 
 void for_each_tap(const ReplayContext& context, const std::function<void(Snapshot&)>& visit,
@@ -39,6 +41,16 @@ void ChunkScan::for_each(Reading reading,
 
 void ChunkScan::check_choice() const {
   folders_.check_choice(lake_.context.log, lake_.loader.interner().stream_names());
+}
+
+std::vector<std::string> streams_in(const SurveyedChunk* surveyed, const StreamFolder& folder,
+                                    const StreamFilter& filter) {
+  if (surveyed == nullptr || surveyed->schemas.empty()) return {folder.name()};
+  std::set<std::string> names;
+  for (const SchemaMessage* version : surveyed->schemas) {
+    if (filter.selects(version->stream->name)) names.insert(version->stream->name);
+  }
+  return {names.begin(), names.end()};
 }
 
 Json versioned(std::vector<Json::Member> members) {

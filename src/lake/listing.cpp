@@ -180,7 +180,7 @@ void finish_scan(Scanner& scanner, const Store& store, Log& log) {
   warn_of_passed_over(scanner.sort_out_copies(store), "named as a copy of a chunk of the same size",
                       store, log);
   if (scanner.taps.empty()) {
-    throw Error(ErrorKind::usage, fmt::format("the lake {} holds no chunk", store.location("")))
+    throw Error(ErrorKind::no_chunk, fmt::format("the lake {} holds no chunk", store.location("")))
         .with_remedy(
             "Chunks are named *.singer, *.singer.bz2, *.singer.gz or *.singer.zst; to replay a "
             "file with another name, set lake to that file");
@@ -205,7 +205,8 @@ Taps::iterator choose_tap(Taps& taps, const std::string& tap_id, const Store& st
   std::vector<std::string> names;
   for (const auto& tap : taps) names.push_back(name_of(tap));
   const std::string problem = tap_id.empty() ? "holds several taps" : "has no tap '" + tap_id + "'";
-  throw Error(ErrorKind::usage, fmt::format("the lake {} {}", store.location(""), problem))
+  throw Error(tap_id.empty() ? ErrorKind::usage : ErrorKind::no_chunk,
+              fmt::format("the lake {} {}", store.location(""), problem))
       .with_remedy("Set tap_id (--tap-id) to one of: " + list_for_people(names));
 }
 

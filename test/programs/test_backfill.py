@@ -119,7 +119,9 @@ def test_a_wrong_setting_exits_2(setup, lake):
     setup.configure(limit=3)
     assert "take limit out" in setup.run(expect=2).stderr
     lake.add(schema("orders", {"id": "integer"}, []), [(9000, {"id": 1})])
-    setup.configure(limit=None, latest_only=True)
+    setup.configure(limit=None, follow=True)
+    assert "take follow out" in setup.run(expect=2).stderr
+    setup.configure(follow=None, latest_only=True)
     assert "latest_only cannot be used" in setup.run(expect=2).stderr
 
 

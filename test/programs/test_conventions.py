@@ -88,6 +88,13 @@ def test_a_frozen_bookmark_with_dropped_properties_goes_on_declaring_them():
     assert sent["schema"]["properties"]["fax"] == {"type": ["string", "null"]}
 
 
+def test_a_frozen_bookmark_in_the_middle_of_an_append_resumes():
+    fixture = ROOT / "fixtures/appending-1"
+    result = tap("--lake", fixture / "lake", "--state", fixture / "state.json")
+    assert ids(result.stdout) == [1520, 1530]
+    assert "WARNING" not in result.stderr
+
+
 def test_a_frozen_lake_of_format_1_opens_whole():
     fixture = ROOT / "fixtures/format-1"
     result = tap("--lake", fixture / "lake", "--schema-mode", "as_written")

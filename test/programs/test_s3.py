@@ -39,7 +39,12 @@ def test_a_replay_is_as_from_disk_over_pages_and_few_connections(lake, s3):
     s3.objects |= {"raw/": b"", "raw/tap-test/.trash/x.singer": b"not JSON"}
     s3.page_size = 7
     few_files = ["sh", "-c", 'ulimit -n 64; exec "$@"', "sh", TAP]
-    assert run(*few_files, *LAKE, env=s3.signed).stdout == tap("--lake", lake.root).stdout
+    # A STATE holds modification times, which differ between the two.
+    from_s3, from_disk = (
+        [line for line in result.stdout.splitlines() if not line.startswith('{"type":"STATE"')]
+        for result in (run(*few_files, *LAKE, env=s3.signed), tap("--lake", lake.root))
+    )
+    assert from_s3 == from_disk
     assert len(s3.seen("LIST")) == 44
     assert len(s3.seen("GET")) <= 305
     assert len(s3.connections) <= 32

@@ -7,8 +7,6 @@
 namespace singerlake::testing {
 namespace {
 
-constexpr std::int64_t day = 86'400;
-
 Json bookmark_in(const State& state, const std::string& stream = "s") {
   return Json::parse(state.bookmarks().at(stream));
 }
@@ -71,73 +69,6 @@ TEST_CASE("a bookmark holds when only the stream's folder is copied elsewhere", 
   lake.store.root_path = "/backup";
   CHECK(lake.sync().outline() == "S 2");
   CHECK(lake.sync().outline() == "S");
-}
-
-TEST_CASE("a late chunk rewinds, is skipped or fails, as asked", "[replay]") {
-  TestLake lake;
-  for (const std::int64_t second : {0 * day, 90 * day, 100 * day}) lake.add_chunk("s", {second});
-  lake.sync();
-  const std::string late = lake.add_chunk("s", {89 * day});
-  const std::string name = late.substr(late.rfind('/') + 1);
-
-  SECTION("rewind") {
-    const Replayed replayed = lake.sync();
-    CHECK(replayed.outline() == "S 7689600 7776000 8640000");
-    CHECK_HOLDS(replayed.log, name);
-    CHECK(replayed.log.find("rows will repeat") == std::string::npos);
-  }
-  SECTION("rewind, with no key") {
-    lake.add(late, {schema_line("s", "{}", "[]"), record_line("s", 1, at(89 * day))});
-    CHECK_HOLDS(lake.sync().log, "rows will repeat");
-  }
-  SECTION("skip") {
-    lake.options.scope.late_chunks = LateChunks::skip;
-    const Replayed replayed = lake.sync();
-    CHECK(replayed.lines("RECORD").empty());
-    CHECK_HOLDS(replayed.log, "are skipped");
-  }
-  SECTION("fail") {
-    lake.options.scope.late_chunks = LateChunks::fail;
-    CHECK_HOLDS(lake.sync().error_text(), name);
-    lake.store.files.erase(late);
-  }
-  SECTION("outside the window, until that widens") {
-    lake.options.scope.window.end = at(50 * day);
-    CHECK(lake.sync().log.empty());
-    lake.options.scope.window.end.reset();
-    CHECK(lake.sync().lines("RECORD").size() == 3);
-  }
-  const Replayed next = lake.sync();
-  CHECK(next.lines("RECORD").empty());
-  CHECK(next.log.empty());
-}
-
-TEST_CASE("a chunk that changed size is late", "[replay]") {
-  TestLake lake;
-  lake.add_chunk("s", {1, 3});
-  lake.add_chunk("s", {9});
-  lake.sync();
-  lake.add_chunk("s", {1, 2, 3});
-  CHECK(lake.sync().outline() == "S 1 2 3 9");
-}
-
-TEST_CASE("a deletion cannot hide a late chunk, but expiry can and says so once", "[replay]") {
-  TestLake lake;
-  Strings keys;
-  for (const std::int64_t second : {1L, 2L, 3L, 90 * day, (90 * day) + 1, 100 * day}) {
-    keys.push_back(lake.add_chunk("s", {second}));
-  }
-  lake.sync();
-  lake.store.files.erase(keys[0]);
-  const Replayed expired = lake.sync();
-  CHECK(expired.lines("RECORD").empty());
-  CHECK_HOLDS(expired.log, "have expired; a late chunk that starts between 2023-");
-  CHECK(lake.sync().log.empty());
-
-  lake.store.files.erase(keys[3]);
-  lake.store.files.erase(keys[4]);
-  lake.add_chunk("s", {(90 * day) + 2});
-  CHECK(lake.sync().outline() == "S 7776002 8640000");
 }
 
 TEST_CASE("start_date moved earlier rewinds to it, and moved later does not", "[replay]") {
@@ -249,7 +180,7 @@ TEST_CASE("a version whose start was in a skipped chunk is cut, however it is sp
 
 TEST_CASE("a record far in the future is warned of", "[replay]") {
   TestLake lake;
-  lake.add_chunk("s", {100'000 * day});
+  lake.add_chunk("s", {100'000 * 86'400L});
   CHECK_HOLDS(lake.replay().log, "over a day in the future");
 }
 
@@ -265,6 +196,9 @@ TEST_CASE("a bookmark that does not fit is refused", "[replay]") {
       {"version", "2", "needs a later release"},
       {"version", "1709251200000", "not written by tap-singerlake"},
       {"time", R"("noon")", R"(its "time" is missing or wrong)"},
+      {"arrivals", R"(["abc"])", R"("arrivals")"},
+      {"appending", "[1]", R"("appending")"},
+      {"owed_version", R"("1}")", R"("owed_version")"},
       {"seen", "[[99,1,\"0\"]]", R"("seen")"},
   };
   for (const auto& [key, value, cause] : cases) {
@@ -295,14 +229,21 @@ TEST_CASE("a bookmark stays small behind 100,000 chunks that span all of time", 
   const Chunk chunk;
   std::vector<ChunkDigests::Item> items;
   items.reserve(100'000);
-  for (std::int64_t i = 0; i < 100'000; ++i)
-    items.push_back({&chunk, {-6 * i * i, 0}, ~0ULL / (i + 1)});
+  for (std::int64_t i = 0; i < 100'000; ++i) {
+    const std::uint64_t digest = ~0ULL / (i + 1);
+    items.push_back({&chunk, {-6 * i * i, 0}, {digest, static_cast<std::uint32_t>(i), at(i, 1)}});
+  }
+  const ChunkDigests digests(items);
   Bookmark bookmark{.last_sent = {at(0), {.path = std::string(1000, 'p')}}};
-  bookmark.seen = ChunkDigests(items).bands_behind({Instant{1}});
+  bookmark.seen = digests.bands_behind({Instant{1}});
+  bookmark.arrivals = digests.arrivals();
+  bookmark.appending = {bookmark.last_sent, ~0ULL, {100'000, ~0ULL}, digests.arrivals()};
   bookmark.versions.partial.assign(16, "1709251200000");
+  bookmark.versions.active = bookmark.versions.owed = "1709251200000";
   CHECK(bookmark.seen.size() > 25);
   CHECK(to_string(to_json(bookmark)).size() < 4096);
   CHECK(bookmark_from(to_json(bookmark)).seen == bookmark.seen);
+  CHECK(bookmark_from(to_json(bookmark)).arrivals == bookmark.arrivals);
 }
 
 TEST_CASE("one set of workers serves pass after pass, each from the last one's state", "[replay]") {

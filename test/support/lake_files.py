@@ -38,8 +38,11 @@ class LakeFolder:
         name = f"{stream}-{min(times):%Y%m%dT%H%M%SZ}-{max(times):%Y%m%dT%H%M%SZ}{suffix}.singer.gz"
         path = self.root / "raw" / "tap-test" / stream / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress("".join(json.dumps(m) + "\n" for m in messages).encode(), 1))
+        draft = path.with_name(".draft")  # A tap that follows must not see half a file.
+        text = "".join(json.dumps(m) + "\n" for m in messages)
+        draft.write_bytes(gzip.compress(text.encode(), 1, mtime=0))
+        draft.replace(path)
         return path
 
-    def add_ids(self, stream, seconds):
-        return self.add(schema(stream, {"id": "integer"}), [(s, {"id": s}) for s in seconds])
+    def add_ids(self, stream, seconds, keys=("id",)):
+        return self.add(schema(stream, {"id": "integer"}, keys), [(s, {"id": s}) for s in seconds])

@@ -10,6 +10,7 @@ namespace singerlake {
 
 enum class ErrorKind : std::uint8_t {
   usage,          // A flag, a setting, or a file of settings is wrong.
+  no_chunk,       // The lake holds no chunk of the wanted tap. This counts as wrong usage.
   bad_line,       // One line cannot be used, but the lines around it may be valid.
   damaged,        // A file cannot be decoded.
   rejected,       // Input was set aside or failed a check, and that ends the run.

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -30,8 +32,12 @@ class Log {
 
   void debug(std::string_view message) { write(LogLevel::debug, message); }
   void info(std::string_view message) { write(LogLevel::info, message); }
-  void warn(std::string_view message) { write(LogLevel::warning, message); }
+  void warn(std::string_view message);
   void critical(std::string_view message) { write(LogLevel::critical, message); }
+
+  // For a program that repeats its work: until the next call, a warning is dropped if it was also
+  // given between the last call and this one.
+  void skip_warnings_since_last_call();
 
   // `point` is a JSON object.
   void metric(std::string_view point) {
@@ -52,6 +58,9 @@ class Log {
   LogOptions options_;
   std::mutex mutex_;
   std::string status_;
+  // Digests of warnings. Nothing is kept until skip_warnings_since_last_call() is first called.
+  std::set<std::uint64_t> skipped_warnings_;
+  std::optional<std::set<std::uint64_t>> given_warnings_;
 };
 
 }  // namespace singerlake

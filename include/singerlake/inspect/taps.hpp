@@ -35,6 +35,10 @@ class ChunkScan {
   std::vector<const Chunk*> chunks_;
 };
 
+// Returns the selected streams of a chunk. If it has not been opened, its folder names the stream.
+std::vector<std::string> streams_in(const SurveyedChunk* surveyed, const StreamFolder& folder,
+                                    const StreamFilter& filter);
+
 // Returns {"version": 1, ...members}, the form of every --json report.
 Json versioned(std::vector<Json::Member> members);
 // Returns the name as a JSON string, or JSON null if the name is empty.

@@ -19,8 +19,8 @@ struct Listing {
 };
 
 // Lists one tap's chunks without opening them, and warns about data files that it skips. `tap_id`
-// may be empty if the lake has only one tap. Throws ErrorKind::usage if there is no such tap, or no
-// chunk.
+// may be empty if the lake has only one tap. Throws ErrorKind::no_chunk if there is no such tap,
+// or no chunk.
 Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
                   const StreamNarrowing& narrow = {});
 

@@ -22,10 +22,15 @@ struct ReplaySummary {
   State state;  // Where the next pass would start.
 };
 
-// Makes one pass over the lake, and writes the messages that come after `state` to `out`, in time
-// order. `dead_letter` may be null. If this throws, the output so far ends on a whole line, and is
-// a prefix of what the lake would give without the fault.
+// Writes the messages that come after `state` to `out`, in time order. `dead_letter` may be null.
+// If this throws, the output so far ends on a whole line, and is a prefix of what the lake would
+// give without the fault.
 ReplaySummary replay(const ReplayContext& context, const State& state, WritableStore* dead_letter,
+                     ByteSink& out);
+
+// Like replay(), but goes on to send each new chunk as it arrives. It returns only at `limit`, and
+// otherwise ends by throwing. The scope must have a poll_interval.
+ReplaySummary follow(const ReplayContext& context, const State& state, WritableStore* dead_letter,
                      ByteSink& out);
 
 // Writes only the SCHEMA messages that replay() would know of before its first record.

@@ -19,9 +19,9 @@ void Checkpointer::on_chunk_opened(const SurveyedChunk& chunk, const ChunkConten
 
 bool Checkpointer::was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents) {
   return std::ranges::any_of(contents.streams, [&](const StreamContents& found) {
-    return found.first && found.selected &&
-           progress_of(*found.stream)
-               .cursor.has_passed({found.first->time, chunk.order, found.first->line_number});
+    if (!found.first || !found.selected) return false;
+    const Mark start{found.first->time, chunk.order, found.first->line_number};
+    return progress_of(*found.stream).cursor.start().turn_at(start, *chunk.chunk) == Turn::skip;
   });
 }
 
@@ -47,21 +47,27 @@ void Checkpointer::on_faults(const SurveyedChunk& chunk, const ChunkContents& co
   }
 }
 
-bool Checkpointer::was_sent(const Entry& entry, const ChunkOrder& chunk) {
+Turn Checkpointer::next_turn(const Entry& entry, const SurveyedChunk& chunk) {
   StreamProgress& progress = progress_of(*entry.header->stream);
-  if (!progress.cursor.was_sent(entry, chunk)) return false;
-  progress.activations.pass_over(entry.header->stood_for().table_version);
-  return true;
+  const Turn turn = progress.cursor.next_turn(entry, chunk.order, *chunk.chunk);
+  if (turn == Turn::skip) progress.activations.pass_over(entry.header->stood_for().table_version);
+  return turn;
 }
 
-void Checkpointer::on_header(const MessageHeader& header) {
+void Checkpointer::on_header(const MessageHeader& header, Turn turn) {
   StreamProgress& progress = progress_of(*header.stream);
+  if (turn == Turn::late) return progress.activations.meet_late(header);
   if (header.schema != nullptr) progress.last_version = header.schema;
-  progress.activations.meet(header.table_version);
+  progress.activations.meet(header);
 }
 
-bool Checkpointer::may_be_partial(const MessageHeader& activation) {
-  return progress_of(*activation.stream).activations.may_be_partial(activation.table_version);
+void Checkpointer::on_end_of_lake() {
+  for (const auto& [name, progress] : by_name_) progress->cursor.finish_append();
+}
+
+bool Checkpointer::needs_another_pass() const {
+  return std::ranges::any_of(
+      by_name_, [](const auto& each) { return each.second->cursor.needs_another_pass(); });
 }
 
 void Checkpointer::update_bookmark(const StreamSchema& schema) {

@@ -7,6 +7,7 @@
 
 #include "singerlake/base/assert.hpp"
 #include "singerlake/base/error.hpp"
+#include "singerlake/json/write.hpp"
 
 namespace singerlake {
 
@@ -22,7 +23,7 @@ void Stretch::drop_first(std::size_t count) {
 }
 
 Emitter::Emitter(const Snapshot& lake, const Plan& plan, const Resumption& resumption,
-                 RecordSink& sink, FaultBudget& faults, Metrics& metrics)
+                 RecordSink& sink, FaultBudget& faults, Metrics& metrics, SentSoFar& sent)
     : lake_(lake),
       plan_(plan),
       resumption_(resumption),
@@ -30,6 +31,7 @@ Emitter::Emitter(const Snapshot& lake, const Plan& plan, const Resumption& resum
       sink_(sink),
       faults_(faults),
       metrics_(metrics),
+      sent_(sent),
       log_(lake.context.log),
       keys_(lake.scope, lake.transform),
       checkpointer_(plan, resumption) {
@@ -114,15 +116,17 @@ bool Emitter::take(Stretch stretch) {
 std::size_t Emitter::take_front(const Stretch& stretch) {
   const Entry& first = stretch.entries.front();
   const Stream& stream = *first.header->stream;
-  if (is_at_its_limit(stream) ||
-      checkpointer_.was_sent(first, plan_.chunks[stretch.rank_of(0)]->order))
-    return 1;
+  if (is_at_its_limit(stream)) return 1;
+  const Turn turn = checkpointer_.next_turn(first, *plan_.chunks[stretch.rank_of(0)]);
+  if (turn == Turn::skip) return 1;
 
-  // A piece must end where a STATE is due, or where a limit is reached.
+  // A piece must end where a STATE is due, or where a limit is reached. After a late message,
+  // the next may be one to skip.
   const std::uint64_t room = sink_.room_for(stream);
-  std::uint64_t most =
-      options_.limit_per_stream ? 1 : std::min<std::uint64_t>(room, stretch.entries.size());
-  if (options_.limit) most = std::min(most, *options_.limit - record_count_);
+  std::uint64_t most = options_.limit_per_stream || turn == Turn::late
+                           ? 1
+                           : std::min<std::uint64_t>(room, stretch.entries.size());
+  if (options_.limit) most = std::min(most, *options_.limit - sent_.records);
   const auto count_while = [entries =
                                 stretch.entries.first(most)](const auto& holds) -> std::size_t {
     return std::ranges::find_if_not(entries, holds) - entries.begin();
@@ -132,25 +136,22 @@ std::size_t Emitter::take_front(const Stretch& stretch) {
   const std::size_t routine =
       alike < most ? count_while([this](const Entry& entry) { return is_routine(entry); }) : 0;
 
-  const std::uint64_t records_before = record_count_;
+  const std::uint64_t records_before = sent_.records;
   if (routine > alike) {
     send_routine(stretch, routine);
   } else {
-    send_alike(stretch, alike);
+    send_alike(stretch, alike, turn);
   }
-  if (record_count_ - records_before == room) send_state();
+  if (sent_.records - records_before == room) send_state();
   return std::max(routine, alike);
 }
 
 // Sends the first `count` entries, which must share a header.
-void Emitter::send_alike(const Stretch& stretch, std::size_t count) {
+void Emitter::send_alike(const Stretch& stretch, std::size_t count, Turn turn) {
   const Entry& last = stretch.entries[count - 1];
   const MessageHeader& header = last.header->stood_for();
   StreamState& state = state_of(*header.stream);
-  if (std::exchange(state.last_header, &header) != &header) {
-    if (header.schema != nullptr) keys_.check(*header.schema);
-    checkpointer_.on_header(header);
-  }
+  if (state.last_header != &header) meet(state, header, turn);
   if (last.header == &header && header.type == MessageType::record) {
     if (std::exchange(state.last_sent_header, &header) != &header)
       send_schema(state, *header.schema);
@@ -160,12 +161,23 @@ void Emitter::send_alike(const Stretch& stretch, std::size_t count) {
     sink_.rows(*header.stream, stretch.lines_of_first(count), count);
     state.records += count;
     count_records(count);
-  } else if (header.type == MessageType::activate_version && prepare_activation(state, header)) {
-    sink_.activate(*header.stream, std::string(stretch.lines_of_first(count).text));
+  } else if (header.type == MessageType::activate_version &&
+             prepare_activation(state, header, turn)) {
+    send_activation(state, header.table_version, std::string(stretch.lines_of_first(count).text));
   }
   const ChunkOrder& chunk = plan_.chunks[stretch.rank_of(count - 1)]->order;
   checkpointer_.advance_to(last, chunk);
   if (last.time > tomorrow_) warn_of_future(state, last, chunk);
+}
+
+void Emitter::meet(StreamState& state, const MessageHeader& header, Turn turn) {
+  if (header.schema != nullptr) keys_.check(*header.schema);
+  if (turn == Turn::on_time) {
+    // A late message leaves this unset, so that no message behind the bookmark counts as routine.
+    state.last_header = &header;
+    if (checkpointer_.guard_of(*header.stream).is_past_owed(header)) send_owed_activation(state);
+  }
+  checkpointer_.on_header(header, turn);
 }
 
 void Emitter::send_routine(const Stretch& stretch, std::size_t count) {
@@ -179,39 +191,45 @@ void Emitter::send_routine(const Stretch& stretch, std::size_t count) {
 }
 
 void Emitter::count_records(std::size_t count) {
-  record_count_ += count;
-  lake_.context.progress.records.store(record_count_, std::memory_order_relaxed);
-  if (record_count_ < next_look_at_clock_) return;
-  next_look_at_clock_ = record_count_ + 1000;
+  has_sent_ = true;
+  sent_.records += count;
+  lake_.context.progress.records.store(sent_.records, std::memory_order_relaxed);
+  if (sent_.records < next_look_at_clock_) return;
+  next_look_at_clock_ = sent_.records + 1000;
   if (metrics_.is_due()) metrics_.report_records(records_by_stream());
 }
 
-void Emitter::send_missing_schemas() {
+void Emitter::on_merge_ended() {
+  const bool has_sent_all = !is_done() && !options_.limit_per_stream;
+  if (has_sent_all) checkpointer_.on_end_of_lake();
   for (const auto& [name, state] : by_name_) {
     const SchemaMessage* newest = state->schema.newest();
     if (!state->schema.has_sent() && newest != nullptr) send_schema(*state, *newest);
+    if (has_sent_all && !checkpointer_.needs_another_pass(state->schema.stream()))
+      send_owed_activation(*state);
   }
 }
 
-void Emitter::finish() {
+void Emitter::release_rows() {
   sink_.release_rows();
   sink_.flush();
-  send_state();
-  sink_.finish();
+  faults_.write_dead_letters();
+  for (const auto& [name, state] : by_name_) update_bookmark(*state);
 }
 
-void Emitter::log_report(bool succeeded) {
+void Emitter::finish() {
   notices_.report(log_);
-  faults_.log_summary();
-  metrics_.report_records(records_by_stream());
-  metrics_.report_duration(succeeded);
+  sent_.records_by_stream = records_by_stream();
+  for (const auto& [name, state] : by_name_) {
+    if (auto schema = std::move(state->schema).take_sent())
+      sent_.schemas[std::string(name)] = std::move(*schema);
+  }
 }
 
 void Emitter::update_bookmark(const StreamState& state) {
   if (!sink_.holds_rows_of(state.schema.stream())) checkpointer_.update_bookmark(state.schema);
 }
 
-// Sends a STATE that covers exactly what has been sent.
 void Emitter::send_state() {
   faults_.write_dead_letters();
   if (!options_.sends_state()) return;
@@ -220,8 +238,8 @@ void Emitter::send_state() {
 }
 
 CountsByStream Emitter::records_by_stream() const {
-  CountsByStream counts;
-  for (const auto& [name, state] : by_name_) counts.emplace(name, state->records);
+  CountsByStream counts = sent_.records_by_stream;
+  for (const auto& [name, state] : by_name_) counts[std::string(name)] += state->records;
   return counts;
 }
 
@@ -232,6 +250,9 @@ Emitter::StreamState& Emitter::state_of(const Stream& stream) {
     claim_output_name(stream);
     checkpointer_.add_stream(stream);
     state = std::make_unique<StreamState>(StreamState{{stream, lake_.transform, log_}});
+    state->may_send_owed = lake_.scope.follows() || resumption_.done_before(stream.name);
+    if (const auto earlier = sent_.schemas.find(stream.name); earlier != sent_.schemas.end())
+      state->schema.continue_from(earlier->second);
     if (state->schema.is_merged())
       state->schema.keep_declaring(resumption_.dropped_before(stream.name));
     by_name_.emplace(stream.name, state.get());
@@ -251,12 +272,14 @@ void Emitter::claim_output_name(const Stream& stream) {
 }
 
 void Emitter::send_schema(StreamState& state, const SchemaMessage& version) {
-  if (auto line = state.schema.line_before(version))
-    sink_.schema(*version.stream, std::move(*line) + '\n');
+  auto line = state.schema.line_before(version);
+  if (!line) return;
+  has_sent_ = true;
+  sink_.schema(*version.stream, std::move(*line) + '\n');
 }
 
 // Returns whether the ACTIVATE_VERSION may go out, and if so sends the SCHEMA that it needs.
-bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header) {
+bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header, Turn turn) {
   const auto withhold = [&](std::string_view reason) {
     if (state.warned_of_versions.insert(header.table_version).second) {
       log_.warn(fmt::format("withholding ACTIVATE_VERSION {} of stream '{}': {}",
@@ -273,12 +296,26 @@ bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header
             header.stream->name))
         .with_remedy("Replay it without shard, or set activate_version: never");
   }
-  const bool is_partial =
-      options_.limit || options_.limit_per_stream || checkpointer_.may_be_partial(header);
-  if (options_.activation == ActivationMode::automatic && is_partial) {
-    return withhold(
-        "some of its records may not have been sent, and the target would delete their rows; set "
-        "activate_version: always to send it");
+  ActivationGuard& guard = checkpointer_.guard_of(*header.stream);
+  if (turn == Turn::late && guard.is_superseded(header.table_version)) return false;
+  if (options_.activation == ActivationMode::automatic) {
+    if (options_.limit_per_stream || guard.may_be_partial(header.table_version)) {
+      return withhold(
+          "some of its records may not have been sent, and the target would delete their rows; set "
+          "activate_version: always to send it");
+    }
+    if (turn == Turn::late && guard.history().has_unversioned) {
+      return withhold(
+          "it has come late, and the target would delete later rows that have no version; set "
+          "late_chunks: rewind to send such a message in its place");
+    }
+    if (options_.limit) {
+      guard.owe(header.table_version);
+      if (state.may_send_owed) return false;
+      return withhold(
+          "limit may end this run before the version is whole. A run from this state sends the "
+          "message later; set activate_version: always to send it now");
+    }
   }
 
   const SchemaMessage* version = header.schema;
@@ -286,6 +323,28 @@ bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header
   if (version != nullptr) send_schema(state, *version);
   state.last_sent_header = &header;
   return state.schema.has_sent() || withhold("the stream has no SCHEMA");
+}
+
+void Emitter::send_activation(StreamState& state, const std::string& version, std::string line) {
+  has_sent_ = true;
+  sink_.activate(state.schema.stream(), std::move(line));
+  checkpointer_.guard_of(state.schema.stream()).note_activated(version);
+}
+
+void Emitter::send_owed_activation(StreamState& state) {
+  const Stream& stream = state.schema.stream();
+  const std::string version = checkpointer_.guard_of(stream).history().owed;
+  // Without a bookmark to record it in, the next run would send the message again.
+  if (version.empty() || !state.may_send_owed || !checkpointer_.has_bookmark(stream) ||
+      options_.activation == ActivationMode::never || options_.limit_per_stream ||
+      lake_.scope.shard || state.schema.newest() == nullptr)
+    return;
+  if (!state.schema.has_sent()) send_schema(state, *state.schema.newest());
+  const Json message =
+      Json::object({{"type", Json::string("ACTIVATE_VERSION")},
+                    {"stream", Json::string(lake_.transform.renames.output_name(stream.name))},
+                    {"version", Json::from_checked(version)}});
+  send_activation(state, version, to_string(message) + '\n');
 }
 
 void Emitter::warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk) {

@@ -17,10 +17,13 @@ FaultBudget::FaultBudget(const ReplayContext& context, WritableStore* dead_lette
 }
 
 void FaultBudget::spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults) {
+  const std::pair file(chunk.chunk->key, chunk.stat.size);
+  if (counted_.contains(file)) return;
   const std::uint64_t count = faults.lines ? faults.lines->count() : 1;
   if (max_errors_ && line_count_ + chunk_count_ + count > *max_errors_) {
     throw faults.first.with_remedy(remedy_for_faults(max_errors_));
   }
+  counted_.insert(file);
   if (!faults.lines) {
     ++chunk_count_;
     log_.warn(fmt::format("skipped all of {}", faults.first.what()));

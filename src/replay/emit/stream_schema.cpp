@@ -15,6 +15,17 @@
 
 namespace singerlake {
 
+void StreamSchema::continue_from(SentSchema earlier) {
+  ASSERT(oldest_ == nullptr && sent_for_ == nullptr);
+  sent_ = std::move(earlier.message);
+  merged_ = std::move(earlier.merged);
+}
+
+std::optional<SentSchema> StreamSchema::take_sent() && {
+  if (sent_.is_null()) return std::nullopt;
+  return SentSchema{std::move(sent_), std::move(merged_)};
+}
+
 void StreamSchema::add_planned(const SchemaMessage& version) {
   newest_ = &version;
   if (is_merged()) widen_by(version);
@@ -33,31 +44,50 @@ std::optional<std::string> StreamSchema::line_before(const SchemaMessage& versio
   // key for all versions.
   Json message = message_for(version);
   if (merging && previous == nullptr) warn_of_unused_renames();
-  if (merging && previous != nullptr &&
-      std::ranges::is_permutation(transform_.keys_of(*previous), transform_.keys_of(version))) {
+  const auto sent_keys = sent_["key_properties"].as_strings();
+  if (merging && sent_keys) {
     // A key whose properties are only reordered has not changed.
-    message.set("key_properties", sent_["key_properties"]);
+    if (std::ranges::is_permutation(*sent_keys, transform_.keys_of(version)))
+      message.set("key_properties", sent_["key_properties"]);
+    // Another pass takes the message's other members from another chunk, and they do not matter.
+    if (message["schema"] == sent_["schema"] &&
+        message["key_properties"] == sent_["key_properties"])
+      return std::nullopt;
   }
   if (message == sent_) return std::nullopt;
-  if (merging && previous != nullptr && message["key_properties"] != sent_["key_properties"]) {
-    warn_once(fmt::format(
-        "changes its key from [{}] to [{}], which cannot be merged: a new SCHEMA follows, and the "
-        "target's table keeps the first key. To send one key for all versions, write it in the "
-        "catalog's table-key-properties and delete the singerlake.key-fingerprint beside it",
-        list_for_people(previous->keys), list_for_people(version.keys)));
-  } else if (merging && previous != nullptr) {
-    warn_once(
-        "changes its schema within a chunk, so a wider SCHEMA follows; set trust_file_names: "
-        "false to have one SCHEMA up front");
-  }
+  if (!sent_.is_null()) warn_of_change(previous, message);
   sent_ = std::move(message);
   const SchemaMessage& stored = merging ? *oldest_ : version;
   return sent_ == stored.message ? stored.line : to_string(sent_);
 }
 
+// `previous` is the version of this pass's last message, or null if it has sent none.
+void StreamSchema::warn_of_change(const SchemaMessage* previous, const Json& message) {
+  const auto keys_in = [](const Json& schema_message) {
+    return list_for_people(
+        schema_message["key_properties"].as_strings().value_or(std::vector<std::string>()));
+  };
+  if (is_merged() && message["key_properties"] != sent_["key_properties"]) {
+    warn_once(fmt::format(
+        "changes its key from [{}] to [{}], which cannot be merged: a new SCHEMA follows, and the "
+        "target's table keeps the first key. To send one key for all versions, write it in the "
+        "catalog's table-key-properties and delete the singerlake.key-fingerprint beside it",
+        keys_in(sent_), keys_in(message)));
+  } else if (previous == nullptr) {
+    warn_once(
+        "changes its schema while the tap is following, so a new SCHEMA follows. Targets built on "
+        "the Meltano SDK may then keep stale rows, because they can write the rows of the old "
+        "schema last; target-postgres-bulk does not");
+  } else if (is_merged()) {
+    warn_once(
+        "changes its schema within a chunk, so a wider SCHEMA follows; set trust_file_names: "
+        "false to have one SCHEMA up front");
+  }
+}
+
 DroppedProperties StreamSchema::dropped_by(const SchemaMessage& version) const {
   ASSERT(is_merged());
-  if (merged_identities_.size() <= 1 && dropped_earlier_.empty()) return {};
+  if (dropped_earlier_.empty() && merged_ == version.schema()) return {};
   Json declared = merged_;
   dropped_earlier_.add_to(declared);
   return {declared, version.schema()};
@@ -68,8 +98,8 @@ bool StreamSchema::widen_by(const SchemaMessage& version) {
   if (!merged_identities_.insert(version.identity).second) return false;
   if (oldest_ == nullptr) {
     oldest_ = &version;
-    merged_ = version.schema();
-    return true;
+    if (merged_.is_null()) merged_ = version.schema();
+    if (merged_ == version.schema()) return true;
   }
   std::vector<Widening> widenings;
   Json wider = merge_schemas(merged_, version.schema(), widenings);

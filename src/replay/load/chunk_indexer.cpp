@@ -57,6 +57,8 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
   stream.has_data_before_window |= scope_.window.starts_after(message.time);
   if (!scope_.window.contains(message.time)) return;
 
+  if (request_.product == LoadRequest::Product::contents)
+    stream.last_to_send = std::max(stream.last_to_send.value_or(position), position);
   stream.has_activation |= message.header->type == MessageType::activate_version;
   add_to_runs(message, time, tracked);
   keep_earlier(contents_.first_to_send, position);

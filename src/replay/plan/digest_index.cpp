@@ -1,6 +1,9 @@
 #include "singerlake/replay/plan/digest_index.hpp"
 
 #include <algorithm>
+#include <array>
+
+#include "singerlake/base/digest.hpp"
 
 namespace singerlake {
 namespace {
@@ -33,6 +36,10 @@ DigestIndex::DigestIndex(const Listing& listing, const ChunkLoader& loader, Surv
     if (const SurveyedChunk* surveyed = survey.find(index)) add_surveyed(index, *surveyed);
   }
   by_folder_.erase("");
+  for (const auto& [folder, sole] : sole_stream_of_folder_) {
+    if (sole != nullptr && folder != sole->name && !folder.empty())
+      other_folders_.emplace(sole->name, folder);
+  }
 }
 
 void DigestIndex::add_surveyed(std::size_t index, const SurveyedChunk& surveyed) {
@@ -79,22 +86,32 @@ ChunkDigests DigestIndex::digests_of(const std::string& stream,
   for (const std::size_t index : chunks) {
     const Chunk& chunk = listing_.chunks[index];
     const SurveyedChunk* surveyed = survey_.find(index);
-    ChunkDigests::Item item{&chunk, range_of(chunk, surveyed),
-                            ChunkDigests::digest_of(chunk, survey_.stat_of(index).size),
-                            start_of(stream, surveyed)};
+    ChunkDigests::Item item{
+        .chunk = &chunk, .range = range_of(chunk, surveyed), .start = start_of(stream, surveyed)};
     // In a file of several streams, each starts at its own time.
     if (item.start && !surveyed->is_ranged) item.range.first = item.start->time.seconds;
+    item.identity = ChunkDigests::identity_of(chunk, survey_.stat_of(index), item.range.first);
     items.push_back(std::move(item));
   }
   return ChunkDigests(std::move(items));
 }
 
-std::string DigestIndex::other_folder_of(const std::string& stream) const {
-  for (const auto& [folder, sole] : sole_stream_of_folder_) {
-    if (sole != nullptr && sole->name == stream && folder != stream && !folder.empty())
-      return folder;
+std::uint64_t DigestIndex::checksum_of(const std::vector<std::size_t>& chunks) const {
+  survey_.stat(chunks);
+  std::uint64_t sum = 0;
+  for (const std::size_t index : chunks) {
+    const auto [size, modified] = survey_.stat_of(index);
+    const std::array<std::uint64_t, 3> parts{size, static_cast<std::uint64_t>(modified.seconds),
+                                             static_cast<std::uint64_t>(modified.nanoseconds)};
+    sum += digest_of({reinterpret_cast<const char*>(parts.data()), sizeof parts},
+                     digest_of(listing_.chunks[index].key));
   }
-  return {};
+  return sum;
+}
+
+std::string DigestIndex::other_folder_of(const std::string& stream) const {
+  const auto known = other_folders_.find(stream);
+  return known == other_folders_.end() ? std::string() : known->second;
 }
 
 }  // namespace singerlake

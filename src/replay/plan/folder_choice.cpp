@@ -101,6 +101,10 @@ void StreamFolderChoice::check_choice(Log& log, std::set<std::string> met) const
     if (std::ranges::any_of(known, [&](const auto& name) { return matches(pattern, name); })) {
       continue;
     }
+    if (lake_.scope.follows()) {
+      log.warn(fmt::format("no stream matches '{}' yet; waiting for one", pattern));
+      continue;
+    }
     throw Error(ErrorKind::usage, fmt::format("no stream matches '{}'", pattern))
         .with_remedy("The lake has: " + list_for_people(std::vector(known.begin(), known.end())));
   }

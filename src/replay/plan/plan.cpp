@@ -64,7 +64,9 @@ class Planner {
   Reason reason_by_name(const Chunk& chunk) const {
     if (!folders_.wants(chunk)) return "its stream is not selected";
     const auto range = lake_.loader.trusted_range(chunk);
-    return range ? reason_by_range(*range, folder_done_before_[chunk.folder_index]) : nullptr;
+    if (!range) return nullptr;
+    return reason_by_range(*range,
+                           resumption_.done_before(chunk, folder_done_before_[chunk.folder_index]));
   }
 
   Reason reason_by_range(SecondRange range, std::optional<Instant> done_before) const {
@@ -80,8 +82,11 @@ class Planner {
       if (lake_.scope.streams.selects(stream))
         done_before.push_back(resumption_.done_before(stream));
     }
-    if (!done_before.empty())
-      return reason_by_range(surveyed.order.range, std::ranges::min(done_before));
+    if (!done_before.empty()) {
+      return reason_by_range(
+          surveyed.order.range,
+          resumption_.done_before(*surveyed.chunk, std::ranges::min(done_before)));
+    }
 
     // The survey reads only the header of a ranged chunk. If the folder's name suggests a selected
     // stream, that stream may still come later in the file.

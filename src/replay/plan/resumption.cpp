@@ -48,20 +48,41 @@ Mark just_before(std::int64_t second) {
   return {.time = {second}, .chunk = {.range = {Instant::first_second, Instant::first_second}}};
 }
 
-std::string span_text(SecondRange span) {
-  if (span.first == span.last) return "at " + to_string(span.earliest());
-  return fmt::format("between {} and {}", to_string(span.earliest()),
-                     to_string(Instant{span.last}));
+// Returns `window`, with its end moved past `mark` if it is not already. A bookmark covers all the
+// chunks behind it, even in a run whose end_date is earlier.
+Window reaching(Window window, const Mark& mark) {
+  if (window.end) window.end = std::max(*window.end, Instant{mark.time.seconds + 1});
+  return window;
+}
+
+ChunkSet chunks_in(const ChunkDigests::Items& items) {
+  ChunkSet chunks;
+  for (const auto* item : items) chunks.insert(item->chunk);
+  return chunks;
+}
+
+// Returns the place that an interrupted append had reached, with its chunk's path filled in.
+Mark place_of(const AppendProgress& progress, const ChunkSet& chunks) {
+  Mark mark = progress.last_sent;
+  for (const Chunk* chunk : chunks) {
+    if (digest_of_name({.path = chunk->path}) == progress.chunk_digest)
+      mark.chunk.path = chunk->path;
+  }
+  return mark;
 }
 
 }  // namespace
 
-Resumption::Resumption(Snapshot& lake, const Scope& scope, State state)
-    : lake_(lake), scope_(scope), log_(lake.context.log), state_(std::move(state)) {
+Resumption::Resumption(Snapshot& lake, const Scope& scope, State state,
+                       const DrainedStreams* drained)
+    : lake_(lake),
+      scope_(scope),
+      log_(lake.context.log),
+      state_(std::move(state)),
+      drained_(drained) {
   for (const auto& [stream, text] : state_.bookmarks()) {
-    const CatalogStream* listed = lake.transform.catalog_entry(stream);
-    if (!lake.scope.streams.selects(stream) || (listed != nullptr && listed->is_full_table) ||
-        is_one_of(text, {"{}", "null"})) {
+    if (!lake.scope.streams.selects(stream) || is_one_of(text, {"{}", "null"}) ||
+        (drained == nullptr && lake.transform.is_full_table(stream))) {
       continue;
     }
     try {
@@ -96,18 +117,29 @@ void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
   by_folder_name_.emplace(resume.bookmark.filed_as, &resume);
 }
 
+Instant Resumption::Resume::done_before() const {
+  return is_drained ? Instant{Instant::last_second + 1} : after.time;
+}
+
 std::optional<Instant> Resumption::done_before(const std::string& stream) const {
   const auto known = resumes_.find(stream);
-  return known == resumes_.end() ? std::nullopt : std::optional(known->second.after.time);
+  return known == resumes_.end() ? std::nullopt : std::optional(known->second.done_before());
 }
 
 std::optional<Instant> Resumption::done_before(const StreamFolder& folder) const {
   if (folder.name().empty()) return std::nullopt;
   std::optional<Instant> earliest;
   for (auto [each, end] = by_folder_name_.equal_range(folder.name()); each != end; ++each) {
-    earliest = std::min(earliest.value_or(each->second->after.time), each->second->after.time);
+    const Instant time = each->second->done_before();
+    earliest = std::min(earliest.value_or(time), time);
   }
   return earliest;
+}
+
+std::optional<Instant> Resumption::done_before(const Chunk& chunk,
+                                               std::optional<Instant> of_others) const {
+  const auto known = appended_.find(&chunk);
+  return known == appended_.end() ? of_others : std::min(known->second, of_others);
 }
 
 bool Resumption::is_rewound(const std::string& stream) const {
@@ -119,43 +151,120 @@ bool Resumption::audit() {
   if (resumes_.empty()) return false;
   const DigestIndex index(lake_.listing, lake_.loader, lake_.survey);
   for (auto& [stream, resume] : resumes_) audit_stream(stream, resume, index);
-  return std::ranges::any_of(resumes_,
-                             [](const auto& each) { return each.second.rewound_for.has_value(); });
+  return std::ranges::any_of(resumes_, [](const auto& each) {
+    return each.second.rewound_for || each.second.append || each.second.is_drained;
+  });
 }
 
 void Resumption::audit_stream(const std::string& stream, Resume& resume, const DigestIndex& index) {
   Bookmark& bookmark = resume.bookmark;
-  const std::int64_t second = bookmark.last_sent.time.seconds;
-  const auto chunks =
-      index.chunks_of(stream, bookmark.filed_as, {bookmark.start, Instant{second + 1}});
-  bookmark.last_sent.chunk.path =
-      present_spelling(bookmark.last_sent.chunk.path, lake_.listing, chunks);
-  resume.after = bookmark.last_sent;
-  lake_.survey.read_those_starting_at(second, chunks);
+  Mark& mark = bookmark.last_sent;
+  if (scope_.window.starts_after(mark.time)) return;
+  if (drained_ != nullptr && drained_->contains(stream)) {
+    resume.is_drained = drained_->at(stream) == index.checksum_of(index.chunks_of(
+                                                    stream, bookmark.filed_as, scope_.window));
+    if (resume.is_drained) return;
+  }
+  const auto chunks = index.chunks_of(stream, bookmark.filed_as,
+                                      reaching({bookmark.start, scope_.window.end}, mark));
+  mark.chunk.path = present_spelling(mark.chunk.path, lake_.listing, chunks);
+  resume.after = mark;
+  resume.has_no_chunk = chunks.empty();
+  lake_.survey.read_those_starting_at(mark.time.seconds, chunks);
   const ChunkDigests digests = index.digests_of(stream, chunks);
 
-  Audit found = singerlake::audit(digests, bookmark, scope_.window);
-  if (found.partly_expired) {
-    log_.warn(
-        fmt::format("some old chunks of stream '{}' have expired; a late chunk that starts {} "
-                    "would go unnoticed. If one may have arrived, run once without --state",
-                    stream, span_text(*found.partly_expired)));
+  const Audit found = singerlake::audit(digests, bookmark);
+  if (found.unchecked && !scope_.window.starts_after(found.unchecked->latest())) {
+    log_.warn(fmt::format(
+        "some old chunks of stream '{}' have expired, and {}, so a late chunk that starts {} would "
+        "go unnoticed. If one may have arrived, run once without --state",
+        stream,
+        bookmark.arrivals ? "the others have new modification times"
+                          : "its bookmark is from an earlier release",
+        span_text(*found.unchecked)));
   }
-  if (!found.late) return;
+  handle_late(stream, resume, found, digests);
+  if (!found.is_all_gone || (chunks.empty() && bookmark.versions.next_is_partial)) return;
+  log_.warn(fmt::format(
+      "every chunk that the bookmark of stream '{}' has seen is gone, so chunks may also have been "
+      "deleted before they were read. The next table version, if there is one, counts as "
+      "incomplete. Keep chunks for longer, or replay more often",
+      stream));
+  resume.guard.note_expiry();
+}
 
+void Resumption::handle_late(const std::string& stream, Resume& resume, const Audit& found,
+                             const ChunkDigests& digests) {
+  std::optional<Lateness> late = Lateness::of(found, scope_.window);
+  if (!late) return;
   switch (scope_.late_chunks) {
     case LateChunks::fail:
-      throw Error(ErrorKind::late_chunk, describe(stream, found))
+      throw Error(ErrorKind::late_chunk, late->describe(stream))
           .with_remedy(
-              "Set late_chunks: rewind to replay the stream from that time, or late_chunks: skip "
-              "to leave out the late records");
+              "Set late_chunks: auto to send the late records, or late_chunks: skip to leave them "
+              "out");
     case LateChunks::skip:
-      log_.warn(describe(stream, found) + "; its records before the bookmark are skipped");
+      log_.warn(late->describe(stream) + "; its records before the bookmark are skipped");
       return resume.guard.note_gap();
+    case LateChunks::automatic:
+      if (has_key(stream, {found.late.front()->chunk, digests.items().back().chunk})) break;
+      [[fallthrough]];
+    case LateChunks::append:
+      if (found.doubt != Audit::Doubt::none) break;
+      if (plan_append(resume, found))
+        return log_.info(late->describe(stream) + "; appending the late records");
+      break;
     case LateChunks::rewind:
-      rewind(resume, found.late->first, digests);
-      resume.rewound_for = std::move(found);
+      break;
   }
+  rewind(resume, late->starts.first, digests);
+  resume.rewound_for = std::move(late);
+}
+
+bool Resumption::has_key(const std::string& stream,
+                         std::initializer_list<const Chunk*> samples) const {
+  return std::ranges::any_of(samples, [&](const Chunk* chunk) {
+    const std::size_t index = chunk - lake_.listing.chunks.data();
+    const SurveyedChunk* surveyed = lake_.survey.find(index);
+    const bool is_known = surveyed != nullptr && !surveyed->schemas.empty();
+    return std::ranges::any_of(is_known ? surveyed->schemas : lake_.survey.peek({&index, 1}),
+                               [&](const SchemaMessage* version) {
+                                 return version != nullptr && version->stream->name == stream &&
+                                        !lake_.transform.keys_of(*version).empty();
+                               });
+  });
+}
+
+// Returns false if end_date keeps an interrupted append from ending, while other chunks wait for
+// it.
+bool Resumption::plan_append(Resume& resume, const Audit& found) {
+  Append append;
+  ChunkDigests::Items items = found.late;
+  if (const auto& progress = resume.bookmark.appending; progress && !found.begun.empty()) {
+    const ChunkSet begun = chunks_in(found.begun);
+    append.sent_through = place_of(*progress, begun);
+    // A chunk that starts after the place that was reached can simply join the others.
+    const bool can_all_join = std::ranges::all_of(items, [&](const auto* item) {
+      return begun.contains(item->chunk) || item->range.first > progress->last_sent.time.seconds;
+    });
+    if (!can_all_join && scope_.window.ends_by(resume.after.time)) return false;
+    if (!can_all_join) items = found.begun;
+  }
+  append.chunks = chunks_in(items);
+  append.progress.chunks = sum_of(items);
+  append.progress.arrivals = arrivals_of(items);
+
+  const auto done = append.sent_through ? std::optional(append.sent_through->time) : std::nullopt;
+  for (const Chunk* chunk : chunks_in(found.late)) {
+    // Deferred chunks are planned too, so that the SCHEMA of this pass already fits them.
+    const bool is_deferred = !append.chunks.contains(chunk);
+    if (is_deferred) append.deferred.insert(chunk);
+    const auto own = is_deferred ? std::nullopt : done;
+    auto& known = appended_.emplace(chunk, own).first->second;
+    known = std::min(known, own);
+  }
+  resume.append = std::move(append);
+  return true;
 }
 
 // This replaces the stream's guard. A stream that rewinds to its first chunk, or to before
@@ -170,37 +279,82 @@ void Resumption::rewind(Resume& resume, std::int64_t second, const ChunkDigests&
 
 void Resumption::settle() {
   index_ = std::make_unique<DigestIndex>(lake_.listing, lake_.loader, lake_.survey);
-  for (const auto& [stream, resume] : resumes_) {
-    // A rewound stream keeps its old bookmark until it advances, so a retry would rewind again.
+  for (auto& [stream, resume] : resumes_) {
     if (resume.rewound_for) warn_of_rewind(stream, *resume.rewound_for);
-    if (resume.rewound_for || !scope_.window.contains(resume.after.time)) continue;
-
-    // Renewing the digests now means that expired or skipped chunks are reported only once, even if
-    // the stream has no new record.
-    state_.set(stream, to_json(renewed(stream, resume)));
+    renew(stream, resume);
+    if (resume.renewed) state_.set(stream, to_json(*resume.renewed));
   }
 }
 
-std::optional<Bookmark> Resumption::restart_point(const std::string& stream) const {
-  ASSERT(index_ != nullptr);
-  const auto known = resumes_.find(stream);
-  return known == resumes_.end() ? std::nullopt : std::optional(renewed(stream, known->second));
+void Resumption::renew(const std::string& stream, Resume& resume) const {
+  const bool is_in_window = scope_.window.contains(resume.after.time);
+  if (resume.rewound_for || resume.is_drained || (!is_in_window && !resume.append)) return;
+  ChunkSet unseen = resume.append ? resume.append->chunks : ChunkSet();
+  if (resume.append) unseen.insert(resume.append->deferred.begin(), resume.append->deferred.end());
+  Bookmark& bookmark = resume.renewed.emplace(bookmark_at(stream, resume, unseen));
+  if (resume.has_no_chunk) {
+    // The folder may only be away for a while, and its chunks must not count as late on its return.
+    bookmark.seen = resume.bookmark.seen;
+    bookmark.arrivals = resume.bookmark.arrivals;
+    bookmark.appending = resume.bookmark.appending;
+  }
+  if (!resume.append) return;
+  Append& append = *resume.append;
+  if (is_in_window) append.afterwards = bookmark_at(stream, resume, append.deferred);
+  if (append.sent_through && resume.bookmark.appending) {
+    bookmark.appending = resume.bookmark.appending;
+    bookmark.appending->chunks = append.progress.chunks;
+    bookmark.appending->arrivals = append.progress.arrivals;
+  }
 }
 
-Bookmark Resumption::renewed(const std::string& stream, const Resume& resume) const {
+std::optional<Bookmark> Resumption::restart_point(const std::string& stream,
+                                                  const ChunkSet& unseen) const {
+  ASSERT(index_ != nullptr);
+  const auto known = resumes_.find(stream);
+  if (known == resumes_.end()) return std::nullopt;
+  return bookmark_at(stream, known->second, unseen);
+}
+
+Bookmark Resumption::bookmark_at(const std::string& stream, const Resume& resume,
+                                 const ChunkSet& unseen) const {
   Bookmark bookmark = settings_for(stream);
+  ChunkDigests digests = digests_for(stream, bookmark);
+  if (!unseen.empty()) digests = digests.without(unseen, resume.after);
   bookmark.last_sent = resume.after;
-  bookmark.seen = digests_for(stream, bookmark).bands_behind(resume.after);
+  bookmark.seen = digests.bands_behind(resume.after);
+  bookmark.arrivals = digests.arrivals();
   bookmark.versions = resume.guard.history();
   return bookmark;
 }
 
-StreamCursor Resumption::cursor_for(const std::string& stream) const {
+StreamStart Resumption::start_of(const std::string& stream) const {
   ASSERT(index_ != nullptr);
   const auto known = resumes_.find(stream);
-  const Bookmark settings = settings_for(stream);
-  return {settings, digests_for(stream, settings),
-          known == resumes_.end() ? std::nullopt : std::optional(known->second.after)};
+  if (known == resumes_.end()) return {settings_for(stream)};
+  const Resume& resume = known->second;
+  return {resume.renewed ? *resume.renewed : settings_for(stream), resume.renewed.has_value(),
+          resume.after, resume.append};
+}
+
+StreamCursor Resumption::cursor_for(const std::string& stream) const {
+  StreamStart start = start_of(stream);
+  ChunkDigests digests = digests_for(stream, start.bookmark);
+  return {std::move(start), std::move(digests)};
+}
+
+DrainedStreams Resumption::drained_streams(const State& state) const {
+  ASSERT(index_ != nullptr);
+  DrainedStreams drained;
+  for (const auto& [stream, bookmark] : state.bookmarks()) {
+    const auto known = resumes_.find(stream);
+    if (!scope_.streams.selects(stream) || (known != resumes_.end() && known->second.append &&
+                                            !known->second.append->deferred.empty()))
+      continue;
+    drained[stream] = index_->checksum_of(
+        index_->chunks_of(stream, settings_for(stream).filed_as, scope_.window));
+  }
+  return drained;
 }
 
 ActivationGuard Resumption::guard_for(const std::string& stream) const {
@@ -237,7 +391,7 @@ DroppedProperties Resumption::dropped_before(const std::string& stream) const {
   return {merged, Json()};
 }
 
-void Resumption::warn_of_rewind(const std::string& stream, const Audit& found) const {
+void Resumption::warn_of_rewind(const std::string& stream, const Lateness& found) const {
   bool is_keyless = false;
   for (const std::size_t index : index_->chunks_of(stream, "", scope_.window)) {
     const SurveyedChunk* surveyed = lake_.survey.find(index);
@@ -246,18 +400,8 @@ void Resumption::warn_of_rewind(const std::string& stream, const Audit& found) c
       return version->stream->name == stream && lake_.transform.keys_of(*version).empty();
     });
   }
-  log_.warn(describe(stream, found) + "; replaying the stream again from there" +
+  log_.warn(found.describe(stream) + "; replaying the stream again from there" +
             (is_keyless ? ". It has no key, so rows will repeat in the target" : ""));
-}
-
-std::string Resumption::describe(const std::string& stream, const Audit& found) const {
-  std::vector<std::string> paths;
-  paths.reserve(found.late_chunks.size());
-  for (const Chunk* chunk : found.late_chunks) paths.push_back(chunk->path);
-  std::ranges::sort(paths);
-  return fmt::format("stream '{}' has a late or changed chunk behind its bookmark, starting {}{}",
-                     stream, span_text(found.late.value_or(SecondRange())),
-                     paths.empty() ? "" : " (" + list_for_people(paths) + ")");
 }
 
 Bookmark Resumption::settings_for(const std::string& stream) const {
@@ -278,7 +422,10 @@ Bookmark Resumption::settings_for(const std::string& stream) const {
 }
 
 ChunkDigests Resumption::digests_for(const std::string& stream, const Bookmark& settings) const {
-  return index_->digests_of(stream, index_->chunks_of(stream, settings.filed_as, scope_.window));
+  const auto known = resumes_.find(stream);
+  const Window window =
+      known == resumes_.end() ? scope_.window : reaching(scope_.window, known->second.after);
+  return index_->digests_of(stream, index_->chunks_of(stream, settings.filed_as, window));
 }
 
 }  // namespace singerlake

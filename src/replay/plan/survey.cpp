@@ -74,9 +74,11 @@ void Survey::read_those_starting_at(std::int64_t second,
                                     std::span<const std::size_t> chunk_indexes) {
   std::vector<std::size_t> starting;
   for (const std::size_t index : chunk_indexes) {
-    if (find(index) != nullptr && find(index)->order.range.first == second)
-      starting.push_back(index);
+    const auto range = find(index) != nullptr ? find(index)->order.range
+                                              : loader_.trusted_range(listing_.chunks[index]);
+    if (range && range->first == second) starting.push_back(index);
   }
+  examine(starting);
   read_whole(starting);
 }
 

@@ -1,7 +1,6 @@
 #include "singerlake/replay/state/chunk_digests.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "singerlake/base/assert.hpp"
 #include "singerlake/base/digest.hpp"
@@ -25,12 +24,22 @@ std::int64_t seconds_reached_by(int band) {
 
 ChunkDigests::ChunkDigests(std::vector<Item> items) : items_(std::move(items)) {
   std::ranges::sort(items_, {}, place_of);
-  for (const Item& item : items_) digest_sums_.push_back(digest_sums_.back() + item.digest);
+  std::vector<ChunkIdentity> identities;
+  identities.reserve(items_.size());
+  for (const Item& item : items_) {
+    sums_.push_back(sums_.back());
+    sums_.back().add(item.identity);
+    identities.push_back(item.identity);
+  }
+  arrivals_ = Arrivals::of(std::move(identities));
 }
 
-// Neither the folder nor the modification time counts, since both change when a lake is copied.
-std::uint64_t ChunkDigests::digest_of(const Chunk& chunk, std::uint64_t size) {
-  return singerlake::digest_of(chunk.file_name(), size);
+// The digests leave out the folder, since that changes when a lake is copied. The first second
+// tells apart files that have the same name in different folders.
+ChunkIdentity ChunkDigests::identity_of(const Chunk& chunk, const FileStat& stat,
+                                        std::int64_t first_second) {
+  return {digest_of(chunk.file_name(), stat.size),
+          static_cast<std::uint32_t>(digest_of(chunk.file_name(), first_second)), stat.modified};
 }
 
 SecondRange ChunkDigests::seconds_of(int band, const Mark& mark) {
@@ -51,52 +60,49 @@ void ChunkDigests::note_start(const Chunk& chunk, Mark start) {
   if (item != items_.end() && item->chunk == &chunk) item->start = std::move(start);
 }
 
+ChunkDigests::Items ChunkDigests::items_behind(const Mark& mark, int band) const {
+  Items behind;
+  for (const Item& item : items_in(band, mark)) {
+    if (item.is_behind(mark)) behind.push_back(&item);
+  }
+  return behind;
+}
+
 BandDigests ChunkDigests::bands_behind(const Mark& mark) const {
   BandDigests bands;
-  for (const Item& item : items_in(0, mark)) {
-    if (!item.start || mark < *item.start) continue;
-    ++bands[0].count;
-    bands[0].digest += item.digest;
-  }
+  if (const Items items = items_behind(mark, 0); !items.empty()) bands[0] = sum_of(items);
   for (int band = 1; band <= oldest_band; ++band) {
     const auto items = items_in(band, mark);
     if (items.empty()) continue;
-    const std::size_t begin = items.data() - items_.data();
-    bands[band] = {items.size(), digest_sums_[begin + items.size()] - digest_sums_[begin]};
+    const BandDigest& before = sums_[items.data() - items_.data()];
+    const BandDigest& after = sums_[before.count + items.size()];
+    bands[band] = {items.size(), after.digest - before.digest,
+                   after.name_digest - before.name_digest};
   }
   return bands;
 }
 
-Audit audit(const ChunkDigests& digests, const Bookmark& bookmark, const Window& window) {
-  // A lake expires its oldest chunks first, by their start or by their end. Either way, an expired
-  // chunk starts no later than the earliest end among the chunks that remain.
-  std::int64_t expiry_limit = std::numeric_limits<std::int64_t>::max();
-  for (const auto& item : digests.items()) expiry_limit = std::min(expiry_limit, item.range.last);
-
-  Audit result;
-  const Mark& mark = bookmark.last_sent;
-  // The loop skips bands that are empty now, since they cannot hold a late chunk.
-  for (const auto& [band, now] : digests.bands_behind(mark)) {
-    const BandDigest then = bookmark.seen.contains(band) ? bookmark.seen.at(band) : BandDigest();
-    if (now == then) continue;
-    const SecondRange seconds = ChunkDigests::seconds_of(band, mark);
-    if (now.count < then.count && seconds.first <= expiry_limit) {
-      if (!window.starts_after(seconds.latest())) extend(result.partly_expired, seconds);
-      continue;
-    }
-
-    auto suspects = digests.items_in(band, mark);
-    const auto newcomer =
-        std::ranges::find(suspects, now.digest - then.digest, &ChunkDigests::Item::digest);
-    const bool is_sure = now.count == then.count + 1 && newcomer != suspects.end();
-    if (is_sure) suspects = {newcomer, 1};
-    for (const auto& item : suspects) {
-      if (!window.overlaps(item.range.earliest(), item.range.latest())) continue;
-      extend(result.late, {item.range.first, item.range.first});
-      if (is_sure || then.count == 0) result.late_chunks.push_back(item.chunk);
+ChunkDigests ChunkDigests::without(const ChunkSet& unseen, const Mark& mark) const {
+  std::vector<Item> seen;
+  for (int band = 0; band <= oldest_band; ++band) {
+    for (const Item* item : items_behind(mark, band)) {
+      if (!unseen.contains(item->chunk)) seen.push_back(*item);
     }
   }
-  return result;
+  return ChunkDigests(std::move(seen));
+}
+
+BandDigest sum_of(const ChunkDigests::Items& items) {
+  BandDigest sum;
+  for (const auto* item : items) sum.add(item->identity);
+  return sum;
+}
+
+Arrivals arrivals_of(const ChunkDigests::Items& items) {
+  std::vector<ChunkIdentity> identities;
+  identities.reserve(items.size());
+  for (const auto* item : items) identities.push_back(item->identity);
+  return Arrivals::of(std::move(identities));
 }
 
 }  // namespace singerlake

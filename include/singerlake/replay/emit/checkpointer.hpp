@@ -28,15 +28,24 @@ class Checkpointer {
   void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
                  const StreamFolder& folder);
 
-  // Returns whether an earlier run sent this message. Call it in the stream's order.
-  bool was_sent(const Entry& entry, const ChunkOrder& chunk);
-  // Call this before sending a message whose header differs from the stream's last one.
-  void on_header(const MessageHeader& header);
+  // Call this for each stream's messages in their order.
+  Turn next_turn(const Entry& entry, const SurveyedChunk& chunk);
+  // Call this before sending a message that is late, or whose header differs from the stream's
+  // last.
+  void on_header(const MessageHeader& header, Turn turn);
   // The stream must have been added.
   void advance_to(const Entry& entry, const ChunkOrder& chunk) {
     by_index_[entry.header->stream->index]->cursor.advance_to(entry, chunk);
   }
-  bool may_be_partial(const MessageHeader& activation);
+  // Call this once the merge has given every message.
+  void on_end_of_lake();
+  bool needs_another_pass() const;
+  bool needs_another_pass(const Stream& stream) {
+    return progress_of(stream).cursor.needs_another_pass();
+  }
+
+  ActivationGuard& guard_of(const Stream& stream) { return progress_of(stream).activations; }
+  bool has_bookmark(const Stream& stream) { return progress_of(stream).cursor.has_bookmark(); }
 
   // Moves the bookmark of the schema's stream to its last message. The sink must not hold back any
   // row of that stream.

@@ -31,14 +31,21 @@ struct Stretch {
   void drop_first(std::size_t count);
 };
 
+// What the passes of one run have sent so far.
+struct SentSoFar {
+  std::uint64_t records = 0;
+  CountsByStream records_by_stream;
+  std::map<std::string, SentSchema> schemas;
+};
+
 // Turns the merged lines into a valid Singer stream. The merge gives it the lines in their final
 // order. It skips those that an earlier run sent, adds SCHEMA and STATE messages, withholds an
 // ACTIVATE_VERSION that could delete valid rows, and hands the result to the sink.
 class Emitter {
  public:
-  // The arguments must outlive the emitter.
+  // The arguments must outlive the emitter. `sent` is up to date again after finish().
   Emitter(const Snapshot& lake, const Plan& plan, const Resumption& resumption, RecordSink& sink,
-          FaultBudget& faults, Metrics& metrics);
+          FaultBudget& faults, Metrics& metrics, SentSoFar& sent);
 
   PlannedSchemas planned_schemas();
   // Sends the SCHEMA messages that the plan knows of, with no record between them.
@@ -51,20 +58,24 @@ class Emitter {
   // Sends the stretch. Returns whether it began with a routine record (see is_routine).
   bool take(Stretch stretch);
   void on_waiting() { sink_.flush(); }
-  bool is_done() const { return record_count_ == options_.limit; }
+  bool is_done() const { return sent_.records == options_.limit; }
   bool wants_every_chunk() const { return !options_.limit_per_stream; }
   bool wants(const SurveyedChunk& chunk) const;
 
-  // Sends a SCHEMA for each stream that had no record, so that targets create its table.
-  void send_missing_schemas();
-  // Sends everything that the sink still holds, and then a STATE that covers it.
+  // Call this after a merge that did not fail. It sends the activations that are owed, and a SCHEMA
+  // for each stream that had no record, so that targets create its table.
+  void on_merge_ended();
+  // Has the sink send the rows that it holds back, and moves the bookmarks past them.
+  void release_rows();
+  // Sends a STATE that covers exactly what has been sent.
+  void send_state();
+  // Logs the chunks' notices, and brings SentSoFar up to date. Call nothing afterwards.
   void finish();
-  void log_report(bool succeeded);
 
+  bool has_sent() const { return has_sent_; }
   const State& state() const { return checkpointer_.state(); }
-  std::uint64_t record_count() const { return record_count_; }
+  bool needs_another_pass() const { return checkpointer_.needs_another_pass(); }
   std::size_t chunks_opened() const { return chunks_opened_; }
-  CountsByStream records_by_stream() const;
 
  private:
   struct StreamState {
@@ -73,7 +84,9 @@ class Emitter {
     const MessageHeader* last_sent_header = nullptr;  // The last header whose SCHEMA has been sent.
     std::set<std::string> warned_of_versions;
     bool warned_of_future = false;
-    std::uint64_t records = 0;
+    // A run with `limit` and no bookmark is often a trial, so it leaves activations to a later run.
+    bool may_send_owed = false;
+    std::uint64_t records = 0;  // In this pass.
   };
 
   const StreamState* find(const Stream& stream) const {
@@ -85,13 +98,16 @@ class Emitter {
   bool is_at_its_limit(const Stream& stream) const;
   bool is_routine(const Entry& entry) const;
   std::size_t take_front(const Stretch& stretch);
-  void send_alike(const Stretch& stretch, std::size_t count);
+  void send_alike(const Stretch& stretch, std::size_t count, Turn turn);
+  void meet(StreamState& state, const MessageHeader& header, Turn turn);
   void send_routine(const Stretch& stretch, std::size_t count);
   void count_records(std::size_t count);
   void update_bookmark(const StreamState& state);
-  void send_state();
   void send_schema(StreamState& state, const SchemaMessage& version);
-  bool prepare_activation(StreamState& state, const MessageHeader& header);
+  bool prepare_activation(StreamState& state, const MessageHeader& header, Turn turn);
+  void send_activation(StreamState& state, const std::string& version, std::string line);
+  void send_owed_activation(StreamState& state);
+  CountsByStream records_by_stream() const;
   void warn_of_future(StreamState& state, const Entry& entry, const ChunkOrder& chunk);
 
   const Snapshot& lake_;
@@ -101,6 +117,7 @@ class Emitter {
   RecordSink& sink_;
   FaultBudget& faults_;
   Metrics& metrics_;
+  SentSoFar& sent_;
   Log& log_;
   KeyGuard keys_;
   Checkpointer checkpointer_;
@@ -111,7 +128,7 @@ class Emitter {
   std::map<std::string, const Stream*> output_names_;
   Notices notices_;
   std::size_t chunks_opened_ = 0;
-  std::uint64_t record_count_ = 0;
+  bool has_sent_ = false;
   std::uint64_t next_look_at_clock_ = 0;
   Instant tomorrow_{Instant::now().seconds + 86'400};
 };

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
+#include <utility>
 
 #include "singerlake/base/log.hpp"
 #include "singerlake/replay/plan/snapshot.hpp"
@@ -16,7 +19,7 @@ class FaultBudget {
   FaultBudget(const ReplayContext& context, WritableStore* dead_letter);
 
   // Counts the chunk's faults. If they would exceed max_errors, this counts none of them and throws
-  // the first.
+  // the first. A chunk counts only once, however many passes open it.
   void spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults);
 
   // Call this before each STATE, because a run that resumes from that STATE does not report the
@@ -33,6 +36,7 @@ class FaultBudget {
   SpillSpace& space_;
   Log& log_;
   std::optional<Rejects> unwritten_lines_;
+  std::set<std::pair<std::string, std::uint64_t>> counted_;  // Keys and sizes of chunks.
   std::uint64_t line_count_ = 0;
   std::uint64_t chunk_count_ = 0;
 };

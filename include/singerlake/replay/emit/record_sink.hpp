@@ -16,7 +16,7 @@ using PlannedSchemas = std::map<const Stream*, Json>;
 
 // An output format. The emitter gives a sink everything in its final order, on one thread.
 //
-// To add a format, derive from this class and choose it in make_sink() in replay.cpp. If its rows
+// To add a format, derive from this class and choose it in make_sink() in replayer.cpp. If its rows
 // are not RECORD lines, also write a RowEncoder, so that the workers do the encoding.
 class RecordSink {
  public:

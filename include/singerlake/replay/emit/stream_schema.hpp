@@ -14,6 +14,12 @@
 
 namespace singerlake {
 
+// What the next pass must know of the last SCHEMA that a stream was sent.
+struct SentSchema {
+  Json message;
+  Json merged;  // The merge of the versions so far. It is null unless the mode is merged.
+};
+
 // Decides which SCHEMA messages one stream gets, and when.
 class StreamSchema {
  public:
@@ -21,6 +27,11 @@ class StreamSchema {
   StreamSchema(const Stream& stream, const Transform& transform, Log& log)
       : stream_(stream), transform_(transform), log_(log) {}
 
+  // Call this first if an earlier pass has sent the stream a SCHEMA. The next one then goes out
+  // only if it differs, and is no narrower.
+  void continue_from(SentSchema earlier);
+  // Returns nullopt if no pass has sent a SCHEMA.
+  std::optional<SentSchema> take_sent() &&;
   // Sets the properties that earlier runs declared and later versions lack. They stay in the
   // SCHEMA.
   void keep_declaring(DroppedProperties dropped) { dropped_earlier_ = std::move(dropped); }
@@ -55,6 +66,7 @@ class StreamSchema {
   void warn_of_ignored_edits(const CatalogStream& listed, const SchemaMessage& version,
                              const Json& schema);
   void warn_of_references(std::initializer_list<const SchemaMessage*> versions);
+  void warn_of_change(const SchemaMessage* previous, const Json& message);
   void warn_of_unused_renames();
   void warn_of(const std::vector<Widening>& widenings);
   void warn_once(const std::string& message);

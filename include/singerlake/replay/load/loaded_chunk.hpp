@@ -18,6 +18,8 @@ struct StreamContents {
   std::vector<const SchemaMessage*> schemas;  // Each version once, in the file's order.
   // The position of the earliest message.
   std::optional<Position> first;  // Its chunk_rank is not set.
+  // The position of the latest message in the window. Only Product::contents sets it.
+  std::optional<Position> last_to_send;
   bool has_data_before_window = false;
   bool has_activation = false;  // Unlike the other members, this covers only the window.
   // The table versions of the messages next to bad lines.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -23,7 +24,7 @@ namespace singerlake {
 
 enum class SchemaMode : std::uint8_t { merged, as_written };
 enum class ActivationMode : std::uint8_t { automatic, always, never };
-enum class LateChunks : std::uint8_t { rewind, skip, fail };
+enum class LateChunks : std::uint8_t { automatic, append, rewind, skip, fail };
 
 // Which records to replay.
 struct Scope {
@@ -34,9 +35,12 @@ struct Scope {
   bool trust_file_names = true;
   bool latest_only = false;
   std::optional<Shard> shard;
-  LateChunks late_chunks = LateChunks::rewind;
+  LateChunks late_chunks = LateChunks::automatic;
   std::optional<std::uint64_t> max_errors = 0;  // nullopt means no limit.
+  // If this is set, the replay follows the lake, and looks for new chunks at this interval.
+  std::optional<std::chrono::duration<double>> poll_interval;
 
+  bool follows() const { return poll_interval.has_value(); }
   // Returns the time range that a chunk is taken to cover without being read.
   std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
     return trust_file_names ? chunk.named_range : std::nullopt;
@@ -54,6 +58,10 @@ struct Transform {
   // Returns null if there is no catalog, or if it lacks the stream.
   const CatalogStream* catalog_entry(std::string_view stream) const {
     return catalog ? catalog->find(stream) : nullptr;
+  }
+  bool is_full_table(std::string_view stream) const {
+    const CatalogStream* listed = catalog_entry(stream);
+    return listed != nullptr && listed->is_full_table;
   }
   // Returns the key that records of this schema version are sent with.
   const std::vector<std::string>& keys_of(const SchemaMessage& version) const {

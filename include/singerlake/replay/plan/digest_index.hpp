@@ -22,6 +22,8 @@ class DigestIndex {
   std::vector<std::size_t> chunks_of(const std::string& stream, const std::string& filed_as,
                                      const Window& window) const;
   ChunkDigests digests_of(const std::string& stream, const std::vector<std::size_t>& chunks) const;
+  // Returns a number that changes whenever one of the chunks comes, goes or is modified.
+  std::uint64_t checksum_of(const std::vector<std::size_t>& chunks) const;
 
   // Returns the name of a folder that holds only this stream but is not named after it, or an empty
   // string. The bookmark stores it, so that a later run can skip that folder's old chunks without
@@ -39,6 +41,7 @@ class DigestIndex {
   ChunksByName by_content_;
   // The value is null unless the folder's surveyed chunks all belong to one stream.
   std::map<std::string, const Stream*> sole_stream_of_folder_;
+  std::map<std::string, std::string> other_folders_;  // By stream.
 };
 
 }  // namespace singerlake

@@ -20,8 +20,8 @@ class StreamFolderChoice {
   bool wants(const Chunk& chunk) const { return wanted_[chunk.folder_index]; }
 
   // Call this after the survey. `met` names the streams whose messages were read. Throws
-  // ErrorKind::usage if a pattern in the `streams` setting matches nothing, and warns if the
-  // catalog and the lake have different streams.
+  // ErrorKind::usage if a pattern in the `streams` setting matches nothing, unless the tap
+  // follows the lake. It warns if the catalog and the lake have different streams.
   void check_choice(Log& log, std::set<std::string> met) const;
 
  private:

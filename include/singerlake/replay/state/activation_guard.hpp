@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "singerlake/singer/interner.hpp"
+
 namespace singerlake {
 
 // What a bookmark remembers of a stream's table versions, each as JSON text.
@@ -13,6 +15,13 @@ struct VersionHistory {
   bool next_is_partial = false;
   std::string first;           // The first version that was met from start_date on.
   bool start_is_whole = true;  // True until a run sees data before start_date.
+  // The version that was activated last, if activating it again would delete no later record.
+  std::string active;
+  std::string owed;  // A version whose ACTIVATE_VERSION is to go out after its place in the stream.
+  // Whether a record with no version has been sent since the last activation.
+  bool has_unversioned = false;
+
+  friend bool operator==(const VersionHistory&, const VersionHistory&) = default;
 };
 
 // Tracks which table versions of one stream may have gone out incomplete.
@@ -29,6 +38,10 @@ struct VersionHistory {
 // - If a bad line is skipped, it marks the versions of the messages on both sides of the line.
 // - If a whole chunk is lost, it marks the version in force and the next one. If the chunk's time
 //   range is unknown too, it marks every version that the run meets.
+// - If every chunk that the bookmark had seen is gone, it marks the next version.
+//
+// An activation is owed in two cases: `limit` has withheld it, or late records of an earlier
+// version were appended after it. It is cancelled if it would delete a record that follows it.
 //
 // The guard errs on the safe side: withholding an activation leaves deleted rows in the target
 // until the next complete version, whereas a wrong activation loses data. A version's records and
@@ -46,19 +59,31 @@ class ActivationGuard {
   void note_gap();
   // Call this if a whole chunk is lost here. It may also have held the start of the next version.
   void note_lost_chunk();
+  // Call this if chunks may have been deleted before they were read.
+  void note_expiry();
   // Call this if data was lost whose place in the stream is unknown.
   void distrust_all() { distrusts_all_ = true; }
   void mark_partial(const std::string& version);
   // Call this with the version of each message that is skipped because it is behind the bookmark.
   // `version` is empty if the message has none.
   void pass_over(const std::string& version);
-  // Call this with the version of each of the other messages, in order. `version` may be empty.
-  void meet(const std::string& version);
+  // Call this for each of the other messages, in order, or only for each change of header.
+  void meet(const MessageHeader& header);
+  // Call this instead of meet() for a message of a late chunk that is appended.
+  void meet_late(const MessageHeader& header);
+  void note_activated(const std::string& version);
+  void owe(const std::string& version);
 
+  // Returns whether the owed version has ended before this message, and so is whole.
+  bool is_past_owed(const MessageHeader& header) const;
+  // Returns whether this version, or a later one, is active already.
+  bool is_superseded(const std::string& version) const;
   bool may_be_partial(const std::string& version) const;
   const VersionHistory& history() const { return history_; }
 
  private:
+  void protect(const std::string& version);
+
   VersionHistory history_;
   bool start_is_behind_ = false;
   bool has_gap_ = false;

@@ -20,10 +20,13 @@ class State {
   // Bookmarks are kept as JSON text, because most are sent many times without a change.
   const std::map<std::string, std::string>& bookmarks() const { return bookmarks_; }
   void set(const std::string& stream, const Json& bookmark);
+  void erase(const std::string& stream) { bookmarks_.erase(stream); }
 
   std::string value() const;
   // Returns a whole STATE message, without a newline.
   std::string line() const { return R"({"type":"STATE","value":)" + value() + '}'; }
+
+  friend bool operator==(const State&, const State&) = default;
 
  private:
   std::map<std::string, std::string> bookmarks_;
