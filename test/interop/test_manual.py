@@ -10,7 +10,7 @@ from minio_server import MINIO, running_minio
 from programs import BULK, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
 
 # Other tests run these, or they need a second machine.
-NOT_HERE = re.compile(r"^(scripts/|export |meltano |dask |sudo )|--scheduler")
+NOT_HERE = re.compile(r"^(scripts/|export |meltano |dask |sudo )|--scheduler|--follow")
 SHOP = ROOT / "fixtures/shop/lake"
 
 
@@ -72,6 +72,7 @@ def shell(tmp_path, database):
     [
         "README.md",
         "docs/backfill.md",
+        "docs/running.md",
         "docs/schema-change.md",
         "docs/writing.md",
         "man/tap-singerlake.1",
