@@ -7,6 +7,7 @@ from pathlib import Path
 
 from backfills import print_backfills
 from far_store import print_s3
+from following import print_following
 from ratios import print_merging_share, print_ratios
 from scale import print_scale
 from workbench import Bench
@@ -19,6 +20,7 @@ def main() -> None:
         "scale": print_scale,
         "s3": print_s3,
         "backfill": print_backfills,
+        "follow": print_following,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="has the programs and peers")
