@@ -64,8 +64,9 @@ std::optional<Items> proven_additions(Items items, const BandDigest& then,
   const auto time_of = [](const Item* item) { return item->identity.modified; };
   std::ranges::sort(items, std::greater(), time_of);
   Items by_arrivals = items;
-  std::ranges::stable_partition(by_arrivals,
-                                [&](const Item* item) { return arrivals.is_new(item->identity); });
+  std::ranges::sort(by_arrivals, std::greater(), [&](const Item* item) {
+    return std::pair(arrivals.is_new(item->identity), time_of(item));
+  });
   if (auto found = choose_by_sum(by_arrivals, count, sum)) return found;
   if (auto found = choose_by_sum(items, count, sum)) return found;
   std::ranges::reverse(items);
