@@ -212,21 +212,20 @@ Json to_json(const std::vector<StreamStatus>& streams) {
 }
 
 void print(const std::vector<StreamStatus>& streams, const StatusLimits& limits, Page& page) {
-  using Ink = Page::Ink;
-  constexpr std::size_t name_end = 32;
+  using enum Page::Ink;
+  constexpr std::size_t label_end = 32;
   const auto cell = [](const std::string& text) { return fmt::format("{:>12}", text); };
-  page.add("STREAM", Ink::faint).tab_to(name_end).add(cell("AGE"), Ink::faint);
+  page.add("STREAM", faint).tab_to(label_end).add(cell("AGE"), faint);
   if (!streams.empty() && streams.front().backlog)
-    page.add(cell("PENDING") + cell("SIZE") + cell("LAG"), Ink::faint);
+    page.add(cell("PENDING") + cell("SIZE") + cell("LAG"), faint);
   page.end_line();
   for (const StreamStatus& status : streams) {
-    page.add(label_of(status, streams)).tab_to(name_end);
+    page.add(label_of(status, streams)).tab_to(label_end);
     page.add(cell(status.age ? format_duration(*status.age) : "no record"),
-             limits.is_too_old(status) ? Ink::red : Ink::plain);
+             limits.is_too_old(status) ? red : plain);
     if (const auto& backlog = status.backlog) {
       page.add(cell(std::to_string(backlog->chunks)) + cell(format_size(backlog->bytes)));
-      page.add(cell(format_duration(backlog->lag)),
-               limits.is_too_far_behind(status) ? Ink::red : Ink::plain);
+      page.add(cell(format_duration(backlog->lag)), limits.is_too_far_behind(status) ? red : plain);
     }
     page.end_line();
   }

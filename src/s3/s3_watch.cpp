@@ -116,8 +116,8 @@ class S3Store::TailWatch : public Watch {
 
   static KeyRange tail_of(KeyRange range, const KnownFiles& files) {
     // The byte 0xFF never occurs in UTF-8, so this sorts after every key in the folder.
-    auto each = files.lower_bound(range.folder + '\xFF');
-    for (int count = 0; each != files.begin() && range.contains((--each)->first); ++count) {
+    auto each = std::make_reverse_iterator(files.lower_bound(range.folder + '\xFF'));
+    for (int count = 0; each != files.rend() && range.contains(each->first); ++count, ++each) {
       if (count < tail_size) continue;
       range.after = each->first;
       break;

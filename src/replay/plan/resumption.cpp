@@ -348,8 +348,8 @@ DrainedStreams Resumption::drained_streams(const State& state) const {
   DrainedStreams drained;
   for (const auto& [stream, bookmark] : state.bookmarks()) {
     const auto known = resumes_.find(stream);
-    if (!scope_.streams.selects(stream) || (known != resumes_.end() && known->second.append &&
-                                            !known->second.append->deferred.empty()))
+    if (!scope_.streams.selects(stream) ||
+        (known != resumes_.end() && known->second.has_deferred_chunks()))
       continue;
     drained[stream] = index_->checksum_of(
         index_->chunks_of(stream, settings_for(stream).filed_as, scope_.window));

@@ -88,6 +88,7 @@ class Resumption {
     std::optional<Bookmark> renewed;
 
     Instant done_before() const;
+    bool has_deferred_chunks() const { return append && !append->deferred.empty(); }
   };
 
   void adopt(const std::string& stream, Bookmark bookmark);
