@@ -1,6 +1,6 @@
 // A state is refused with an Error, or is usable and is written back as it was understood.
 #include "singerlake/base/error.hpp"
-#include "singerlake/replay/state/chunk_digests.hpp"
+#include "singerlake/replay/state/audit.hpp"
 #include "singerlake/replay/state/state.hpp"
 
 #include "fuzz/fuzzing.hpp"
@@ -11,7 +11,7 @@ namespace {
 void check_bookmark(const Bookmark& bookmark) {
   const Chunk chunk;
   const std::int64_t second = bookmark.last_sent.time.seconds;
-  audit(ChunkDigests({{&chunk, {second - 100, second}, 1}}), bookmark, {});
+  audit(ChunkDigests({{&chunk, {second - 100, second}, {.digest = 1}}}), bookmark);
   try {
     const Bookmark again = bookmark_from(to_json(bookmark));
     require(again.last_sent == bookmark.last_sent && again.seen == bookmark.seen &&
