@@ -6,10 +6,10 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include "singerlake/base/hash.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/s3/content_encoding.hpp"
 #include "singerlake/s3/credential_chain.hpp"
-#include "singerlake/s3/hash.hpp"
 #include "singerlake/s3/refusal.hpp"
 
 namespace singerlake {

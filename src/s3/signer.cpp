@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "singerlake/base/hash.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/s3/hash.hpp"
 
 namespace singerlake {
 

@@ -2,12 +2,12 @@
 #include <latch>
 #include <thread>
 
+#include "singerlake/base/hash.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/s3/address.hpp"
 #include "singerlake/s3/credential_endpoints.hpp"
-#include "singerlake/s3/hash.hpp"
 #include "singerlake/s3/signer.hpp"
 #include "singerlake/s3/subprocess.hpp"
 #include "singerlake/s3/xml.hpp"

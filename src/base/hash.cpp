@@ -1,10 +1,9 @@
-#include "singerlake/s3/hash.hpp"
+#include "singerlake/base/hash.hpp"
 
 #include <array>
 
-#include <fmt/core.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
+#include <openssl/params.h>
 
 #include "singerlake/base/error.hpp"
 
@@ -55,17 +54,51 @@ std::string sha256(std::string_view bytes) {
   return hash.finish();
 }
 
-std::string hmac_sha256(std::string_view key, std::string_view bytes) {
+struct Hmac::Context {
+  std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> kind{EVP_MAC_fetch(nullptr, "HMAC", nullptr),
+                                                         EVP_MAC_free};
+  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> state{
+      kind ? EVP_MAC_CTX_new(kind.get()) : nullptr, EVP_MAC_CTX_free};
   HashValue value{};
-  unsigned size = 0;
-  check_hashing(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), as_unsigned(bytes),
-                     bytes.size(), value.data(), &size) != nullptr);
-  return {value.begin(), value.begin() + size};
+};
+
+Hmac::Hmac(const std::string& key) : context_(std::make_unique<Context>()) {
+  std::string digest = "SHA256";
+  const std::array settings{OSSL_PARAM_construct_utf8_string("digest", digest.data(), 0),
+                            OSSL_PARAM_construct_end()};
+  check_hashing(context_->state && EVP_MAC_init(context_->state.get(), as_unsigned(key), key.size(),
+                                                settings.data()) == 1);
+}
+
+Hmac::~Hmac() = default;
+
+std::string_view Hmac::of(std::string_view bytes) {
+  EVP_MAC_CTX* const state = context_->state.get();
+  HashValue& value = context_->value;
+  std::size_t size = 0;
+  check_hashing(EVP_MAC_init(state, nullptr, 0, nullptr) == 1 &&
+                EVP_MAC_update(state, as_unsigned(bytes), bytes.size()) == 1 &&
+                EVP_MAC_final(state, value.data(), &size, value.size()) == 1);
+  return {reinterpret_cast<const char*>(value.data()), size};
+}
+
+std::string hmac_sha256(const std::string& key, std::string_view bytes) {
+  return std::string(Hmac(key).of(bytes));
+}
+
+void append_in_hex(std::string& out, std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  out.resize(out.size() + (2 * bytes.size()));
+  char* next = out.data() + out.size() - (2 * bytes.size());
+  for (const char byte : bytes) {
+    *next++ = digits[(byte >> 4) & 15];
+    *next++ = digits[byte & 15];
+  }
 }
 
 std::string in_hex(std::string_view bytes) {
   std::string text;
-  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  append_in_hex(text, bytes);
   return text;
 }
 
