@@ -4,6 +4,7 @@
 
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/json/number.hpp"
+#include "singerlake/json/scan.hpp"
 
 namespace singerlake {
 namespace {
@@ -80,6 +81,16 @@ std::string to_string(const Json& value, JsonStyle style) {
   Writer writer(style);
   writer.write(value);
   return writer.take();
+}
+
+void append_exact_value(std::string& out, std::string_view value, std::string& scratch) {
+  if (value.starts_with('"')) {
+    out.append(1, '"').append(json::unquote(value, scratch));
+  } else if (json::is_number(value)) {
+    json::append_canonical_number(out, value);
+  } else {
+    out += to_string(Json::from_checked(value), JsonStyle::by_value);
+  }
 }
 
 }  // namespace singerlake

@@ -4,6 +4,7 @@
 
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/pointer.hpp"
 
 namespace singerlake {
 namespace {
@@ -20,10 +21,7 @@ bool holds_schemas(std::string_view keyword) {
 }
 
 // Follows one step of a JSON Pointer. Returns null if there is no such child.
-const Json* child_of(const Json& parent, std::string step) {
-  for (std::size_t at = 0; (at = step.find('~', at)) != std::string::npos; ++at) {
-    step.replace(at, 2, step.compare(at, 2, "~1") == 0 ? "/" : "~");
-  }
+const Json* child_of(const Json& parent, const std::string& step) {
   if (!parent.is_array()) return parent.find(step);
   if (!is_all_digits(step) || step.size() > 9) return nullptr;
   const std::size_t index = std::stoul(step);
@@ -101,11 +99,11 @@ class Inliner {
 
 const Json* resolve_reference(const Json& root, std::string_view reference) {
   if (!reference.starts_with('#')) return nullptr;
-  const std::string pointer = percent_decode(reference.substr(1));
-  if (pointer.empty()) return &root;
-  const Json* node = pointer.starts_with('/') ? &root : nullptr;
-  for (const std::string_view step : split(std::string_view(pointer).substr(1), '/')) {
-    if (node != nullptr) node = child_of(*node, std::string(step));
+  const auto steps = json::parse_pointer(percent_decode(reference.substr(1)));
+  if (!steps) return nullptr;
+  const Json* node = &root;
+  for (const std::string& step : *steps) {
+    if (node != nullptr) node = child_of(*node, step);
   }
   return node;
 }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace singerlake::json {
+
+// Returns the steps of a JSON Pointer (RFC 6901): "/a~1b/0" gives "a/b" and "0". Returns nullopt if
+// the text is not a pointer.
+std::optional<std::vector<std::string>> parse_pointer(std::string_view pointer);
+
+// Returns the part of a checked JSON text that the steps lead to, or an empty view if there is
+// none.
+std::string_view follow_steps(std::string_view value, std::span<const std::string> steps);
+
+}  // namespace singerlake::json
