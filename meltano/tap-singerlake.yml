@@ -86,9 +86,26 @@ settings:
   - name: renames
     kind: object
     description: 'New names, as in {"users": {"stream": "people", "properties": {"Id": "id"}}}.'
+  - name: where
+    kind: object
+    description: 'Send only the records that match, as in {"orders": {"customer_id": 42}}.'
+  - name: mask
+    kind: object
+    description: 'Hide values, as in {"orders": {"email": "hash", "phone": "null"}}.'
+  - name: mask_secret
+    kind: string
+    description: The secret under which mask computes its hashes.
+    sensitive: true
+  - name: keys
+    kind: object
+    description: 'The key for every version of a stream, as in {"events": ["event_id"]}.'
   - name: latest_only
     kind: boolean
     description: Send only the last record of each key.
+    value: false
+  - name: drop_deleted
+    kind: boolean
+    description: With latest_only, leave out the rows that were deleted. It is for new destinations.
     value: false
   - name: shard
     kind: string

@@ -3,7 +3,7 @@
     lock                   Locked by the process that is using the folder.
     id                     Names the backfill on the scheduler.
     digest                 A hash of the config, the catalog and the target's command.
-    backfill-config.json   The tap's config.
+    backfill-config.json   The tap's config, without mask_secret.
     backfill-catalog.json  The catalog that the user gave, if any.
     backfill-plan.json     The output of `singerlake plan`.
     NAME.state             The last state that the target of a unit echoed.
@@ -97,7 +97,9 @@ class Job:
         for pattern in "unit-*.done", "unit-*.state":
             self.remove(*[path.name for path in self.folder.glob(pattern)])
         self.remove("schemas.state", "backfill-plan.json", "final.state")
-        self.write("backfill-config.json", exact_json.dumps(self.config))
+        # Only the taps need the secret, and they get their config from the driver.
+        stored = {name: value for name, value in self.config.items() if name != "mask_secret"}
+        self.write("backfill-config.json", exact_json.dumps(stored))
         self.write("digest", self.digest_with(self.config))
 
     def read(self, name: str) -> str | None:

@@ -20,7 +20,7 @@ class Unit:
 
     name: str
     size: int
-    config: JsonObject
+    config: JsonObject = field(repr=False)  # Dask logs the arguments of a task that fails.
     catalog: str
     target: list[str]
     flags: list[str] = field(default_factory=list)

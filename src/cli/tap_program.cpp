@@ -1,5 +1,7 @@
 #include "singerlake/cli/tap_program.hpp"
 
+#include <algorithm>
+
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/cli/common_settings.hpp"
@@ -53,7 +55,24 @@ SettingsTable tap_settings() {
        "false"},
       {"renames", object,
        R"(New names, as in {"users": {"stream": "people", "properties": {"Id": "id"}}}.)"},
+      {.name = "where",
+       .type = object,
+       .help = R"(Send only the records that match, as in {"orders": {"customer_id": 42}}.)",
+       .may_repeat_flag = false},
+      {.name = "mask",
+       .type = object,
+       .help = R"(Hide values, as in {"orders": {"email": "hash", "phone": "null"}}.)",
+       .may_repeat_flag = false},
+      {.name = "mask_secret",
+       .type = text,
+       .help = "The secret under which mask computes its hashes.",
+       .is_secret = true},
+      {"keys", object, R"(The key for every version of a stream, as in {"events": ["event_id"]}.)"},
+      {.name = "stream_maps", .type = object, .is_flag = false},
       {"latest_only", boolean, "Send only the last record of each key.", "false"},
+      {"drop_deleted", boolean,
+       "With latest_only, leave out the rows that were deleted. It is for new destinations.",
+       "false"},
       {"shard", text, "Send only share i of n, as in 0/4. All records of a key are in one share."},
       {"batch_config", object,
        "Write records to files, and send BATCH messages. {} takes the defaults."},
@@ -104,6 +123,32 @@ Scope scope_of(const Settings& settings) {
   return scope;
 }
 
+void refuse_unusable_choices(const Settings& settings) {
+  if (!settings.object("stream_maps").members().empty()) {
+    throw Error(ErrorKind::usage, "stream_maps is not supported, so its maps would not be applied")
+        .with_remedy(
+            "Use the settings where, mask, keys and renames, or put one of Meltano's mappers "
+            "between the tap and the target");
+  }
+  if (settings.boolean("drop_deleted") && !settings.boolean("latest_only")) {
+    throw Error(
+        ErrorKind::usage,
+        "drop_deleted needs latest_only, or the earlier records of a deleted row would be sent")
+        .with_remedy("Add --latest-only, or set latest_only: true");
+  }
+  if (settings.has("mask_secret")) return;
+  for (const auto& [stream, entries] : PropertySetting::mask(settings.object("mask")).streams) {
+    if (std::ranges::none_of(entries,
+                             [](const auto& entry) { return entry.value.text() == "hash"; }))
+      continue;
+    throw Error(
+        ErrorKind::usage,
+        R"(a mask of "hash" needs mask_secret, or anyone could test guesses against the hashes)")
+        .with_remedy(
+            "Set mask_secret to a long random text, such as `openssl rand -hex 32` prints");
+  }
+}
+
 }  // namespace
 
 Program tap_program() {
@@ -147,6 +192,9 @@ ReplayOptions reading_options(const Settings& settings, const Invocation& call) 
           "schema_mode", {{"merged", SchemaMode::merged}, {"as_written", SchemaMode::as_written}}),
       .renames = Renames(settings.object("renames")),
       .sanitize = settings.boolean("sanitize")};
+  options.use_where(settings.object("where"));
+  options.use_mask(settings.object("mask"));
+  options.use_keys(settings.object("keys"));
   const CommandLine& command_line = call.command_line;
   const auto path = command_line.last(command_line.has("--catalog") ? "--catalog" : "--properties");
   if (path && !command_line.has("--discover")) {
@@ -161,10 +209,13 @@ ReplayOptions reading_options(const Settings& settings, const Invocation& call) 
 }
 
 ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
+  refuse_unusable_choices(settings);
   ReplayOptions options = reading_options(settings, call);
   if (const Window& window = options.scope.window; window.start && window.start == window.end)
     call.log.warn("the window is empty, since end_date is exclusive and equals start_date");
   options.scope.latest_only = settings.boolean("latest_only");
+  options.scope.drop_deleted = settings.boolean("drop_deleted");
+  options.transform.mask_secret = settings.text("mask_secret");
   options.transform.add_record_metadata = settings.boolean("add_record_metadata");
   OutputOptions& output = options.output;
   output.activation =

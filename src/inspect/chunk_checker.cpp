@@ -54,12 +54,11 @@ void ChunkChecker::on_message(const TimedMessage& message) {
   if (rules.load) check_record(message, *rules.load);
 }
 
-bool ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageReader& /*reader*/) {
+void ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageReader& /*reader*/) {
   const bool is_early = cause.flaw() == LineFlaw::record_before_schema;
   findings.add({is_early ? Finding::no_schema_first : Finding::bad_line, listing_.tap_id, "", "",
                 cause.flaw()},
-               {chunk_.key, place.line}, cause.what());
-  return true;
+               {chunk_.key, place.line}, lake_.transform.without_values(cause).what());
 }
 
 ChunkChecker::Rules& ChunkChecker::rules_for(const MessageHeader& header) {
@@ -125,12 +124,11 @@ void ChunkChecker::check_record(const TimedMessage& message, LoadCheck::RecordCh
 // Returns whether the record is valid.
 bool ChunkChecker::check_against_own_schema(const TimedMessage& message) {
   const SchemaMessage& version = *message.header->schema;
-  const StreamRenames* renames = lake_.transform.renames.find(version.stream->name);
-  if (renames != nullptr) renames->apply_to_line(message.line, renamed_);
+  // The version itself has been renamed and masked, and nothing else.
+  const std::string_view line = to_own_schema_.mask(message, to_own_schema_.rename(message));
   const RecordValidator& validator =
       validators_->try_emplace(&version, version.schema()).first->second;
-  const auto violation = validator.check(
-      record_in(message.with_template(renames != nullptr ? renamed_ : message.line)));
+  const auto violation = validator.check(record_in(message.with_template(line)));
   if (!violation) return true;
   // Findings are grouped by top-level property, since deeper parts of the path may be data, such as
   // array indexes.

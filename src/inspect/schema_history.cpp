@@ -19,9 +19,8 @@ class SightingVisitor : public ChunkVisitor {
   void start_over() override { sightings = {}; }
   void on_schema(const SchemaMessage& version) override { sightings.note_schema(version); }
   void on_message(const TimedMessage& message) override { sightings.note_message(message); }
-  bool on_bad_line(const Place& /*place*/, const Error& /*cause*/,
-                   MessageReader& /*reader*/) override {
-    return bad_lines_ == BadLines::skip;
+  void on_bad_line(const Place& /*place*/, const Error& cause, MessageReader& /*reader*/) override {
+    if (bad_lines_ != BadLines::skip) throw cause;
   }
 
   Sightings sightings;

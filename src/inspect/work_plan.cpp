@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "singerlake/replay/discovery.hpp"
+#include "singerlake/replay/plan/name_check.hpp"
 #include "singerlake/replay/plan/plan.hpp"
 #include "singerlake/replay/plan/resumption.hpp"
 
@@ -153,6 +154,7 @@ std::string as_literal_pattern(const std::string& stream) {
 
 Json plan_work(const ReplayContext& context, const std::string& lake, std::uint64_t workers) {
   const Scope& scope = context.options.scope;
+  check_names(context);
   Snapshot snapshot(context, {});
   Resumption resumption(snapshot, scope, {});
   const Plan plan = make_plan(snapshot, resumption);

@@ -35,10 +35,8 @@ void ChunkReader::read_all(ChunkVisitor& visitor, Notices& notices) {
       try {
         if (!take_next(visitor, notices)) break;
       } catch (const Error& error) {
-        if (error.kind() != ErrorKind::bad_line ||
-            !visitor.on_bad_line({location_, messages_.line_number()}, error, messages_)) {
-          throw;
-        }
+        if (error.kind() != ErrorKind::bad_line) throw;
+        visitor.on_bad_line({location_, messages_.line_number()}, error, messages_);
       }
     }
     if (is_empty) notices.add(Notice::empty_file, location_, 0);

@@ -33,6 +33,10 @@ std::string describe(Notice notice, std::uint64_t count) {
       return records +
              " had properties that the catalog does not list; those were left out, because the "
              "catalog deselects other properties. To send them, add them to the catalog";
+    case Notice::misshapen_for_mask:
+      return records +
+             " had a plain value where mask expects an object or an array; it was sent as null, "
+             "because it may hold what the mask hides";
     case Notice::empty_file:
       return counted(count, "chunk") +
              " held no messages; if a failed copy left a file empty, restore that file";

@@ -10,6 +10,7 @@
 #include "singerlake/catalog/discovered_entry.hpp"
 #include "singerlake/replay/emit/stream_schema.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
+#include "singerlake/replay/plan/name_check.hpp"
 
 namespace singerlake {
 namespace {
@@ -36,6 +37,7 @@ Json catalog_of(std::span<const SchemaMessage* const> versions, Transform transf
   }
   Json entries = Json::array();
   for (const auto& [name, stream] : streams) {
+    transform.refuse_nulled_key(*stream.newest());
     Json schema = stream.merged();
     if (transform.add_record_metadata) SourceMetadata::add_to_schema(schema);
     entries.items().push_back(catalog_entry(
@@ -48,6 +50,7 @@ Json catalog_of(std::span<const SchemaMessage* const> versions, Transform transf
 
 Json discover(const ReplayContext& context) {
   const auto& [store, given, workers, log, progress, stop] = context;
+  check_names(context);
   ReplayOptions whole_lake = given;
   whole_lake.scope.streams = {};
   Snapshot lake({store, whole_lake, workers, log, progress, stop},

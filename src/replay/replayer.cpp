@@ -4,8 +4,11 @@
 #include <utility>
 
 #include "singerlake/base/assert.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/replay/emit/batch_sink.hpp"
+#include "singerlake/replay/emit/deletions.hpp"
 #include "singerlake/replay/merge/merge.hpp"
+#include "singerlake/replay/plan/name_check.hpp"
 #include "singerlake/replay/plan/superseded.hpp"
 
 namespace singerlake {
@@ -30,6 +33,7 @@ Replayer::Replayer(const ReplayContext& context, State state, WritableStore* dea
       output_(out),
       sink_(make_sink(context, output_)),
       faults_(context, dead_letter) {
+  note_bookmarked_streams();
   if (!context.options.scope.follows()) return;
   // A FULL_TABLE stream starts afresh once in a run, and not once in every pass.
   drained_.emplace();
@@ -58,6 +62,9 @@ bool Replayer::make_pass() {
     }
   };
 
+  if (!has_checked_names_) before_output([&] { check_names(context_); });
+  has_checked_names_ = true;
+
   // The survey reads some chunks in full. It can keep their runs for the merge, unless the runs
   // depend on the plan, as they do with a row encoder or latest_only.
   LoadRequest request{.copies_bad_lines = keeps_bad_lines_};
@@ -72,12 +79,12 @@ bool Replayer::make_pass() {
   if (!sink_->passes_lines_through())
     request.make_encoder = sink_->row_encoder(emitter.planned_schemas());
   if (options.scope.latest_only && !options.output.limit_per_stream)
-    request.superseded = before_output([&] { return find_superseded(lake, plan); });
+    before_output([&] { choose_latest(lake, plan, resumption, request); });
 
   Merge merge(lake, plan, request, emitter);
   has_begun_ = true;
   try {
-    emitter.start();
+    emitter.start(request.deletions);
     merge.run(context_.stop);
     emitter.on_merge_ended();
   } catch (const Error& error) {
@@ -94,6 +101,24 @@ bool Replayer::make_pass() {
   const bool goes_on = emitter.needs_another_pass() && options.output.sends_state();
   if (!has_reached_limit() && (goes_on || drained_)) drained_ = resumption.drained_streams(state_);
   return goes_on && !has_reached_limit();
+}
+
+// Reads the plan's chunks a first time, and adds to `request` which records to leave out.
+void Replayer::choose_latest(Snapshot& lake, const Plan& plan, const Resumption& resumption,
+                             LoadRequest& request) {
+  std::vector<ChunkContents> contents;
+  request.superseded = find_superseded(lake, plan, lake.scope.drop_deleted ? &contents : nullptr);
+  if (!lake.scope.drop_deleted) return;
+  Deletions deletions = find_deletions(lake, plan, resumption, contents);
+  note_bookmarked_streams();
+  deletions.bookmarked_streams = bookmarked_streams_;
+  request.deletions = std::make_shared<Deletions>(std::move(deletions));
+}
+
+void Replayer::note_bookmarked_streams() {
+  for (const auto& [stream, bookmark] : state_.bookmarks()) {
+    if (!is_one_of(bookmark, {"{}", "null"})) bookmarked_streams_.insert(stream);
+  }
 }
 
 // A run sends a last STATE in any case. But of the passes that follow a lake, many have no news.
@@ -138,6 +163,7 @@ ReplaySummary Replayer::summary() const {
 }
 
 void Replayer::send_schemas() {
+  check_names(context_);
   Snapshot lake(context_, {});
   Resumption resumption(lake, lake.scope, state_);
   const Plan plan = make_plan(lake, resumption);

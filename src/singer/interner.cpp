@@ -47,8 +47,7 @@ const SchemaMessage& Interner::schema(std::string_view line, const Envelope& env
   }
   SchemaMessage schema = read_schema(line, envelope);
   schema.stream = &stream(envelope.stream);
-  if (const StreamRenames* renames = renames_.find(envelope.stream)) {
-    renames->apply_to_schema(schema.message);
+  if (edit_ && edit_(schema.stream->name, schema.message)) {
     schema.line = to_string(schema.message);
     schema.keys = key_names_in(schema.message["key_properties"]);
   }
@@ -57,6 +56,14 @@ const SchemaMessage& Interner::schema(std::string_view line, const Envelope& env
   const std::scoped_lock lock(mutex_);
   schema.identity = identities_.emplace(std::move(canonical), identities_.size()).first->second;
   return schemas_.emplace(line, std::move(schema)).first->second;
+}
+
+std::vector<const SchemaMessage*> Interner::schemas() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<const SchemaMessage*> all;
+  all.reserve(schemas_.size());
+  for (const auto& each : schemas_) all.push_back(&each.second);
+  return all;
 }
 
 const MessageHeader& Interner::header(const MessageHeader& value) {

@@ -141,4 +141,9 @@ std::string Renames::output_name(const std::string& stream) const {
   return own == nullptr ? stream : own->stream.value_or(stream);
 }
 
+std::string Renames::output_name(std::string_view stream, const std::string& property) const {
+  const StreamRenames* own = find(stream);
+  return own == nullptr ? property : renamed(own->properties, property);
+}
+
 }  // namespace singerlake

@@ -1,10 +1,11 @@
+import hmac
 import json
 
 import pytest
 import yaml
 from lake_files import schema
 from meltano_project import MeltanoProject, yaml_in_guide
-from programs import ROOT, run
+from programs import ROOT, messages, run
 
 ADDRESS = {"type": "object", "properties": {"city": {"type": "string"}, "zip": {"type": "string"}}}
 USERS = schema("users", {"id": "integer", "name": "string", "address": ADDRESS})
@@ -108,6 +109,27 @@ def test_meltano_can_add_and_run_the_definition(lake, wheel, tmp_path):
     )
     meltano("add", "--from-ref", ROOT / "meltano/tap-singerlake.yml", "tap-singerlake")
     assert meltano("invoke", "tap-singerlake").stdout.count('"RECORD"') == 1
+
+
+def test_filters_and_masks_as_meltano_passes_them(lake, wheel, tmp_path):
+    lake.add(USERS, [user(0, 1, "first"), user(1, 2, "second")])
+    definition = yaml.safe_load((ROOT / "meltano/tap-singerlake.yml").read_text())
+    definition["config"] = {
+        "lake": str(lake.root),
+        "where": {"users": {"id": [2, 3], "/address/city": "Leeds"}},
+        "mask": {"users": {"id": "hash", "name": None, "/address/zip": "null"}},
+        "keys": {"users": ["id"]},
+    }
+    project = {"send_anonymous_usage_stats": False, "plugins": {"extractors": [definition]}}
+    meltano = MeltanoProject(
+        tmp_path / "project",
+        yaml.dump(project),
+        SINGERLAKE_WHEEL=wheel,
+        TAP_SINGERLAKE_MASK_SECRET="s",
+    )
+    [message] = messages(meltano("invoke", "tap-singerlake").stdout, "RECORD")
+    key = hmac.digest(b"s", b"2", "sha256").hex()
+    assert message["record"] == {"id": key, "name": None, "address": {"city": "Leeds", "zip": None}}
 
 
 def test_the_bulk_target_from_its_definition(database, lake, wheel, tmp_path):

@@ -3,8 +3,9 @@ import random
 from decimal import Decimal
 
 import pytest
+from changing_table import add_history
 from lake_files import at, schema
-from programs import TAP, report, singerlake, tap
+from programs import TAP, ids, messages, report, singerlake, tap
 
 
 def test_a_lake_with_schema_changes_leaves_the_table_that_a_model_predicts(lake, database):
@@ -71,15 +72,34 @@ def test_a_choice_keeps_its_column_as_it_comes_and_goes(lake, database, tmp_path
     assert [row["v"] for row in database.rows("t")] == [eight, None, eight]
 
 
-def test_a_changed_key_loads_under_the_newest_one_without_its_fingerprint(lake, database, tmp_path):
+def test_a_changed_key_loads_under_the_one_that_keys_gives(lake, database):
     for row, (region, key) in enumerate([("eu", ["id"]), ("us", ["id", "region"])]):
         header = schema("t", {"id": "integer", "region": "string"}, key)
         lake.add(header, [(row, {"id": 1, "region": region})])
-    catalog = json.loads(tap("--lake", lake.root, "--discover").stdout)
-    del catalog["streams"][0]["metadata"][0]["metadata"]["singerlake.key-fingerprint"]
-    (tmp_path / "catalog.json").write_text(json.dumps(catalog))
-    database.load([TAP, "--lake", lake.root, "--catalog", tmp_path / "catalog.json"])
+    database.load([TAP, "--lake", lake.root, "--keys", '{"t": ["id", "region"]}'])
     assert sorted(row["region"] for row in database.rows("t")) == ["eu", "us"]
+
+
+@pytest.mark.parametrize("window", [[], ["--start-date", at(6), "--end-date", at(17)]])
+def test_drop_deleted_gives_the_rows_that_are_live_after_a_plain_replay(lake, database, window):
+    streams = [f"t{seed}" for seed in range(16)]
+    for seed, stream in enumerate(streams):
+        add_history(lake, random.Random(seed), stream, ["id"] if seed % 2 else [])
+    database.load([TAP, "--lake", lake.root, *window])
+    output = tap("--lake", lake.root, *window, "--latest-only", "--drop-deleted").stdout
+    sent = {(m["stream"], m["record"]["serial"]) for m in messages(output, "RECORD")}
+    live = " union ".join(
+        f"select '{s}', serial from {s} where _sdc_deleted_at is null" for s in streams
+    )
+    assert {f"{stream}|{serial}" for stream, serial in sent} == set(database.query(live).split())
+    assert 50 < len(sent) < len(ids(tap("--lake", lake.root, *window, "--latest-only").stdout)) - 50
+
+
+def test_a_masked_copy_loads(lake, database):
+    add_history(lake, random.Random(1), "t", ["id"])
+    mask = {"t": {"id": "hash", "serial": "null", "/address/country": "hash"}}
+    database.load([TAP, "--lake", lake.root, "--mask", json.dumps(mask), "--mask-secret", "s"])
+    assert {(len(row["id"]), row["serial"]) for row in database.rows("t")} == {(64, None)}
 
 
 def test_a_window_that_cuts_a_version_deletes_no_row(database, tmp_path):

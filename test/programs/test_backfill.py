@@ -36,6 +36,25 @@ def test_a_failed_unit_is_retried_from_its_state_and_a_tap_carries_on(setup, lak
     assert ids(tap("--config", setup.config, "--state", tmp_path / "state.json").stdout) == [5000]
 
 
+def test_it_filters_and_masks_and_stores_no_secret(setup, lake):
+    lake.add(
+        schema("orders", {"id": "integer", "email": "string"}), [(3000, {"id": 7, "email": "a"})]
+    )
+    setup.configure(
+        where={"orders": {"id": [7, 8]}},
+        mask={"orders": {"email": "hash"}},
+        mask_secret="HIDDEN",
+        latest_only=True,
+        drop_deleted=True,
+    )
+    result = setup.run()
+    assert setup.loaded() == [7, 8]
+    stored = [path.read_text() for path in setup.work.iterdir()]
+    assert "HIDDEN" not in "".join([result.stdout, result.stderr, *stored])
+    setup.configure(mask_secret="another")
+    assert "another config" in setup.run(expect=2).stderr
+
+
 def test_a_failure_shows_the_log_and_a_second_run_finishes(setup):
     (setup.folder / "fail").touch()
     assert "the database \\x1b[2Jhas gone" in setup.run("--retries", "0", expect=1).stderr

@@ -89,9 +89,11 @@ def test_an_edited_schema_under_as_written_is_warned_of(replay):
 
 def test_a_key_that_arrives_late_is_warned_of_with_the_way_out(replay, lake):
     lake.add(schema("t", {"id": "integer"}, keys=[]), [(0, {"id": 1})])
-    assert "delete the singerlake.key-fingerprint" in replay(lambda *_: None).stderr
-    result = replay(lambda _, own: own.pop("singerlake.key-fingerprint"))
-    assert [sent["key_properties"] for sent in messages(result.stdout, "SCHEMA")] == [["id"]]
+    assert 'set keys: {"t":["id"]}' in replay(lambda *_: None).stderr
+    by_setting = replay(lambda *_: None, "--keys", '{"t":["id"]}')
+    by_catalog = replay(lambda _, own: own.pop("singerlake.key-fingerprint"))
+    for result in by_setting, by_catalog:
+        assert [sent["key_properties"] for sent in messages(result.stdout, "SCHEMA")] == [["id"]]
 
 
 @pytest.mark.parametrize("spell", [float, str, lambda number: f"{number}.0", lambda n: f"{n}e0"])

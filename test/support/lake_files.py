@@ -34,12 +34,17 @@ class LakeFolder:
             {"type": "RECORD", "stream": stream, "record": row, "time_extracted": time.isoformat()}
             for time, (_, row) in zip(times, timed_rows, strict=True)
         ]
+        return self.add_text(
+            stream, times, "".join(json.dumps(m) + "\n" for m in messages), sequence
+        )
+
+    def add_text(self, stream, times, text, sequence=None):
+        """Writes one chunk that is named after the earliest and the latest of `times`."""
         suffix = f"-{sequence}" if sequence else ""
         name = f"{stream}-{min(times):%Y%m%dT%H%M%SZ}-{max(times):%Y%m%dT%H%M%SZ}{suffix}.singer.gz"
         path = self.root / "raw" / "tap-test" / stream / name
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(".draft")  # A tap that follows must not see half a file.
-        text = "".join(json.dumps(m) + "\n" for m in messages)
         draft.write_bytes(gzip.compress(text.encode(), 1, mtime=0))
         draft.replace(path)
         return path

@@ -44,6 +44,8 @@ struct Setting {
   bool is_flag = true;
   bool is_secret = false;  // No message quotes its value.
   bool may_be_empty = false;
+  // A later flag replaces an earlier one. That is refused where it could let data out by mistake.
+  bool may_repeat_flag = true;
 
   // "--start-date". A list's flag is repeated, and so is singular: "--stream".
   std::string flag() const;

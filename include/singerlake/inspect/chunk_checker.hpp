@@ -28,12 +28,13 @@ class ChunkChecker : public ChunkVisitor {
         chunk_(chunk),
         loads_(loads),
         validators_(validators),
-        transform_(lake.transform, chunk, {}) {}
+        transform_(lake.transform, chunk, {}),
+        to_own_schema_(lake.transform, chunk, {}) {}
 
   void start_over() override;
   void on_schema(const SchemaMessage& version) override;
   void on_message(const TimedMessage& message) override;
-  bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;
+  void on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;
 
   Findings findings;
   Sightings sightings;
@@ -62,9 +63,9 @@ class ChunkChecker : public ChunkVisitor {
   PlannedLoads& loads_;
   Validators* validators_;
   RecordTransform transform_;
+  RecordTransform to_own_schema_;
   const Stream* first_stream_ = nullptr;
   std::map<const MessageHeader*, Rules> rules_;
-  std::string renamed_;
   std::vector<LoadProblem> problems_;
 };
 

@@ -44,8 +44,8 @@ class ChunkVisitor {
   // Messages arrive in the order of their lines, except that an ACTIVATE_VERSION is delayed until
   // its time and its schema are known.
   virtual void on_message(const TimedMessage& message) = 0;
-  // Returns true to skip the line, or false to fail. The visitor may copy the line out of `reader`.
-  virtual bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) = 0;
+  // The line is skipped unless this throws. The visitor may copy the line out of `reader`.
+  virtual void on_bad_line(const Place& place, const Error& cause, MessageReader& reader) = 0;
 };
 
 struct ChunkFile {

@@ -20,6 +20,7 @@ enum class Notice : std::uint8_t {
   sanitized,
   unknown_type,
   property_held_back,
+  misshapen_for_mask,
   empty_file,
 };
 

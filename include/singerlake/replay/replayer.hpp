@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "singerlake/replay/emit/emitter.hpp"
 #include "singerlake/replay/emit/line_sink.hpp"
@@ -34,11 +36,16 @@ class Replayer {
 
  private:
   bool make_pass();
+  void choose_latest(Snapshot& lake, const Plan& plan, const Resumption& resumption,
+                     LoadRequest& request);
+  void note_bookmarked_streams();
   void finish_pass(Emitter& emitter, bool is_stopped);
 
   const ReplayContext context_;
   State state_;
   std::optional<DrainedStreams> drained_;  // Set once the bookmarks are this run's own.
+  // The streams that have had a bookmark, even one that this run ignores.
+  std::set<std::string> bookmarked_streams_;
   const bool keeps_bad_lines_;
   Metrics metrics_;
   Output output_;
@@ -46,6 +53,7 @@ class Replayer {
   FaultBudget faults_;
   SentSoFar sent_;
   ReplaySummary totals_;
+  bool has_checked_names_ = false;
   bool has_begun_ = false;  // Whether a pass has come as far as its merge.
   bool is_finishing_ = false;
 };

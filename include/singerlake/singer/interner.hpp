@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -11,7 +12,6 @@
 
 #include "singerlake/json/value.hpp"
 #include "singerlake/singer/envelope.hpp"
-#include "singerlake/singer/renames.hpp"
 
 namespace singerlake {
 
@@ -52,21 +52,25 @@ struct MessageHeader {
 // threads.
 class Interner {
  public:
-  // `renames` is applied to each SCHEMA as it is interned, so later stages see only the new names.
+  // Edits a SCHEMA message, and returns whether it may have changed anything.
+  using Edit = std::function<bool(const std::string& stream, Json& message)>;
+
+  // `edit` is applied to each SCHEMA as it is interned, so later stages see only the result.
   // Stream::name stays the name that the lake uses.
-  explicit Interner(Renames renames = {}) : renames_(std::move(renames)) {}
+  explicit Interner(Edit edit = {}) : edit_(std::move(edit)) {}
 
   const Stream& stream(std::string_view name);
   std::set<std::string> stream_names();
   // `line` is a checked SCHEMA. Throws ErrorKind::bad_line if its key_properties are not names.
   const SchemaMessage& schema(std::string_view line, const Envelope& envelope);
+  std::vector<const SchemaMessage*> schemas();
   const MessageHeader& header(const MessageHeader& value);
 
  private:
   using HeaderKey = std::tuple<MessageType, const Stream*, const SchemaMessage*, std::string,
                                const MessageHeader*>;
 
-  const Renames renames_;
+  const Edit edit_;
   std::mutex mutex_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::map<std::string, SchemaMessage, std::less<>> schemas_;

@@ -35,6 +35,7 @@ class Renames {
   // Returns null if the setting has no entry for this stream.
   const StreamRenames* find(std::string_view stream) const;
   std::string output_name(const std::string& stream) const;
+  std::string output_name(std::string_view stream, const std::string& property) const;
 
  private:
   std::map<std::string, StreamRenames, std::less<>> streams_;

@@ -27,6 +27,9 @@ bool Checkpointer::was_opened_before(const SurveyedChunk& chunk, const ChunkCont
 
 void Checkpointer::on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
                              const StreamFolder& folder) {
+  // An empty chunk is not an error. But a failed copy of a full chunk looks the same, so table
+  // versions treat it as lost.
+  if (!contents.faults && !(chunk.is_ranged && contents.streams.empty())) return;
   bool has_sound_lines = false;
   for (const StreamContents& found : contents.streams) {
     has_sound_lines |= found.first.has_value();

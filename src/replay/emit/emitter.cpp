@@ -55,7 +55,8 @@ void Emitter::send_planned_schemas() {
     send_schema(state_of(*version->stream), *version);
 }
 
-void Emitter::start() {
+void Emitter::start(std::shared_ptr<const Deletions> deletions) {
+  deletions_ = std::move(deletions);
   for (const SurveyedChunk* chunk : plan_.faulty_unranged) {
     if (chunk->loaded) report_faults(*chunk, chunk->loaded->contents);
   }
@@ -75,9 +76,6 @@ void Emitter::on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& c
 }
 
 void Emitter::report_faults(const SurveyedChunk& chunk, const ChunkContents& contents) {
-  // An empty chunk is not an error. But a failed copy of a full chunk looks the same, so table
-  // versions treat it as lost.
-  if (!contents.faults && !(chunk.is_ranged && contents.streams.empty())) return;
   if (contents.faults && !checkpointer_.was_opened_before(chunk, contents))
     faults_.spend_on(chunk, *contents.faults);
   checkpointer_.on_faults(chunk, contents, lake_.listing.folders[chunk.chunk->folder_index]);
@@ -289,6 +287,8 @@ bool Emitter::prepare_activation(StreamState& state, const MessageHeader& header
   };
   if (options_.activation == ActivationMode::never) return false;
   if (options_.activation == ActivationMode::automatic && lake_.scope.shard) {
+    // Every shard has left out the rows that this message would delete.
+    if (deletions_ && deletions_->applies_to(*header.stream)) return false;
     throw Error(
         ErrorKind::usage,
         fmt::format(

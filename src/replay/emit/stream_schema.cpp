@@ -70,9 +70,9 @@ void StreamSchema::warn_of_change(const SchemaMessage* previous, const Json& mes
   if (is_merged() && message["key_properties"] != sent_["key_properties"]) {
     warn_once(fmt::format(
         "changes its key from [{}] to [{}], which cannot be merged: a new SCHEMA follows, and the "
-        "target's table keeps the first key. To send one key for all versions, write it in the "
-        "catalog's table-key-properties and delete the singerlake.key-fingerprint beside it",
-        keys_in(sent_), keys_in(message)));
+        "target's table keeps the first key. To send one key for all versions, set keys: {}",
+        keys_in(sent_), keys_in(message),
+        to_string(Json::object({{stream_.name, message["key_properties"]}}))));
   } else if (previous == nullptr) {
     warn_once(
         "changes its schema while the tap is following, so a new SCHEMA follows. Targets built on "
@@ -137,7 +137,12 @@ Json StreamSchema::message_for(const SchemaMessage& version) {
   return message;
 }
 
-Json StreamSchema::reconciled_with(const CatalogStream& listed, const Json& schema) {
+Json StreamSchema::reconciled_with(CatalogStream listed, const Json& schema) {
+  // The catalog may have been discovered without the mask, or with another key.
+  if (const Mask* mask = transform_.mask_of(stream_.name);
+      mask != nullptr && !listed.schema.is_null())
+    listed.schema = masked_schema(listed.schema, *mask);
+  if (transform_.keys.contains(stream_.name)) listed.edited_keys.reset();
   ReconciledSchema reconciled = reconcile(schema, listed);
   warn_of(reconciled.widenings);
   for (const std::string& key : listed.edited_keys.value_or(std::vector<std::string>())) {
@@ -164,8 +169,12 @@ void StreamSchema::warn_of_ignored_edits(const CatalogStream& listed, const Sche
   for (const std::string& edit : ignored_deselections(listed, schema, transform_.keys_of(version)))
     warn_once(edit);
 
+  const bool has_other_key = listed.edited_keys && *listed.edited_keys != version.keys;
+  const bool has_key_setting = transform_.keys.contains(stream_.name);
+  if (has_other_key && has_key_setting)
+    warn_once("is sent with the key from the keys setting, and not with the catalog's");
   if (is_merged()) return;
-  if ((listed.edited_keys && *listed.edited_keys != version.keys) ||
+  if ((has_other_key && !has_key_setting) ||
       (!listed.edited.empty() && reconcile(schema, listed).schema != schema)) {
     warn_once(
         "is sent with the schema and key that were stored, not the catalog's; to have the "

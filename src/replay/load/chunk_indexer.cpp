@@ -9,6 +9,16 @@ void keep_earlier(std::optional<Position>& first, const Position& position) {
   if (!first || position < *first) first = position;
 }
 
+void note_table_version(StreamContents& stream, const MessageHeader* header,
+                        const Position& position) {
+  if (header->type == MessageType::activate_version) {
+    stream.activations.emplace_back(header, position);
+  } else if (Position& first = stream.first_records.try_emplace(header, position).first->second;
+             position < first) {
+    first = position;
+  }
+}
+
 }  // namespace
 
 ChunkIndexer::ChunkIndexer(const ChunkFile& file, const Scope& scope, const Transform& transform,
@@ -17,10 +27,11 @@ ChunkIndexer::ChunkIndexer(const ChunkFile& file, const Scope& scope, const Tran
       trusted_range_(scope.trusted_range(file.chunk)),
       scope_(scope),
       request_(request),
-      sanitizes_(transform.sanitize),
+      settings_(transform),
       tools_(tools),
       transform_(transform, file.chunk, file.stat),
-      filter_(scope, transform, file.chunk, request),
+      row_filter_(scope, file.chunk, request),
+      key_filter_(scope, transform, file.chunk, request),
       encoder_(request.make_encoder ? request.make_encoder() : nullptr) {}
 
 void ChunkIndexer::start_over() {
@@ -59,6 +70,8 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
 
   if (request_.product == LoadRequest::Product::contents)
     stream.last_to_send = std::max(stream.last_to_send.value_or(position), position);
+  if (request_.product == LoadRequest::Product::keys && scope_.drop_deleted)
+    note_table_version(stream, message.header, position);
   stream.has_activation |= message.header->type == MessageType::activate_version;
   add_to_runs(message, time, tracked);
   keep_earlier(contents_.first_to_send, position);
@@ -66,8 +79,8 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
 
 void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked) {
   const MessageHeader* header = message.header;
-  std::string_view line = transform_.apply(message);
-  if (header->type == MessageType::record && !filter_.keeps(message, line, time)) {
+  const std::optional<std::string_view> kept = line_to_send(message, time);
+  if (!kept) {
     // An empty line takes the record's place, so that bookmarks and table versions advance just as
     // they would without the filter.
     if (tracked.placeholder == nullptr || tracked.placeholder->stands_for != header) {
@@ -75,24 +88,38 @@ void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracke
           &tools_.interner.header({.stream = header->stream, .stands_for = header});
     }
     header = tracked.placeholder;
-    line = "";
-  } else if (header->type == MessageType::record) {
-    const auto note = [&](Notice notice, std::string_view detail = {}) {
-      contents_.notices.add(notice, location_, message.line_number, detail);
-    };
-    if (transform_.has_sanitized()) note(Notice::sanitized);
-    if (message.has_non_finite_number && !sanitizes_) note(Notice::non_finite_number);
-    if (!transform_.held_back().empty()) note(Notice::property_held_back, transform_.held_back());
-    if (encoder_) line = encoder_->encode(message, line);
   }
+  const std::string_view line = kept.value_or("");
   contents_.bytes_to_send += line.size() + 1;
   tools_.runs.add(time, *header, message.line_number, line);
 }
 
+// Returns nullopt for a record that is left out.
+std::optional<std::string_view> ChunkIndexer::line_to_send(const TimedMessage& message,
+                                                           Instant time) {
+  std::string_view line = transform_.rename(message);
+  if (message.header->type != MessageType::record) return transform_.edit(message, line);
+  if (!row_filter_.keeps(message, line, time)) return std::nullopt;
+  line = transform_.edit(message, line);
+  if (!key_filter_.keeps(message, line, time)) return std::nullopt;
+  if (request_.product == LoadRequest::Product::keys) return std::nullopt;
+  line = transform_.mask(message, line);
+
+  const auto note = [&](Notice notice, std::string_view detail = {}) {
+    contents_.notices.add(notice, location_, message.line_number, detail);
+  };
+  if (transform_.has_sanitized()) note(Notice::sanitized);
+  if (message.has_non_finite_number && !settings_.sanitize) note(Notice::non_finite_number);
+  if (!transform_.held_back().empty()) note(Notice::property_held_back, transform_.held_back());
+  if (!transform_.misshapen().empty()) note(Notice::misshapen_for_mask, transform_.misshapen());
+  return encoder_ ? encoder_->encode(message, line) : line;
+}
+
 // This applies max_errors to one chunk only. FaultBudget applies it to the total, because only the
 // merging thread knows how many faults the other chunks had.
-bool ChunkIndexer::on_bad_line(const Place& place, const Error& cause, MessageReader& reader) {
-  if (fault_count() == scope_.max_errors) return false;
+void ChunkIndexer::on_bad_line(const Place& place, const Error& found, MessageReader& reader) {
+  if (fault_count() == scope_.max_errors) throw settings_.without_values(found);
+  const Error cause = settings_.without_values(found);
   if (!bad_lines_) {
     bad_lines_ = std::make_shared<Rejects>(tools_.fault_space);
     contents_.faults = {cause.at(place), bad_lines_};
@@ -100,7 +127,6 @@ bool ChunkIndexer::on_bad_line(const Place& place, const Error& cause, MessageRe
   bad_lines_->add(place, cause.what(), [&](ByteSink& sink) {
     if (request_.copies_bad_lines) reader.copy_whole_line_to(sink);
   });
-  return true;
 }
 
 ChunkContents ChunkIndexer::finish(const std::function<Instant()>& fallback_time) && {

@@ -7,7 +7,6 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/replay/load/latest_finder.hpp"
 #include "singerlake/singer/record_template.hpp"
@@ -50,16 +49,13 @@ void KeyFilter::note_key(const TimedMessage& message, Instant time) {
     // A record that lacks its key neither supersedes another nor is superseded.
     if (value.empty() || value == "null") return;
     exact_key_ += separator;
-    if (value.starts_with('"')) {
-      exact_key_.append(1, '"').append(json::unquote(value, scratch_));
-    } else {
-      exact_key_ += to_string(Json::from_checked(value), JsonStyle::by_value);
-    }
+    append_exact_value(exact_key_, value, scratch_);
   }
   LatestFinder::write(*keys_, exact_key_, {time.seconds, time.nanoseconds, 0, message.line_number});
 }
 
 void KeyGuard::check(const SchemaMessage& version) {
+  transform_.refuse_nulled_key(version);
   if (!scope_.latest_only && !scope_.shard) return;
   const std::vector<std::string>& keys = transform_.keys_of(version);
   const std::vector<std::string>& first = *keys_.emplace(version.stream, &keys).first->second;
@@ -70,7 +66,8 @@ void KeyGuard::check(const SchemaMessage& version) {
                   version.stream->name, list_for_people(first), list_for_people(keys),
                   scope_.shard ? "shard" : "latest_only"))
       .with_remedy(
-          "Replay the stream without that setting, or use end_date and start_date to replay the "
+          "Give all versions one key with the keys setting, or use end_date and start_date to "
+          "replay the "
           "times before and after the change separately. `singerlake schemas` shows when the key "
           "changed");
 }

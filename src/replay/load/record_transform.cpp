@@ -46,9 +46,17 @@ RecordTransform::RecordTransform(const Transform& transform, const Chunk& chunk,
                                  const FileStat& stat)
     : transform_(transform) {
   if (transform.add_record_metadata) metadata_.emplace(chunk.path, stat.modified);
+  if (!transform.masks.empty()) masker_ = std::make_unique<Masker>(transform.mask_secret);
 }
 
-std::string_view RecordTransform::apply(const TimedMessage& message) {
+std::string_view RecordTransform::rename(const TimedMessage& message) {
+  const StreamRenames* renames = transform_.renames.find(message.header->stream->name);
+  if (renames == nullptr) return message.line;
+  renames->apply_to_line(message.line, renamed_);
+  return renamed_;
+}
+
+std::string_view RecordTransform::edit(const TimedMessage& message, std::string_view line) {
   const MessageHeader& header = *message.header;
   const bool is_record = header.type == MessageType::record;
   if (is_record && header.schema != version_) {
@@ -58,11 +66,6 @@ std::string_view RecordTransform::apply(const TimedMessage& message) {
     keys_ = &transform_.keys_of(*version_);
   }
 
-  std::string_view line = message.line;
-  if (const StreamRenames* renames = transform_.renames.find(header.stream->name)) {
-    renames->apply_to_line(line, renamed_);
-    line = renamed_;
-  }
   held_back_ = {};
   if (is_record && (metadata_ || !selection_->is_whole)) {
     line =
@@ -75,6 +78,16 @@ std::string_view RecordTransform::apply(const TimedMessage& message) {
                    sanitize(line, sanitized_);
   if (has_sanitized_) line = sanitized_;
   return editor_.normalize(line, message.faults, message.time);
+}
+
+// This comes last, because sanitize can turn another name into the masked one.
+std::string_view RecordTransform::mask(const TimedMessage& message, std::string_view line) {
+  if (!masker_) return line;
+  if (const Stream* stream = message.header->stream; stream != masked_stream_) {
+    masked_stream_ = stream;
+    mask_ = transform_.mask_of(stream->name);
+  }
+  return mask_ != nullptr ? masker_->apply(message.with_template(line), *mask_) : line;
 }
 
 }  // namespace singerlake

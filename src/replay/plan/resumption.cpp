@@ -109,6 +109,8 @@ void Resumption::adopt(const std::string& stream, Bookmark bookmark) {
   // If start_date has moved later, earlier runs may well have sent the data before it. The guard
   // must not treat that data as newly missing.
   if (bookmark.start != window.start) bookmark.versions.start_is_whole = false;
+  // The bookmark holds parts of schemas, and may be older than the mask.
+  if (const Mask* mask = lake_.transform.mask_of(stream)) bookmark.dropped.apply(*mask);
   const Mark after = bookmark.last_sent;
   const ActivationGuard guard(bookmark.versions, !window.starts_after(after.time));
   const Resume& resume =

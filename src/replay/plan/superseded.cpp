@@ -9,7 +9,8 @@
 
 namespace singerlake {
 
-std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& plan) {
+std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& plan,
+                                                  std::vector<ChunkContents>* all_contents) {
   const Resources& resources = lake.context.workers.resources;
   Progress& progress = lake.context.progress;
   const auto is_keyless = [&](const SchemaMessage* version) {
@@ -18,7 +19,9 @@ std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& pl
   std::vector<std::uint32_t> ranks;
   for (std::uint32_t rank = 0; rank < plan.chunks.size(); ++rank) {
     const SurveyedChunk& chunk = *plan.chunks[rank];
-    if (!chunk.schemas.empty() && std::ranges::all_of(chunk.schemas, is_keyless)) continue;
+    if (all_contents == nullptr && !chunk.schemas.empty() &&
+        std::ranges::all_of(chunk.schemas, is_keyless))
+      continue;
     ranks.push_back(rank);
     lake.loader.prefetch(*chunk.chunk, Reading::whole);
   }
@@ -34,6 +37,7 @@ std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& pl
             {reinterpret_cast<const char*>(&spot.line_number), sizeof spot.line_number});
   });
 
+  if (all_contents != nullptr) all_contents->resize(ranks.size());
   std::mutex mutex;
   KeyGuard guard(lake.scope, lake.transform);
   progress.chunks_to_survey += ranks.size();
@@ -45,6 +49,7 @@ std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& pl
         const ChunkContents contents =
             lake.loader.load(*chunk.chunk, chunk.stat, request, worker).contents;
         ++progress.chunks_surveyed;
+        if (all_contents != nullptr) (*all_contents)[index] = contents;
         // The records of a damaged chunk never go out, so they supersede nothing.
         if (contents.faults && !contents.faults->lines) return;
         const std::scoped_lock lock(mutex);

@@ -15,8 +15,8 @@ std::string bare_version(std::string text) {
   return text;
 }
 
-// A target deletes the rows that have a lower version or none. If the versions are not numbers, we
-// assume the worst.
+}  // namespace
+
 bool would_delete(const std::string& activated, const std::string& version) {
   const auto as_integer = [](const std::string& text) {
     const std::string bare = bare_version(text);
@@ -27,8 +27,6 @@ bool would_delete(const std::string& activated, const std::string& version) {
   return high && low ? std::is_lt(json::compare_numbers(*low, *high))
                      : bare_version(activated) != bare_version(version);
 }
-
-}  // namespace
 
 ActivationGuard::ActivationGuard(VersionHistory history, bool continues)
     : history_(std::move(history)), start_is_behind_(continues) {

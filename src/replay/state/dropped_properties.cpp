@@ -54,4 +54,8 @@ void DroppedProperties::add_to(Json& schema) const {
   if (!missing.members().empty()) add_properties(schema, missing);
 }
 
+void DroppedProperties::apply(const Mask& mask) {
+  properties_ = masked_schema(Json::object({{"properties", properties_}}), mask)["properties"];
+}
+
 }  // namespace singerlake

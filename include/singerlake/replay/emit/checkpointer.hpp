@@ -24,7 +24,7 @@ class Checkpointer {
   void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
   // Returns whether an earlier run opened the chunk, and so has already reported its faults.
   bool was_opened_before(const SurveyedChunk& chunk, const ChunkContents& contents);
-  // Marks the table versions that may have lost a record to the chunk's faults.
+  // Marks the table versions that may have lost a record to the chunk's faults, if it has any.
   void on_faults(const SurveyedChunk& chunk, const ChunkContents& contents,
                  const StreamFolder& folder);
 

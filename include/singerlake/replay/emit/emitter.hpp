@@ -51,7 +51,8 @@ class Emitter {
   // Sends the SCHEMA messages that the plan knows of, with no record between them.
   void send_planned_schemas();
   // Reports the faults that the survey found in files whose names give no range.
-  void start();
+  // `deletions` is null unless the workers apply drop_deleted.
+  void start(std::shared_ptr<const Deletions> deletions);
 
   // The merge calls the functions in this group.
   void on_chunk_opened(const SurveyedChunk& chunk, const ChunkContents& contents);
@@ -126,6 +127,7 @@ class Emitter {
   std::vector<std::unique_ptr<StreamState>> by_index_;
   std::map<std::string_view, StreamState*> by_name_;
   std::map<std::string, const Stream*> output_names_;
+  std::shared_ptr<const Deletions> deletions_;
   Notices notices_;
   std::size_t chunks_opened_ = 0;
   bool has_sent_ = false;

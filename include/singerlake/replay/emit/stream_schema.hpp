@@ -62,7 +62,7 @@ class StreamSchema {
  private:
   bool widen_by(const SchemaMessage& version);
   Json message_for(const SchemaMessage& version);
-  Json reconciled_with(const CatalogStream& listed, const Json& schema);
+  Json reconciled_with(CatalogStream listed, const Json& schema);
   void warn_of_ignored_edits(const CatalogStream& listed, const SchemaMessage& version,
                              const Json& schema);
   void warn_of_references(std::initializer_list<const SchemaMessage*> versions);

@@ -7,6 +7,7 @@
 #include "singerlake/replay/load/load_request.hpp"
 #include "singerlake/replay/load/loaded_chunk.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
+#include "singerlake/replay/load/row_filter.hpp"
 #include "singerlake/replay/run/run_builder.hpp"
 
 namespace singerlake {
@@ -27,7 +28,7 @@ class ChunkIndexer : public ChunkVisitor {
   void start_over() override;
   void on_schema(const SchemaMessage& schema) override;
   void on_message(const TimedMessage& message) override;
-  bool on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;
+  void on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;
 
   // The chunk's reader adds its own notices here too.
   Notices& notices() { return contents_.notices; }
@@ -44,6 +45,7 @@ class ChunkIndexer : public ChunkVisitor {
 
   Tracked& track(const Stream& stream);
   void add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked);
+  std::optional<std::string_view> line_to_send(const TimedMessage& message, Instant time);
   void note_neighbours_of_faults(Tracked& tracked, const MessageHeader* next);
   std::uint64_t fault_count() const { return bad_lines_ ? bad_lines_->count() : 0; }
 
@@ -51,10 +53,11 @@ class ChunkIndexer : public ChunkVisitor {
   std::optional<SecondRange> trusted_range_;
   const Scope& scope_;
   const LoadRequest& request_;
-  bool sanitizes_;
+  const Transform& settings_;
   Tools tools_;
   RecordTransform transform_;
-  KeyFilter filter_;
+  RowFilter row_filter_;
+  KeyFilter key_filter_;
   std::unique_ptr<RowEncoder> encoder_;
 
   ChunkContents contents_;

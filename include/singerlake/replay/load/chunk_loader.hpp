@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -24,7 +25,7 @@ class ChunkLoader {
         transform_(transform),
         workers_(workers),
         stop_(std::move(stop)),
-        interner_(transform.renames) {}
+        interner_(std::bind_front(&Transform::edit_schema, &transform)) {}
 
   std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
     return scope_.trusted_range(chunk);

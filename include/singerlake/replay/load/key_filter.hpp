@@ -47,7 +47,8 @@ class KeyGuard {
   // The arguments must outlive the guard.
   KeyGuard(const Scope& scope, const Transform& transform) : scope_(scope), transform_(transform) {}
 
-  // Throws ErrorKind::usage if either setting is on and an earlier version had a different key.
+  // Throws ErrorKind::usage if either setting is on and an earlier version had a different key, or
+  // if a mask would set the key to null.
   void check(const SchemaMessage& version);
 
  private:

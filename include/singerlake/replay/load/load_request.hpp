@@ -4,7 +4,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "singerlake/base/spill_buffer.hpp"
 #include "singerlake/lake/chunk_reader.hpp"
@@ -32,6 +35,22 @@ struct Superseded {
   std::uint64_t peak_disk_size = 0;  // The temporary disk space that the search used.
 };
 
+// What drop_deleted needs to know beyond a record itself.
+struct Deletions {
+  struct Activation {
+    Position position;
+    std::string version;
+  };
+
+  bool applies_to(const Stream& stream) const { return !bookmarked_streams.contains(stream.name); }
+
+  std::set<std::string> bookmarked_streams;  // Their destination needs to hear of deletions.
+  // Each stream's ACTIVATE_VERSION messages in order, without those that a later one outdoes. So of
+  // those after a record, the first is the one that deletes most.
+  std::map<const Stream*, std::vector<Activation>> activations;
+  std::map<const Chunk*, std::size_t> chunk_ranks;
+};
+
 // Says what a worker should produce from a chunk. The worker checks every line in any case.
 struct LoadRequest {
   enum class Product : std::uint8_t {
@@ -49,6 +68,7 @@ struct LoadRequest {
   // alive.
   WhenFull when_full = WhenFull::discard;
   std::shared_ptr<const Superseded> superseded;
+  std::shared_ptr<const Deletions> deletions;
   RowEncoderFactory make_encoder;  // If it is empty, the runs hold RECORD lines.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -24,6 +25,10 @@ struct StreamContents {
   bool has_activation = false;  // Unlike the other members, this covers only the window.
   // The table versions of the messages next to bad lines.
   std::set<std::string> versions_beside_faults;
+
+  // Only Product::keys sets these two, and they cover only the window. No chunk_rank is set.
+  std::map<const MessageHeader*, Position> first_records;  // The earliest with each header.
+  std::vector<std::pair<const MessageHeader*, Position>> activations;
 };
 
 // The faults that were skipped in a chunk, because max_errors may allow them.

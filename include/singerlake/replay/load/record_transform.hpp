@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,21 +29,29 @@ class SourceMetadata {
   std::size_t shared_size_ = 0;  // The size of the text before the line number, which comes last.
 };
 
-// Turns the stored lines of one chunk into output lines. It applies renames, selection, metadata
-// and sanitize, and normalizes the message's type and time for targets. A line that needs no change
-// is not copied.
+// Turns the stored lines of one chunk into output lines. It applies renames, selection, metadata,
+// sanitize and masks, and normalizes the message's type and time for targets. A line that needs no
+// change is not copied.
 class RecordTransform {
  public:
   // `transform` must outlive this.
   RecordTransform(const Transform& transform, const Chunk& chunk, const FileStat& stat);
 
-  // The result is valid until the next call to apply(). Throws ErrorKind::bad_line if renames would
-  // lose a value.
-  std::string_view apply(const TimedMessage& message);
+  // These are the three steps, in their order. Filters need the line as it is between them. Each
+  // result is valid until the same step is called again.
+  // Throws ErrorKind::bad_line if renames would lose a value.
+  std::string_view rename(const TimedMessage& message);
+  std::string_view edit(const TimedMessage& message, std::string_view line);
+  std::string_view mask(const TimedMessage& message, std::string_view line);
+
+  std::string_view apply(const TimedMessage& message) {
+    return mask(message, edit(message, rename(message)));
+  }
   // Returns a property that was dropped from the last line because the catalog lacks it. The result
   // is empty if there was none.
   std::string_view held_back() const { return held_back_; }
   bool has_sanitized() const { return has_sanitized_; }
+  std::string_view misshapen() const { return mask_ != nullptr ? masker_->misshapen() : ""; }
 
  private:
   const Transform& transform_;
@@ -59,6 +68,10 @@ class RecordTransform {
   const SchemaMessage* version_ = nullptr;  // The version that the next two members belong to.
   const Selection* selection_ = &everything_;
   const std::vector<std::string>* keys_ = nullptr;
+
+  std::unique_ptr<Masker> masker_;         // Null if no stream has a mask.
+  const Stream* masked_stream_ = nullptr;  // The stream that mask_ belongs to.
+  const Mask* mask_ = nullptr;
 };
 
 }  // namespace singerlake

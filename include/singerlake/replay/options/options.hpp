@@ -3,20 +3,25 @@
 #include <chrono>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/catalog/catalog.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/replay/options/batch_options.hpp"
+#include "singerlake/replay/options/property_setting.hpp"
 #include "singerlake/replay/options/stream_filter.hpp"
 #include "singerlake/replay/run/run_memory.hpp"
 #include "singerlake/replay/state/shard.hpp"
+#include "singerlake/singer/conditions.hpp"
 #include "singerlake/singer/interner.hpp"
+#include "singerlake/singer/mask.hpp"
 #include "singerlake/singer/renames.hpp"
 
 // The settings of a replay, in four parts. tap-singerlake(1) says what each setting means.
@@ -33,7 +38,9 @@ struct Scope {
   Window window;
   TimeZone time_zone;
   bool trust_file_names = true;
+  std::map<std::string, Conditions> where;  // By stream.
   bool latest_only = false;
+  bool drop_deleted = false;
   std::optional<Shard> shard;
   LateChunks late_chunks = LateChunks::automatic;
   std::optional<std::uint64_t> max_errors = 0;  // nullopt means no limit.
@@ -52,6 +59,9 @@ struct Transform {
   SchemaMode schema_mode = SchemaMode::merged;
   std::shared_ptr<const Catalog> catalog;
   Renames renames;
+  std::map<std::string, std::vector<std::string>> keys;  // By stream.
+  std::map<std::string, Mask> masks;                     // By stream.
+  std::string mask_secret;
   bool sanitize = false;
   bool add_record_metadata = false;
 
@@ -64,12 +74,15 @@ struct Transform {
     return listed != nullptr && listed->is_full_table;
   }
   // Returns the key that records of this schema version are sent with.
-  const std::vector<std::string>& keys_of(const SchemaMessage& version) const {
-    const CatalogStream* listed = catalog_entry(version.stream->name);
-    return schema_mode == SchemaMode::merged && listed != nullptr && listed->edited_keys
-               ? *listed->edited_keys
-               : version.keys;
-  }
+  const std::vector<std::string>& keys_of(const SchemaMessage& version) const;
+  // Returns null if nothing is masked in the stream.
+  const Mask* mask_of(const std::string& stream) const;
+  // Throws ErrorKind::usage if a mask would set a part of the version's key to null.
+  void refuse_nulled_key(const SchemaMessage& version) const;
+  // Applies renames, keys and masks to a stored SCHEMA message, as an Interner::Edit.
+  bool edit_schema(const std::string& stream, Json& message) const;
+  // Returns the cause of a bad line. If there are masks, the result quotes nothing from the line.
+  Error without_values(const Error& cause) const;
 };
 
 // In what form to send the records, and how many.
@@ -96,6 +109,14 @@ struct ReplayOptions {
   Transform transform;
   OutputOptions output;
   Resources resources;
+  // The settings that were given to the three functions below. Their names must exist in the lake.
+  std::vector<PropertySetting> property_settings;
+
+  // Call these after setting `renames`. They translate each property to its new name, because
+  // records are renamed first. So a mask also covers a property that is renamed into a masked one.
+  void use_where(const Json& setting);
+  void use_mask(const Json& setting);
+  void use_keys(const Json& setting);
 
   // A catalog both selects streams and edits their schemas.
   void use_catalog(Catalog catalog) {

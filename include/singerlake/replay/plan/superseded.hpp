@@ -7,6 +7,9 @@
 namespace singerlake {
 
 // Makes the first pass of latest_only, which reads the key of every record in the plan.
-std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& plan);
+// If `all_contents` is not null, it reads the other chunks too, and stores what each holds by its
+// rank.
+std::shared_ptr<const Superseded> find_superseded(Snapshot& lake, const Plan& plan,
+                                                  std::vector<ChunkContents>* all_contents);
 
 }  // namespace singerlake

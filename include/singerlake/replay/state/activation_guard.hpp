@@ -7,6 +7,11 @@
 
 namespace singerlake {
 
+// Returns whether a target deletes a row of `version` when `activated` is activated. It deletes the
+// rows that have a lower version or none. Versions that are not numbers have no order, so each of
+// them counts as deleting all others.
+bool would_delete(const std::string& activated, const std::string& version);
+
 // What a bookmark remembers of a stream's table versions, each as JSON text.
 struct VersionHistory {
   std::string in_force;  // The latest version that was met, or empty if there was none.

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "singerlake/json/value.hpp"
+#include "singerlake/singer/mask.hpp"
 
 namespace singerlake {
 
@@ -31,6 +32,7 @@ class DroppedProperties {
 
   // Adds to `schema` the dropped properties that it lacks.
   void add_to(Json& schema) const;
+  void apply(const Mask& mask);
 
  private:
   Json properties_ = Json::object();
