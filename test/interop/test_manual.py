@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from lake_files import LakeFolder, schema
 from minio_server import MINIO, running_minio
 from programs import BULK, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
 
@@ -81,6 +83,34 @@ def shell(tmp_path, database):
 )
 def test_a_page(shell, page):
     shell(commands_in(ROOT / page))
+
+
+def test_the_recipes(shell, database, tmp_path):
+    shutil.rmtree(tmp_path / "DIR")
+    lake = LakeFolder(tmp_path / "DIR")
+    address = {"type": "object", "properties": {"street": {"type": "string"}}}
+    private = {"email": "a@example.com", "phone": "555", "address": {"street": "High Street"}}
+    customers = schema(
+        "customers", {"id": "integer", "email": "string", "phone": "string", "address": address}
+    )
+    lake.add(customers, [(key, {"id": key, **private}) for key in (42, 43)])
+    orders = schema(
+        "orders",
+        {
+            "id": "integer",
+            "customer_id": "integer",
+            "_sdc_deleted_at": {"type": "string", "format": "date-time"},
+        },
+    )
+    lake.add(orders, [(1, {"id": 1001, "customer_id": 42}), (2, {"id": 1002, "customer_id": 43})])
+    lake.add(orders, [(3, {"id": 1001, "_sdc_deleted_at": "2024-03-01T00:00:00Z"})])
+    lake.add(orders, [(10 * 86_400, {"id": 1003, "customer_id": 42})])
+
+    shell(commands_in(ROOT / "docs/recipes.md"))
+    assert database.query("select id from tuesday.orders") == "1002\n"
+    assert database.query("select id from one_customer.orders order by id") == "1001\n1003\n"
+    masked = "select distinct length(email), phone, address from development.customers"
+    assert database.query(masked) == '64||{"street": null}\n'
 
 
 @pytest.mark.skipif(not MINIO.exists(), reason="installing MinIO needs micromamba")
