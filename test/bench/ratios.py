@@ -1,5 +1,6 @@
 """Our programs against their peers, and against a plain replay."""
 
+import hmac
 import itertools
 import json
 import subprocess
@@ -86,6 +87,28 @@ def half_deselected(shape: Shape, bench: Bench) -> tuple[Command, Command]:
     return selecting, plain
 
 
+def one_key(bench: Bench) -> tuple[Command, Command]:
+    lake = bench.lake(GZIP)
+    plain = bench.checked_replay(lake)
+    first, *others = records_from(plain)
+    key = json.loads(first)["record"]["id"]
+    filtering = bench.replay(lake, "--where", json.dumps({"orders": {"id": key}}))
+    if list(records_from(filtering)) != [first] or not others:
+        sys.exit(f"where gives the wrong records of {lake.root}")
+    return filtering, plain
+
+
+def masked_email(bench: Bench) -> tuple[Command, Command]:
+    lake = bench.lake(GZIP)
+    plain = bench.checked_replay(lake)
+    masking = bench.replay(lake, "--mask", '{"orders": {"email": "hash"}}', "--mask-secret", "s")
+    for clear, masked in zip(records_from(plain), records_from(masking), strict=True):
+        email = json.loads(clear)["record"]["email"].encode()
+        if masked != clear.replace(email, hmac.digest(b"s", email, "sha256").hex().encode()):
+            sys.exit(f"the mask of {lake.root} is wrong")
+    return masking, plain
+
+
 def checked_writing(compression: str, bench: Bench) -> Command:
     lake = Lake(bench.folder / "written")
     target = [str(bench.programs / "target-singerlake"), "--log-level", "warning"]
@@ -145,6 +168,8 @@ ROWS = [
     Row("gzip, 20 chunks in sequence", "tap-singer-jsonl", against_peer_tap, slow=True),
     Row("bzip2, half the properties deselected", PLAIN, partial(half_deselected, BZIP2)),
     Row("gzip, half the properties deselected", PLAIN, partial(half_deselected, GZIP)),
+    Row("gzip, `where` on the key", PLAIN, one_key),
+    Row("gzip, `mask` with a hash of one column", PLAIN, masked_email),
     Row("`verify`, bzip2", PLAIN, partial(verifying, BZIP2)),
     Row("`verify`, gzip", PLAIN, partial(verifying, GZIP)),
     Row("Writing bzip2", "`bzip2 -9`", partial(writing_bzip2, ["bzip2", "-9"]), slow=True),
