@@ -42,7 +42,7 @@ class Follower {
       return store_.poll();
     } catch (const Error&) {
       // The full listing of the pass reports the failure, if it lasts.
-      store_.forget();
+      store_.forget_listing();
       return true;
     }
   }
@@ -53,7 +53,7 @@ class Follower {
     try {
       replayer_.catch_up();
     } catch (const Error& error) {
-      store_.forget();
+      store_.forget_listing();
       if (error.kind() == ErrorKind::no_chunk) {
         has_reached_store_ = true;
         failures_ = 0;

@@ -36,7 +36,7 @@ bool update_files(KnownFiles& files, const KeyRange& range, const KnownFiles& fo
 bool WatchedStore::poll() {
   if (!files_) return true;
   const Watch::Outcome outcome = watch_->update(*files_);
-  if (outcome == Watch::Outcome::needs_listing) forget();
+  if (outcome == Watch::Outcome::needs_listing) forget_listing();
   return outcome != Watch::Outcome::unchanged;
 }
 

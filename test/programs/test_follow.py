@@ -170,6 +170,15 @@ def test_on_s3_an_idle_look_costs_a_request_a_stream_and_a_full_listing_finds_th
         assert not follower.warnings
 
 
+def test_on_s3_a_filter_for_one_stream_delays_no_other(lake, s3):
+    lake.add_ids("events", [1, 2])
+    lake.add_ids("orders", [3])
+    s3.upload(lake.root)
+    where = ["--where", '{"events": {"id": 2}}']
+    with RunningTap("s3://lake", *where, env=os.environ | s3.signed) as follower:
+        assert follower.next_outline() == ["SCHEMA", 2, "SCHEMA", 3]
+
+
 def test_on_s3_it_outlasts_a_failure_but_not_credentials_that_never_worked(lake, s3):
     lake.add_ids("events", [1], keys=[])
     s3.upload(lake.root)

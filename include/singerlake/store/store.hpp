@@ -59,6 +59,9 @@ class Store {
   // because they cannot be listed.
   virtual void list_chosen(FolderChoice& /*choice*/, const Visit& visit) const { list(visit); }
 
+  // Makes the next listing a full one, if the store lists from memory.
+  virtual void forget_listing() const {}
+
   // stat(), prefetch() and open() each take a key that was listed.
   virtual FileStat stat(const std::string& key) const = 0;
   // Tells the store that the file will be opened, so that a remote store can start to fetch it.

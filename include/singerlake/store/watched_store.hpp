@@ -54,8 +54,7 @@ class WatchedStore : public Store {
   // Brings the listing up to date, and returns whether it may have changed. Neither of these two
   // may be called while another thread uses the store.
   bool poll();
-  // Makes the next listing a full one.
-  void forget() { files_.reset(); }
+  void forget_listing() const override { files_.reset(); }
 
   std::string root() const override { return source_.root(); }
   bool is_single_file() const override { return source_.is_single_file(); }

@@ -206,6 +206,7 @@ void check_names(const ReplayContext& context) {
     for (const auto& [stream, entries] : setting.streams)
       check_stream(setting.name, stream, entries, search, context.log);
   }
+  context.store.forget_listing();  // It may lack the streams that no setting names.
 }
 
 }  // namespace singerlake
