@@ -37,7 +37,7 @@ const Description& description_of(Finding finding) {
        "A replay of only that stream may miss the message. Move it to a chunk in that stream's "
        "folder."},
       {"missing_key", "Record without its key",
-       "Fix the record, or choose another key in the catalog."},
+       "Fix the record, or give another key with the keys setting."},
       {"invalid_record", "Record that breaks its schema",
        "Fix the record, or loosen the property's schema in the catalog."},
       {"nul", "NUL in a string", "PostgreSQL cannot store it.", sanitize},
@@ -54,7 +54,7 @@ const Description& description_of(Finding finding) {
        "one."},
       {"key_change", "Key changed",
        "A table can have only one key. Use end_date and start_date to load the times before and "
-       "after the change separately, or set one key for all versions in the catalog."},
+       "after the change separately, or give all versions one key with the keys setting."},
       {"type_replaced", "Type replaced",
        "The merged schema accepts both types, but an existing table will not. Load into a new "
        "table."},
@@ -68,8 +68,8 @@ const Description& description_of(Finding finding) {
       {"invalid_schema", "Schema that targets refuse",
        "Targets built on the Meltano SDK take only JSON Schema 2020-12.", sanitize},
       {"undeclared_key", "Key that the schema does not declare",
-       "The table gets no column for it. In the catalog, declare the property or give another "
-       "key."},
+       "The table gets no column for it. Declare the property in the catalog, or give another key "
+       "with the keys setting."},
       {"too_many_columns", "More than 1,600 columns",
        "PostgreSQL allows no more. Deselect some properties in the catalog."},
       {"table_name", "Stream name that is not a valid table name", "target-postgres fails on it."},
@@ -80,7 +80,7 @@ const Description& description_of(Finding finding) {
        "load the times before and after the change in separate runs, and give both runs one "
        "catalog from --discover."},
       {"unfit_key", "Key that is an object, an array or over 2,692 bytes",
-       "target-postgres cannot index it. Give another key in the catalog."},
+       "target-postgres cannot index it. Give another key with the keys setting."},
       {"unfit_value", "Value that its column cannot hold",
        "target-postgres fails on it. In the catalog, change the property's schema; {} makes a text "
        "column that holds any value."},

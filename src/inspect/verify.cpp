@@ -33,7 +33,6 @@ class TapVerifier {
  public:
   TapVerifier(Snapshot& lake, bool validates_records, Verification& result)
       : lake_(lake),
-
         result_(result),
         history_(lake.scope),
         validators_(validates_records ? lake.context.workers.pool.size() : 0) {}

@@ -67,9 +67,8 @@ void KeyGuard::check(const SchemaMessage& version) {
                   scope_.shard ? "shard" : "latest_only"))
       .with_remedy(
           "Give all versions one key with the keys setting, or use end_date and start_date to "
-          "replay the "
-          "times before and after the change separately. `singerlake schemas` shows when the key "
-          "changed");
+          "replay the times before and after the change separately. `singerlake schemas` shows "
+          "when the key changed");
 }
 
 }  // namespace singerlake
