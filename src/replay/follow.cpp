@@ -2,7 +2,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <string>
 #include <utility>
 
 #include <fmt/format.h>
@@ -64,20 +63,13 @@ class Follower {
       return log_.warn(fmt::format("trying again after a failure: {}", error.what()));
     }
     has_reached_store_ = true;
-    last_fault_.clear();
     if (std::exchange(failures_, 0) > 0) log_.info("the lake can be read again");
     if (const std::uint64_t count = replayer_.record_count() - records_before)
       log_.info(fmt::format("sent {}; waiting for more", counted(count, "record")));
   }
 
-  bool may_pass(const Error& error) {
+  bool may_pass(const Error& error) const {
     if (!replayer_.can_go_on()) return false;
-    if (error.is_about_content()) {
-      // A file looks faulty while it is being copied into the lake.
-      const auto now = std::chrono::steady_clock::now();
-      if (std::exchange(last_fault_, error.what()) != error.what()) fault_found_at_ = now;
-      return now - fault_found_at_ < Seconds(3);
-    }
     // Credentials that have never worked are a mistake in the settings.
     return error.kind() == ErrorKind::io ||
            (error.kind() == ErrorKind::denied && has_reached_store_);
@@ -101,8 +93,6 @@ class Follower {
   Seconds interval_;
   bool has_reached_store_ = false;
   int failures_ = 0;  // Since the last pass that succeeded.
-  std::string last_fault_;
-  std::chrono::steady_clock::time_point fault_found_at_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 """The tap keeps running, and sends each chunk as it arrives."""
 
+import bz2
+import gzip
 import json
 import os
 import shutil
@@ -132,6 +134,35 @@ def test_a_file_that_is_being_copied_in_is_waited_for_but_a_damaged_one_ends_the
         (folder / source.name).write_bytes(source.read_bytes()[:40])
         assert follower.wait(30) == 1
         assert source.name in follower.log.splitlines()[-1]
+
+
+@pytest.mark.parametrize("first_part", [0, 1, 40])
+def test_a_late_file_that_is_being_copied_in_repeats_no_row(lake, tmp_path, first_part):
+    folder = lake.add_ids("events", [5, 6], keys=[]).parent
+    source = LakeFolder(tmp_path / "elsewhere").add_ids("events", [2], keys=[])
+    with RunningTap(lake.root, "--max-errors", "5") as follower:
+        follower.next_pass()
+        (folder / source.name).write_bytes(source.read_bytes()[:first_part])
+        wait_until(lambda: "still being written" in follower.log)
+        lake.add_ids("events", [1], keys=[])
+        shutil.copy(source, folder)
+        assert follower.next_outline() == [1, 2]
+        lake.add_ids("events", [7], keys=[])
+        assert follower.next_outline() == [7]
+
+
+def test_a_copy_may_take_any_time_while_the_file_grows(lake, tmp_path):
+    folder = lake.add_ids("orders", [1]).parent
+    source = LakeFolder(tmp_path / "elsewhere").add_ids("orders", [2])
+    content = bz2.compress(gzip.decompress(source.read_bytes()))
+    with RunningTap(lake.root) as follower:
+        follower.next_pass()
+        with (folder / source.name).with_suffix(".bz2").open("wb", buffering=0) as copy:
+            for start in range(0, 55, 5):
+                copy.write(content[start : start + 5])
+                time.sleep(0.5)
+            copy.write(content[55:])
+        assert follower.next_outline() == [2]
 
 
 def test_a_chunk_is_found_although_its_folder_keeps_the_same_time(lake):

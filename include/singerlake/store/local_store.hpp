@@ -15,6 +15,7 @@ class LocalStore : public Store {
 
   std::string root() const override;
   bool is_single_file() const override { return !single_file_.empty(); }
+  bool shows_unfinished_files() const override { return true; }
   std::string location(std::string_view key) const override;
 
   void list(const Visit& visit) const override;

@@ -49,6 +49,8 @@ class Store {
   virtual std::string root() const = 0;
   // Returns whether the user named a single file. If so, list() visits only that file.
   virtual bool is_single_file() const = 0;
+  // Returns whether a file can be seen before all of it is written.
+  virtual bool shows_unfinished_files() const { return false; }
   // Returns the name of a file for use in messages to the user. An empty key stands for the root.
   virtual std::string location(std::string_view key) const = 0;
 

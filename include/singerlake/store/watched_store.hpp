@@ -58,6 +58,7 @@ class WatchedStore : public Store {
 
   std::string root() const override { return source_.root(); }
   bool is_single_file() const override { return source_.is_single_file(); }
+  bool shows_unfinished_files() const override { return source_.shows_unfinished_files(); }
   std::string location(std::string_view key) const override { return source_.location(key); }
 
   void list(const Visit& visit) const override;

@@ -189,7 +189,7 @@ void check_stream(const std::string& setting, const std::string& stream, const E
 void check_names(const ReplayContext& context) {
   const Scope& scope = context.options.scope;
   ReplayOptions as_stored{
-      .scope = {.tap_id = scope.tap_id, .time_zone = scope.time_zone, .max_errors = std::nullopt}};
+      .scope = {.tap_id = scope.tap_id, .time_zone = scope.time_zone, .max_errors = std::nullopt, .poll_interval = scope.poll_interval}};
   for (const PropertySetting& setting : context.options.property_settings) {
     for (const auto& each : setting.streams) as_stored.scope.streams.patterns.push_back(each.first);
   }
