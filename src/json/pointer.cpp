@@ -39,4 +39,8 @@ std::string_view follow_steps(std::string_view value, std::span<const std::strin
   return value;
 }
 
+bool is_index(std::string_view step) {
+  return is_all_digits(step) && (step == "0" || !step.starts_with('0'));
+}
+
 }  // namespace singerlake::json

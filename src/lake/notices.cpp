@@ -35,7 +35,7 @@ std::string describe(Notice notice, std::uint64_t count) {
              "catalog deselects other properties. To send them, add them to the catalog";
     case Notice::misshapen_for_mask:
       return records +
-             " had a plain value where mask expects an object or an array; it was sent as null, "
+             " had a value of another shape than mask expects; it was sent as null, "
              "because it may hold what the mask hides";
     case Notice::empty_file:
       return counted(count, "chunk") +

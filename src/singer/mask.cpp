@@ -4,6 +4,7 @@
 
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/number.hpp"
+#include "singerlake/json/pointer.hpp"
 #include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/singer/line_editor.hpp"
@@ -23,6 +24,17 @@ std::string plain_spelling(std::string_view number) {
   return text.insert(text.find('.') + 1, -std::stoi(power), '0');
 }
 
+// Sources that come from XML write an array of one object as just that object. An object whose
+// names are numbers is something else, and an index picks one of its members.
+bool may_stand_for_an_array(std::string_view object) {
+  std::string scratch;
+  bool has_members = false;
+  for (json::Parts parts(object); const auto part = parts.next(); has_members = true) {
+    if (is_all_digits(json::unquote(part->quoted_key, scratch))) return false;
+  }
+  return has_members;
+}
+
 }  // namespace
 
 void Mask::add(std::span<const std::string> path, Method wanted) {
@@ -32,6 +44,7 @@ void Mask::add(std::span<const std::string> path, Method wanted) {
   }
   auto part = std::ranges::lower_bound(parts, path.front(), {}, &Mask::name);
   if (part == parts.end() || part->name != path.front()) part = parts.insert(part, {path.front()});
+  part->has_index_step |= path.size() > 1 && json::is_index(path[1]);
   part->add(path.subspan(1), wanted);
 }
 
@@ -41,7 +54,7 @@ const Mask* Mask::find(std::string_view step) const {
 }
 
 bool Mask::has_named_step() const {
-  return !std::ranges::all_of(parts, is_all_digits, &Mask::name);
+  return !std::ranges::all_of(parts, json::is_index, &Mask::name);
 }
 
 bool Mask::nulls_any_part() const {
@@ -93,7 +106,7 @@ void Masker::copy_value(std::string& out, std::string_view value, const Mask& ma
     out += "null";
   } else if (mask.method == Mask::Method::hash) {
     append_hash(out, value);
-  } else if (value.starts_with('{')) {
+  } else if (value.starts_with('{') && !(mask.has_index_step && may_stand_for_an_array(value))) {
     splice_members(out, value, [&](std::string_view key, std::string_view member) {
       const Mask* part = mask.find(key);
       if (part != nullptr) copy_value(out, member, *part);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/pointer.hpp"
 #include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/refs.hpp"
 #include "singerlake/schema/types.hpp"
@@ -70,7 +71,7 @@ void mask_items(Json& items, const Mask& mask) {
   if (mask.has_named_step()) apply_mask(items, mask);
   // One schema describes the items that are masked by their index, and the others too.
   for (const Mask& part : mask.parts) {
-    if (!is_all_digits(part.name)) continue;
+    if (!json::is_index(part.name)) continue;
     Json masked = items = shape_of(items);
     apply_mask(masked, part);
     std::vector<Widening> ignored;
@@ -84,6 +85,9 @@ void apply_mask(Json& schema, const Mask& mask) {
     return;
   }
   if (!schema.is_object()) return;
+  // An object in place of an array becomes null, so any of its properties may hold a hidden value.
+  if (mask.has_index_step && TypeSet(flatten_schema(schema)).admits("object"))
+    schema = schema_of_replacement(schema, Mask::Method::null);
   if (schema.contains("prefixItems") || schema["items"].is_array())
     schema.set("items", Json::object());
   // Masked records may fit several branches that the real values told apart.

@@ -249,6 +249,7 @@ def test_a_likely_mistake_is_warned_of(lake):
         ({"mask": {"t": {"id": "hash"}}}, "needs mask_secret"),
         ({"mask": {"t": {"id": "null"}}}, "it is in the key of stream 't'"),
         ({"mask": {"t": {"id": "md5"}}}, 'must be "hash" or "null"'),
+        ({"mask": {"t": {"/id/*/email": "null"}}}, "has no wildcard"),
         ({"mask": {"t": ["id"]}}, 'mask must look like {"t": {"email"'),
         ({"where": {"id": 1}}, "where must look like"),
         ({"where": {"t": {"/a~b": 1}}}, "not a JSON Pointer"),

@@ -44,6 +44,7 @@ SPELLINGS = [
     '"record":{"address":[{"zip":"HIDDEN"},[{"zip":"HIDDEN"}],"HIDDEN"]}',
     r""""record":{"address":"{\"zip\":\"HIDDEN\"}","tags":"a,HIDDEN"}""",
     '"record":{"tags":["a","HIDDEN"],"tags":{"1":"HIDDEN"}}',
+    '"record":{"tags":{"label":"HIDDEN"}}',
 ]
 
 
@@ -53,10 +54,32 @@ def test_no_spelling_of_a_record_lets_a_value_through(lake, flags, tmp_path, mor
     add_lines(lake, [record_line(members) for members in SPELLINGS for _ in range(50)])
     result = tap(*flags, *more)
     assert len(messages(result.stdout, "RECORD")) == 50 * len(SPELLINGS)
-    assert "100 records had a plain value where mask expects" in result.stderr
+    assert "150 records had a value of another shape than mask expects" in result.stderr
     tap(*flags, *more, "--batch-config", json.dumps({"storage": {"root": str(tmp_path)}}))
     [batch] = tmp_path.glob("*.jsonl.gz")
-    assert "HIDDEN" not in result.stdout + result.stderr + gzip.open(batch, "rt").read()
+    rows = gzip.decompress(batch.read_bytes()).decode()
+    assert "HIDDEN" not in result.stdout + result.stderr + rows
+
+
+@pytest.mark.parametrize(
+    ("pointer", "value", "masked"),
+    [
+        ("/v/0/email", {"email": "HIDDEN"}, None),
+        ("/v/0", {"0": "HIDDEN", "1": "kept"}, {"0": None, "1": "kept"}),
+        ("/v/0", {"1": "kept"}, {"1": "kept"}),
+        ("/v/01", {"01": "HIDDEN", "a": "kept"}, {"01": None, "a": "kept"}),
+        ("/v/01", ["a", "HIDDEN"], [None, None]),
+    ],
+)
+def test_an_index_hides_its_value_in_an_object_too(lake, pointer, value, masked):
+    properties = {"email": {"type": "string", "enum": ["HIDDEN"]}}
+    column = {"type": ["object", "array"], "properties": properties if "email" in value else {}}
+    lake.add(schema("t", {"0": {}, "v": column}, []), [(0, {"v": value})])
+    result = tap("--lake", lake.root, "--mask", json.dumps({"t": {pointer: "null", "0": "null"}}))
+    header, message, _ = messages(result.stdout)
+    assert message["record"] == {"v": masked}
+    Draft202012Validator(header["schema"]).validate(message["record"])
+    assert "HIDDEN" not in result.stdout + result.stderr
 
 
 def test_a_name_that_is_repaired_or_renamed_into_a_masked_one_is_masked(lake, flags):

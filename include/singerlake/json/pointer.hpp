@@ -16,4 +16,7 @@ std::optional<std::vector<std::string>> parse_pointer(std::string_view pointer);
 // none.
 std::string_view follow_steps(std::string_view value, std::span<const std::string> steps);
 
+// Returns whether a step can name an item of an array. "0" and "10" can, but "01" cannot.
+bool is_index(std::string_view step);
+
 }  // namespace singerlake::json

@@ -3,7 +3,8 @@
 // A mask must fail closed, so it does not trust a record to fit its schema. It applies to every
 // member that has the name, however the name is escaped and however often it is repeated. If the
 // way to a nested property leads through an array, it applies to each item. If the way ends early
-// at a string or a number, that value might be the hidden one in another form, and becomes null.
+// at a string or a number, or finds an object in place of an array, that value might be the hidden
+// one in another form, and becomes null.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +34,7 @@ struct Mask {
   std::string name;
   Method method = Method::none;  // If there is one, it replaces the whole value.
   std::vector<Mask> parts;       // Sorted by name.
+  bool has_index_step = false;   // Never true of the root, because a record is not an array.
 };
 
 // Returns a schema that the masked records fit, and that quotes none of the hidden values.
