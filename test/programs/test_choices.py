@@ -95,7 +95,8 @@ def test_any_combination_sends_what_the_model_does(lake, tmp_path, seed):
         config["keys"] = {"t": key}
     if chance.random() < 0.3:
         config["batch_config"] = {"batch_size": 4, "storage": {"root": str(tmp_path)}}
-    new_names = chance.choice([{}, {"email": "customer", "customer": "email", "id": "key"}])
+    renamed = {"email": "customer", "customer": "email", "id": "key", "_sdc_deleted_at": "gone"}
+    new_names = chance.choice([{}, renamed])
     config["renames"] = {"t": {"stream": "u", "properties": new_names}} if new_names else {}
     (tmp_path / "config").write_text(json.dumps(config))
     flags = ["--config", tmp_path / "config"]

@@ -30,7 +30,7 @@ ChunkIndexer::ChunkIndexer(const ChunkFile& file, const Scope& scope, const Tran
       settings_(transform),
       tools_(tools),
       transform_(transform, file.chunk, file.stat),
-      row_filter_(scope, file.chunk, request),
+      row_filter_(scope, transform.renames, file.chunk, request),
       key_filter_(scope, transform, file.chunk, request),
       encoder_(request.make_encoder ? request.make_encoder() : nullptr) {}
 

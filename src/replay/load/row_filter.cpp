@@ -7,8 +7,9 @@
 namespace singerlake {
 
 // latest_only must see every key, because it chooses a key's last record before that is tested.
-RowFilter::RowFilter(const Scope& scope, const Chunk& chunk, const LoadRequest& request)
+RowFilter::RowFilter(const Scope& scope, const Renames& renames, const Chunk& chunk, const LoadRequest& request)
     : scope_(scope),
+      renames_(renames),
       deletions_(request.deletions.get()),
       chunk_rank_(deletions_ != nullptr ? deletions_->chunk_ranks.at(&chunk) : 0),
       keeps_all_(request.product == LoadRequest::Product::keys ||
@@ -27,14 +28,14 @@ void RowFilter::switch_to(const Stream& stream) {
   const auto conditions = scope_.where.find(stream.name);
   conditions_ = conditions != scope_.where.end() ? &conditions->second : nullptr;
   drops_deleted_ = deletions_ != nullptr && deletions_->applies_to(stream);
+  marker_ = renames_.output_name(stream.name, "_sdc_deleted_at");
   activations_ = {};
   if (drops_deleted_ && deletions_->activations.contains(&stream))
     activations_ = deletions_->activations.at(&stream);
 }
 
 bool RowFilter::has_deletion_marker(RecordLine line) {
-  static const std::string marker = "_sdc_deleted_at";
-  find_properties(line, {&marker, 1}, scratch_.values);
+  find_properties(line, {&marker_, 1}, scratch_.values);
   const std::string_view value = scratch_.values.front();
   return !value.empty() && value != "null" && value != R"("")";
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "singerlake/lake/chunk_reader.hpp"
@@ -13,7 +14,7 @@ namespace singerlake {
 class RowFilter {
  public:
   // The arguments must outlive the filter.
-  RowFilter(const Scope& scope, const Chunk& chunk, const LoadRequest& request);
+  RowFilter(const Scope& scope, const Renames& renames, const Chunk& chunk, const LoadRequest& request);
 
   // `line` is the renamed RECORD, with all its properties. `time` is the time that it is sorted by.
   bool keeps(const TimedMessage& message, std::string_view line, Instant time) {
@@ -27,14 +28,16 @@ class RowFilter {
   bool is_deleted_by_activation(const TimedMessage& message, Instant time);
 
   const Scope& scope_;
+  const Renames& renames_;
   const Deletions* deletions_;
   std::size_t chunk_rank_;
   bool keeps_all_;
   Conditions::Scratch scratch_;
 
-  const Stream* stream_ = nullptr;  // The stream that the next three members belong to.
+  const Stream* stream_ = nullptr;  // The stream that the next four members belong to.
   const Conditions* conditions_ = nullptr;
   bool drops_deleted_ = false;
+  std::string marker_;  // The name of _sdc_deleted_at after renames.
   std::span<const Deletions::Activation> activations_;
 
   // Comparing versions is slow, and most records get the same answer as the one before.
