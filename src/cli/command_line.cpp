@@ -35,11 +35,7 @@ Error unknown_argument(const Program& program, const CLI::App& app, const std::s
 }
 
 Json value_of(const Setting& setting, const std::vector<std::string>& texts) {
-  if (texts.size() > 1 && !setting.may_repeat_flag) {
-    throw Error(ErrorKind::usage,
-                setting.flag() + " is given more than once, and only the last would count")
-        .with_remedy("Put all streams and properties in one JSON object");
-  }
+  if (texts.size() > 1 && !setting.may_be_replaced) throw given_twice(setting.flag());
   if (setting.type == SettingType::names) return Json::strings(texts);
   if (setting.type == SettingType::boolean && texts.back().empty()) return Json::boolean(true);
   return setting.from_text(texts.back());

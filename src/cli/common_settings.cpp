@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
@@ -9,16 +10,30 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/worker_pool.hpp"
 #include "singerlake/cli/user_file.hpp"
+#include "singerlake/json/scan.hpp"
 #include "singerlake/s3/options.hpp"
 
 namespace singerlake {
 namespace {
 
-Json settings_in_file(const std::string& path, const std::stop_token& stop) {
+// Parsing keeps only the last of the members that have one name.
+void check_for_repeats(std::string_view config, const SettingsTable& table) {
+  std::set<std::string> names;
+  std::string scratch;
+  for (json::Parts parts(json::skip_space(config)); const auto part = parts.next();) {
+    const auto known = std::ranges::find(table, json::unquote(part->quoted_key, scratch), &Setting::name);
+    if (known == table.end() || known->may_be_replaced) continue;
+    if (!names.insert(known->name).second) throw given_twice(known->name);
+    known->check_for_repeats(part->value);
+  }
+}
+
+Json settings_in_file(const Program& program, const std::string& path, const std::stop_token& stop) {
   Json values;
   read_user_file(path, "config", stop, [&](std::string_view text) {
     values = Json::parse(text);
     if (!values.is_object()) throw Error(ErrorKind::usage, "it must hold one JSON object, {...}");
+    check_for_repeats(text, program.settings);
   });
   return values;
 }
@@ -101,7 +116,7 @@ Settings load_settings(const Invocation& call) {
   std::vector<std::pair<Json, std::string>> sources;
   for (const std::string& path : command_line.all("--config")) {
     sources.emplace_back(
-        path == "ENV" ? settings_in_environment(program) : settings_in_file(path, stop),
+        path == "ENV" ? settings_in_environment(program) : settings_in_file(program, path, stop),
         path == "ENV" ? "the environment" : path);
   }
   sources.emplace_back(command_line.settings, "the command line");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -10,6 +11,7 @@
 #include "singerlake/base/time/duration.hpp"
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/json/check.hpp"
+#include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
 
 namespace singerlake {
@@ -69,7 +71,24 @@ const TypeWords& words_for(SettingType type) {
   return *std::ranges::find(all, type, &TypeWords::type);
 }
 
+void refuse_repeated_names(std::string_view value, int depth, const std::string& setting) {
+  if (depth == 0 || !value.starts_with('{')) return;
+  std::set<std::string> names;
+  std::string scratch;
+  for (json::Parts parts(value); const auto part = parts.next();) {
+    const auto [name, is_new] = names.emplace(json::unquote(part->quoted_key, scratch));
+    if (!is_new) throw given_twice(fmt::format("'{}' in {}", excerpt(*name), setting));
+    refuse_repeated_names(part->value, depth - 1, setting);
+  }
+}
+
 }  // namespace
+
+Error given_twice(std::string_view what) {
+  return Error(ErrorKind::usage,
+               fmt::format("{} is given more than once, and only the last would count", what))
+      .with_remedy("Put all streams and properties in one JSON object, and name each once");
+}
 
 std::string Setting::flag() const {
   std::string result = "--" + name;
@@ -89,7 +108,9 @@ Json Setting::from_text(std::string_view text) const {
   }
   const bool is_json = type == SettingType::count || type == SettingType::duration ||
                        type == SettingType::names || type == SettingType::object;
-  return is_json && !json::check(text).flaw ? Json::from_checked(text) : Json::string(text);
+  if (!is_json || json::check(text).flaw) return Json::string(text);
+  check_for_repeats(text);
+  return Json::from_checked(text);
 }
 
 Json Setting::normalize(const Json& value) const {
@@ -112,6 +133,10 @@ void Setting::check(const Json& value) const {
                           is_secret ? "" : ", but is " + excerpt(to_string(value))));
 }
 
+void Setting::check_for_repeats(std::string_view text) const {
+  if (!may_be_replaced) refuse_repeated_names(json::skip_space(text), 2, name);
+}
+
 void Settings::apply(const Json& values, const std::string& source) {
   for (const auto& [name, given] : values.members()) {
     const auto known = std::ranges::find(table_, name, &Setting::name);
@@ -125,6 +150,8 @@ void Settings::apply(const Json& values, const std::string& source) {
     const Json value = known->normalize(given);
     try {
       if (!value.is_null()) known->check(value);
+      if (!known->may_be_replaced && !values_[name].members().empty() && values_[name] != value)
+        throw given_twice(name);
     } catch (const Error& error) {
       throw error.at({source});
     }

@@ -242,6 +242,16 @@ def test_a_likely_mistake_is_warned_of(lake):
     assert "'/address/zpi', which the newest schema" in log
 
 
+def test_a_condition_on_the_items_of_an_array_needs_an_index(lake):
+    items = {"type": "array", "items": {"type": "object", "properties": {"sku": {}}}}
+    lake.add(schema("t", {"id": "integer", "items": items}), [(1, {"id": 1, "items": [{"sku": 7}]})])
+    result = tap("--lake", lake.root, "--where", '{"t": {"/items/0/sku": 7}}')
+    assert ids(result.stdout) == [1]
+    assert "WARNING" not in result.stderr
+    result = tap("--lake", lake.root, "--where", '{"t": {"/items/sku": 7}}')
+    assert "does not search an array" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -266,15 +276,37 @@ def test_a_setting_that_cannot_work_is_refused(lake, tmp_path, settings, cause):
     assert cause in result.stderr
 
 
-def test_empty_settings_change_nothing_and_a_second_flag_is_refused(lake, tmp_path):
+def test_empty_settings_change_nothing(lake, tmp_path):
     lake.add_ids("t", [1])
     empty = {name: {} for name in ["stream_maps", "where", "mask", "keys"]}
     (tmp_path / "config").write_text(json.dumps(empty))
     result = tap("--lake", lake.root, "--config", tmp_path / "config")
     assert result.stdout == tap("--lake", lake.root).stdout
     assert "WARNING" not in result.stderr
-    twice = tap("--lake", lake.root, "--mask", "{}", "--mask", "{}", expect=2)
-    assert "more than once" in twice.stderr
+
+
+@pytest.mark.parametrize("setting", ["mask", "where"])
+def test_no_later_value_drops_an_earlier_one(lake, tmp_path, setting):
+    lake.add(schema("t", {"a": {}, "b": {}}, []), [(0, {})])
+    first, second = '{"t": {"a": null}}', '{"t": {"b": null}}'
+    repeats = ['{"t": {"a": null}, "t": {"b": null}}', ' {"t": {"a": null, "\\u0061": null}}']
+
+    def config(*values):
+        path = tmp_path / f"config-{len(list(tmp_path.iterdir()))}"
+        path.write_text(" {" + ", ".join(f'"{setting}": {value}' for value in values) + "}")
+        return ["--config", path]
+
+    for flags in [
+        [f"--{setting}", first, f"--{setting}", second],
+        [*config(first), f"--{setting}", second],
+        config(first) + config("null"),
+        config(first, second),
+        *([f"--{setting}", text] for text in repeats),
+        *(config(text) for text in repeats),
+        *(config(json.dumps(text)) for text in repeats),
+    ]:
+        assert "more than once" in tap("--lake", lake.root, *flags, expect=2).stderr
+    tap("--lake", lake.root, *config("{}"), *config(first), f"--{setting}", first)
 
 
 def test_keys_holds_for_every_version_mode_and_command(lake, tmp_path):

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "singerlake/base/assert.hpp"
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/time/time_zone.hpp"
@@ -44,8 +45,9 @@ struct Setting {
   bool is_flag = true;
   bool is_secret = false;  // No message quotes its value.
   bool may_be_empty = false;
-  // A later flag replaces an earlier one. That is refused where it could let data out by mistake.
-  bool may_repeat_flag = true;
+  // A later flag, source or member replaces an earlier one. That is refused where it could let data
+  // out by mistake.
+  bool may_be_replaced = true;
 
   // "--start-date". A list's flag is repeated, and so is singular: "--stream".
   std::string flag() const;
@@ -59,7 +61,13 @@ struct Setting {
   Json normalize(const Json& value) const;
   // Throws ErrorKind::usage, naming the setting and what it takes.
   void check(const Json& value) const;
+  // Throws ErrorKind::usage if parsing `text`, which is checked JSON, would lose a stream or a
+  // property that may not be replaced.
+  void check_for_repeats(std::string_view text) const;
 };
+
+// The error for a second value of something that may not be replaced.
+Error given_twice(std::string_view what);
 
 using SettingsTable = std::vector<Setting>;
 

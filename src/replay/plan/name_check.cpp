@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/pointer.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/refs.hpp"
@@ -114,11 +115,22 @@ std::optional<Json> schema_at(const Json& schema, std::span<const std::string> p
   if (const Json* property = flat["properties"].find(path.front()))
     return schema_at(*property, path.subspan(1));
   if (flat.contains("items"))
-    return schema_at(flat["items"], path.subspan(is_all_digits(path.front()) ? 1 : 0));
+    return schema_at(flat["items"], path.subspan(json::is_index(path.front()) ? 1 : 0));
   const TypeSet types(flat);
   const bool is_open =
       flat["properties"].members().empty() && (types.admits("object") || types.admits("array"));
   return is_open ? std::optional(Json::object()) : std::nullopt;
+}
+
+// Returns whether the path meets an array at a step that is not an index.
+bool lacks_an_index(const Json& schema, std::span<const std::string> path) {
+  for (std::size_t size = 0; size < path.size(); ++size) {
+    const auto parent = schema_at(schema, path.first(size));
+    if (parent && !TypeSet(*parent).admits("object") && TypeSet(*parent).admits("array") &&
+        !json::is_index(path[size]))
+      return true;
+  }
+  return false;
 }
 
 bool may_equal(const Json& schema, const Json& value) {
@@ -146,6 +158,11 @@ void warn_of_likely_mistakes(const std::string& setting, const std::string& stre
                     setting, entry.name, stream));
   }
   if (setting != "where") return;
+  if (lacks_an_index(versions.front(), std::span(entry.path).subspan(1))) {
+    return log.warn(fmt::format(
+        "where names '{}' of stream '{}', but does not search an array; name one item, as in "
+        "/items/0/sku", entry.name, stream));
+  }
   for (const Json& value :
        entry.value.is_array() ? std::span(entry.value.items()) : std::span(&entry.value, 1)) {
     if (std::ranges::any_of(schemas, [&](const Json& schema) { return may_equal(schema, value); }))
