@@ -59,7 +59,10 @@ def shell(tmp_path, database):
 
     def run_all(blocks, **variables):
         lines = [
-            line for block in blocks for line in block.splitlines() if not NOT_HERE.search(line)
+            line
+            for block in blocks
+            for line in block.replace("&&\n", "&&").splitlines()
+            if not NOT_HERE.search(line)
         ]
         script = re.sub(r"/data/lake|\bOLD\b", "DIR", "\n".join(lines)).replace("my-bucket", "lake")
         assert "singerlake" in script
