@@ -162,7 +162,7 @@ std::string path_part_for(std::string_view name) {
     });
   };
   std::string part = encoded(name, "-_.");
-  if (is_hidden(name)) part.replace(0, 1, encoded(name.substr(0, 1), ""));
+  if (is_hidden(name) && !part.starts_with('%')) part.replace(0, 1, encoded(name.substr(0, 1), ""));
   // Windows shares drop a trailing dot.
   if (part.ends_with('.')) part.replace(part.size() - 1, 1, "%2E");
   // Of a file name's 255 bytes, this leaves enough for range, sequence and extension.

@@ -139,6 +139,7 @@ TEST_CASE("no name leaves its folder, hides or collides, and each can be selecte
                       "a%2Fb",
                       "a b!:?*",
                       "lost+found",
+                      "$RECYCLE.BIN",
                       "raw",
                       "2023",
                       "x.",
