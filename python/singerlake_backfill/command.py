@@ -3,14 +3,13 @@
 import argparse
 import sys
 from contextlib import redirect_stderr, suppress
-from pathlib import Path
 
 from singerlake_backfill import exact_json
 from singerlake_backfill.console import BackgroundStderr, tell, write_all
 from singerlake_backfill.errors import BackfillError
-from singerlake_backfill.exact_json import JsonObject
 from singerlake_backfill.job import Job
 from singerlake_backfill.signals import StopSignal
+from singerlake_backfill.tap_config import read_config
 
 SECONDS_TO_FLUSH_AFTER_A_SIGNAL = 2
 
@@ -48,17 +47,3 @@ def run_backfill(arguments: argparse.Namespace, stop: StopSignal) -> str:
         connect(arguments.scheduler, arguments.workers) as cluster,
     ):
         return backfill(job, cluster, arguments.workers, arguments.retries, stop)
-
-
-def read_config(paths: list[Path]) -> JsonObject:
-    config: JsonObject = {}
-    for path in paths:
-        config |= exact_json.loads(exact_json.read_object_text(path))
-    for name in "limit", "shard":
-        if config.get(name) is not None:
-            raise BackfillError(
-                f"a backfill loads every record in its window, so take {name} out of the config", 2
-            )
-    if str(config.get("follow")).lower() == "true":
-        raise BackfillError("a backfill must come to an end, so take follow out of the config", 2)
-    return config

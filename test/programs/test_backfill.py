@@ -144,6 +144,15 @@ def test_a_wrong_setting_exits_2(setup, lake):
     assert "latest_only cannot be used" in setup.run(expect=2).stderr
 
 
+@pytest.mark.parametrize("mask", ["{}", '{"orders": {"id": "hash"}, "orders": {}}'])
+def test_no_later_mask_drops_an_earlier_one(setup, mask):
+    if mask == "{}":
+        setup.configure(mask={"orders": {"id": "hash"}}, mask_secret="secret")
+    later = setup.folder / "later.json"
+    later.write_text(f'{{"mask": {mask}}}')
+    assert "more than once" in setup.run("--config", later, expect=2).stderr
+
+
 def test_a_work_folder_of_format_1_is_resumed(tmp_path):
     shutil.copytree(ROOT / "fixtures/backfill-1", tmp_path, dirs_exist_ok=True)
     shutil.copy(ROOT / "test/support/slow_target.py", tmp_path)
