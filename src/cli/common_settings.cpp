@@ -21,14 +21,16 @@ void check_for_repeats(std::string_view config, const SettingsTable& table) {
   std::set<std::string> names;
   std::string scratch;
   for (json::Parts parts(json::skip_space(config)); const auto part = parts.next();) {
-    const auto known = std::ranges::find(table, json::unquote(part->quoted_key, scratch), &Setting::name);
+    const auto known =
+        std::ranges::find(table, json::unquote(part->quoted_key, scratch), &Setting::name);
     if (known == table.end() || known->may_be_replaced) continue;
     if (!names.insert(known->name).second) throw given_twice(known->name);
     known->check_for_repeats(part->value);
   }
 }
 
-Json settings_in_file(const Program& program, const std::string& path, const std::stop_token& stop) {
+Json settings_in_file(const Program& program, const std::string& path,
+                      const std::stop_token& stop) {
   Json values;
   read_user_file(path, "config", stop, [&](std::string_view text) {
     values = Json::parse(text);

@@ -244,7 +244,9 @@ def test_a_likely_mistake_is_warned_of(lake):
 
 def test_a_condition_on_the_items_of_an_array_needs_an_index(lake):
     items = {"type": "array", "items": {"type": "object", "properties": {"sku": {}}}}
-    lake.add(schema("t", {"id": "integer", "items": items}), [(1, {"id": 1, "items": [{"sku": 7}]})])
+    lake.add(
+        schema("t", {"id": "integer", "items": items}), [(1, {"id": 1, "items": [{"sku": 7}]})]
+    )
     result = tap("--lake", lake.root, "--where", '{"t": {"/items/0/sku": 7}}')
     assert ids(result.stdout) == [1]
     assert "WARNING" not in result.stderr

@@ -7,7 +7,8 @@
 namespace singerlake {
 
 // latest_only must see every key, because it chooses a key's last record before that is tested.
-RowFilter::RowFilter(const Scope& scope, const Renames& renames, const Chunk& chunk, const LoadRequest& request)
+RowFilter::RowFilter(const Scope& scope, const Renames& renames, const Chunk& chunk,
+                     const LoadRequest& request)
     : scope_(scope),
       renames_(renames),
       deletions_(request.deletions.get()),

@@ -62,9 +62,12 @@ PropertySetting PropertySetting::mask(const Json& given) {
       }
       entry.value = Json::string(method);
       if (std::ranges::count(std::span(entry.path).subspan(1), "*") == 0) continue;
-      throw Error(ErrorKind::usage,
-                  fmt::format("mask names '{}', but a JSON Pointer has no wildcard", excerpt(entry.name)))
-          .with_remedy("Leave the step out, as in /contacts/email, which covers every item of an array. Or mask the whole of the enclosing property");
+      throw Error(
+          ErrorKind::usage,
+          fmt::format("mask names '{}', but a JSON Pointer has no wildcard", excerpt(entry.name)))
+          .with_remedy(
+              "Leave the step out, as in /contacts/email, which covers every item of an array. Or "
+              "mask the whole of the enclosing property");
     }
   }
   return setting;

@@ -161,7 +161,8 @@ void warn_of_likely_mistakes(const std::string& setting, const std::string& stre
   if (lacks_an_index(versions.front(), std::span(entry.path).subspan(1))) {
     return log.warn(fmt::format(
         "where names '{}' of stream '{}', but does not search an array; name one item, as in "
-        "/items/0/sku", entry.name, stream));
+        "/items/0/sku",
+        entry.name, stream));
   }
   for (const Json& value :
        entry.value.is_array() ? std::span(entry.value.items()) : std::span(&entry.value, 1)) {
@@ -205,8 +206,10 @@ void check_stream(const std::string& setting, const std::string& stream, const E
 
 void check_names(const ReplayContext& context) {
   const Scope& scope = context.options.scope;
-  ReplayOptions as_stored{
-      .scope = {.tap_id = scope.tap_id, .time_zone = scope.time_zone, .max_errors = std::nullopt, .poll_interval = scope.poll_interval}};
+  ReplayOptions as_stored{.scope = {.tap_id = scope.tap_id,
+                                    .time_zone = scope.time_zone,
+                                    .max_errors = std::nullopt,
+                                    .poll_interval = scope.poll_interval}};
   for (const PropertySetting& setting : context.options.property_settings) {
     for (const auto& each : setting.streams) as_stored.scope.streams.patterns.push_back(each.first);
   }

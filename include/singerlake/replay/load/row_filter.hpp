@@ -14,7 +14,8 @@ namespace singerlake {
 class RowFilter {
  public:
   // The arguments must outlive the filter.
-  RowFilter(const Scope& scope, const Renames& renames, const Chunk& chunk, const LoadRequest& request);
+  RowFilter(const Scope& scope, const Renames& renames, const Chunk& chunk,
+            const LoadRequest& request);
 
   // `line` is the renamed RECORD, with all its properties. `time` is the time that it is sorted by.
   bool keeps(const TimedMessage& message, std::string_view line, Instant time) {
