@@ -19,7 +19,7 @@ std::string plain_spelling(std::string_view number) {
   json::append_canonical_number(text, number);
   const std::size_t mark = text.find('e');
   const std::string power = mark == std::string::npos ? "" : text.substr(mark + 1);
-  if (power != "0" && !(power.starts_with('-') && power.size() <= 3)) return text;
+  if (power != "0" && (!power.starts_with('-') || power.size() > 3)) return text;
   text.resize(mark);
   return text.insert(text.find('.') + 1, -std::stoi(power), '0');
 }

@@ -110,7 +110,7 @@ class SchemaSearch {
 
 // Returns the schema of a nested value, or nullopt if its parent declares only other properties.
 std::optional<Json> schema_at(const Json& schema, std::span<const std::string> path) {
-  const Json flat = flatten_schema(schema);
+  Json flat = flatten_schema(schema);
   if (path.empty()) return flat;
   if (const Json* property = flat["properties"].find(path.front()))
     return schema_at(*property, path.subspan(1));
