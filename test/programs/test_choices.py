@@ -104,7 +104,8 @@ def test_any_combination_sends_what_the_model_does(lake, tmp_path, seed):
     deselected = chance.choice([None, None, "address", "_sdc_deleted_at"])
     if deselected:
         catalog = json.loads(tap(*flags, "--discover").stdout)
-        choice = {"breadcrumb": ["properties", deselected], "metadata": {"selected": False}}
+        breadcrumb = ["properties", new_names.get(deselected, deselected)]
+        choice = {"breadcrumb": breadcrumb, "metadata": {"selected": False}}
         catalog["streams"][0]["metadata"].append(choice)
         (tmp_path / "catalog").write_text(json.dumps(catalog))
         flags += ["--catalog", tmp_path / "catalog"]
