@@ -19,10 +19,10 @@ void Conditions::add(const PropertyPath& path, const Json& wanted) {
   conditions_.push_back(std::move(condition));
 }
 
-bool Conditions::all_hold_for(RecordLine line, Scratch& scratch) const {
-  find_properties(line, properties_, scratch.values);
+bool Conditions::all_hold_for(std::span<const std::string_view> values, Scratch& scratch) const {
+  ASSERT(values.size() == conditions_.size());
   for (std::size_t i = 0; i < conditions_.size(); ++i) {
-    const std::string_view value = json::follow_steps(scratch.values[i], conditions_[i].nested);
+    const std::string_view value = json::follow_steps(values[i], conditions_[i].nested);
     scratch.exact.clear();
     append_exact_value(scratch.exact, value.empty() ? "null" : value, scratch.unquoted);
     if (!conditions_[i].exact_values.contains(scratch.exact)) return false;

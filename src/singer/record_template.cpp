@@ -88,23 +88,38 @@ std::string_view record_in(RecordLine line) {
   return line.fitted != nullptr ? line.fitted->record() : json::find_member(line.text, "record");
 }
 
-void find_properties(RecordLine line, std::span<const std::string> names,
-                     std::vector<std::string_view>& values) {
-  values.assign(names.size(), {});
-  const auto offer = [&](std::string_view name, std::string_view value) {
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i] == name) values[i] = value;
-    }
-  };
+void PropertyFinder::look_for(std::span<const std::string> names) {
+  names_ = names;
+  values_.resize(names.size());
+  planned_for_.reset();
+}
+
+std::span<const std::string_view> PropertyFinder::find_in(RecordLine line) {
+  std::ranges::fill(values_, std::string_view());
   if (line.fitted != nullptr) {
-    const auto present = line.fitted->names();
-    for (std::size_t i = 0; i < present.size(); ++i) offer(present[i], line.fitted->value(i));
-    return;
+    find_by_template(*line.fitted);
+    return values_;
   }
   std::string scratch;
   for (json::Parts parts(record_in(line)); const auto part = parts.next();) {
-    offer(json::unquote(part->quoted_key, scratch), part->value);
+    const std::string_view name = json::unquote(part->quoted_key, scratch);
+    for (std::size_t ours = 0; ours < names_.size(); ++ours) {
+      if (names_[ours] == name) values_[ours] = part->value;
+    }
   }
+  return values_;
+}
+
+void PropertyFinder::find_by_template(const RecordTemplate& fitted) {
+  if (std::exchange(planned_for_, fitted.edition()) != fitted.edition()) {
+    plan_.clear();
+    for (std::size_t theirs = 0; theirs < fitted.names().size(); ++theirs) {
+      for (std::size_t ours = 0; ours < names_.size(); ++ours) {
+        if (names_[ours] == fitted.names()[theirs]) plan_.emplace_back(ours, theirs);
+      }
+    }
+  }
+  for (const auto& [ours, theirs] : plan_) values_[ours] = fitted.value(theirs);
 }
 
 bool has_values_for(RecordLine line, std::span<const std::string> names) {

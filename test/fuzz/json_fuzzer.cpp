@@ -67,8 +67,9 @@ void check_mends(const std::string& line, Json expected) {
   require(!json::check(mended).flaw);
 
   const std::vector<std::string> keys{"a"};
-  std::vector<std::string_view> values;
-  find_properties({line}, keys, values);
+  PropertyFinder finder;
+  finder.look_for(keys);
+  const auto values = finder.find_in({line});
   Json& record = *expected.find("record");
   require(values[0].empty() ? !record.contains("a") : Json::parse(values[0]) == record["a"]);
   has_values_for({line}, keys);

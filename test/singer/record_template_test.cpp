@@ -37,18 +37,26 @@ std::string filled(std::string pattern, Chance& chance) {
   return pattern;
 }
 
-std::string all_that_is_read(const Envelope& envelope, RecordLine line, Projector& projector) {
+// These cache what they learn from a template, so each side of a comparison has its own.
+struct Readers {
+  Readers() { finder.look_for(keys); }
+  static inline const Strings keys{"id", "k"};
+  PropertyFinder finder;
+  Projector projector;
+};
+
+std::string all_that_is_read(const Envelope& envelope, RecordLine line, Readers& readers) {
   static const Catalog catalog(Json::parse(R"({"streams":[{"stream":"s","metadata":[
       {"breadcrumb":["properties","id"],"metadata":{"selected":true}},
       {"breadcrumb":["properties","a"],"metadata":{"selected":false}},
       {"breadcrumb":["properties","b","properties","x"],"metadata":{"selected":false}},
       {"breadcrumb":["properties","b","properties","y"],"metadata":{"selected":true}},
       {"breadcrumb":["properties","b","items","properties","x"],"metadata":{"selected":false}}]}]})"));
-  static const Strings keys{"id", "k"};
   static const AddedMembers added{{"n"}, R"("n":1)"};
 
-  std::vector<std::string_view> values;
-  find_properties(line, keys, values);
+  const Strings& keys = Readers::keys;
+  auto& [finder, projector] = readers;
+  const auto values = finder.find_in(line);
   const std::string shaped(
       projector.project(line, catalog.streams().front().selection, keys, added));
   return fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", envelope.stream, envelope.has_time_member,
@@ -73,8 +81,8 @@ TEST_CASE("what fits a template is read and projected just as it is without one"
   Chance chance(1);
   RecordTemplate fitted;
   LenientParser lenient;
-  Projector with;
-  Projector without;
+  Readers with;
+  Readers without;
   int mangled_fits = 0;
   for (int round = 0; round < 100; ++round) {
     const std::string& pattern = patterns[chance.below(patterns.size())];

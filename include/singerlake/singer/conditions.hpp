@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -7,7 +8,6 @@
 
 #include "singerlake/catalog/catalog.hpp"
 #include "singerlake/json/value.hpp"
-#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
@@ -16,7 +16,6 @@ class Conditions {
  public:
   // Each thread needs one of these.
   struct Scratch {
-    std::vector<std::string_view> values;
     std::string exact;
     std::string unquoted;
   };
@@ -24,7 +23,10 @@ class Conditions {
   // `wanted` is a value, or a list of values of which any will do. Values compare as keys do, and a
   // missing property counts as null.
   void add(const PropertyPath& path, const Json& wanted);
-  bool all_hold_for(RecordLine line, Scratch& scratch) const;
+  // Returns the top-level properties that the conditions are about.
+  std::span<const std::string> properties() const { return properties_; }
+  // `values` holds a record's JSON text for each of properties(), or nothing where it is absent.
+  bool all_hold_for(std::span<const std::string_view> values, Scratch& scratch) const;
 
  private:
   struct Condition {

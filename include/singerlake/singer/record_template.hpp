@@ -23,6 +23,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "singerlake/json/template.hpp"
@@ -85,18 +86,30 @@ struct RecordLine {
   const RecordTemplate* fitted = nullptr;
 };
 
-// Returns the JSON text of the line's record. Here and in find_properties(), the last member wins
-// if a name is repeated, as it does in targets.
-
+// Returns the JSON text of the line's record. Here and in PropertyFinder, the last member wins if a
+// name is repeated, as it does in targets.
 std::string_view record_in(RecordLine line);
 
-// Sets `values` to the JSON text of each named top-level property. The view is empty for a property
-// that is absent.
-void find_properties(RecordLine line, std::span<const std::string> names,
-                     std::vector<std::string_view>& values);
+// Looks up the same top-level properties in one record after another. All the records must come
+// from one parser.
+class PropertyFinder {
+ public:
+  // The names must stay unchanged until the next call.
+  void look_for(std::span<const std::string> names);
+  // Returns the JSON text of each property. The view is empty for a property that is absent.
+  std::span<const std::string_view> find_in(RecordLine line);
+
+ private:
+  void find_by_template(const RecordTemplate& fitted);
+
+  std::span<const std::string> names_;
+  std::vector<std::string_view> values_;
+  std::optional<std::uint64_t> planned_for_;               // The template's edition.
+  std::vector<std::pair<std::size_t, std::size_t>> plan_;  // Our index, and the template's.
+};
 
 // Returns whether all the named properties are present and not null. This is faster than
-// find_properties(), because it stops at the first occurrence of each name.
+// PropertyFinder, because it stops at the first occurrence of each name.
 bool has_values_for(RecordLine line, std::span<const std::string> names);
 
 }  // namespace singerlake

@@ -9,7 +9,6 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/replay/load/latest_finder.hpp"
-#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
@@ -34,18 +33,20 @@ bool KeyFilter::keeps_by_key(const TimedMessage& message, std::string_view line,
   if (std::exchange(version_, message.header->schema) != message.header->schema) {
     key_names_ = transform_.keys_of(*version_);
     std::ranges::sort(key_names_);
+    key_finder_.look_for(key_names_);
   }
   if (key_names_.empty()) return holds_keyless_;
-  find_properties(message.with_template(line), key_names_, key_values_);
-  if (shard_ && !shard_->holds_key(key_values_)) return false;
-  if (keys_ != nullptr) note_key(message, time);
+  const std::span<const std::string_view> key = key_finder_.find_in(message.with_template(line));
+  if (shard_ && !shard_->holds_key(key)) return false;
+  if (keys_ != nullptr) note_key(key, message, time);
   return true;
 }
 
-void KeyFilter::note_key(const TimedMessage& message, Instant time) {
+void KeyFilter::note_key(std::span<const std::string_view> key, const TimedMessage& message,
+                         Instant time) {
   constexpr char separator = '\xFF';  // This byte never occurs in UTF-8.
   exact_key_ = std::to_string(message.header->stream->index);
-  for (const std::string_view value : key_values_) {
+  for (const std::string_view value : key) {
     // A record that lacks its key neither supersedes another nor is superseded.
     if (value.empty() || value == "null") return;
     exact_key_ += separator;

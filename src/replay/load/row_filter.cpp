@@ -19,7 +19,8 @@ RowFilter::RowFilter(const Scope& scope, const Renames& renames, const Chunk& ch
 bool RowFilter::test(const TimedMessage& message, std::string_view line, Instant time) {
   if (message.header->stream != stream_) switch_to(*message.header->stream);
   const RecordLine record = message.with_template(line);
-  if (conditions_ != nullptr && !conditions_->all_hold_for(record, scratch_)) return false;
+  if (conditions_ != nullptr && !conditions_->all_hold_for(tested_.find_in(record), scratch_))
+    return false;
   return !drops_deleted_ ||
          !(is_deleted_by_activation(message, time) || has_deletion_marker(record));
 }
@@ -28,16 +29,17 @@ void RowFilter::switch_to(const Stream& stream) {
   stream_ = &stream;
   const auto conditions = scope_.where.find(stream.name);
   conditions_ = conditions != scope_.where.end() ? &conditions->second : nullptr;
+  if (conditions_ != nullptr) tested_.look_for(conditions_->properties());
   drops_deleted_ = deletions_ != nullptr && deletions_->applies_to(stream);
-  marker_ = renames_.output_name(stream.name, "_sdc_deleted_at");
+  marker_name_ = renames_.output_name(stream.name, "_sdc_deleted_at");
+  marker_.look_for({&marker_name_, 1});
   activations_ = {};
   if (drops_deleted_ && deletions_->activations.contains(&stream))
     activations_ = deletions_->activations.at(&stream);
 }
 
 bool RowFilter::has_deletion_marker(RecordLine line) {
-  find_properties(line, {&marker_, 1}, scratch_.values);
-  const std::string_view value = scratch_.values.front();
+  const std::string_view value = marker_.find_in(line).front();
   return !value.empty() && value != "null" && value != R"("")";
 }
 

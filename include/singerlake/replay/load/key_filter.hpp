@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "singerlake/lake/chunk_reader.hpp"
 #include "singerlake/replay/load/load_request.hpp"
 #include "singerlake/replay/options/options.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
@@ -26,7 +28,7 @@ class KeyFilter {
 
  private:
   bool keeps_by_key(const TimedMessage& message, std::string_view line, Instant time);
-  void note_key(const TimedMessage& message, Instant time);
+  void note_key(std::span<const std::string_view> key, const TimedMessage& message, Instant time);
 
   std::optional<Shard> shard_;
   const Transform& transform_;
@@ -36,7 +38,7 @@ class KeyFilter {
 
   const SchemaMessage* version_ = nullptr;
   std::vector<std::string> key_names_;  // The key properties of version_, sorted.
-  std::vector<std::string_view> key_values_;
+  PropertyFinder key_finder_;
   std::string exact_key_;
   std::string scratch_;
 };

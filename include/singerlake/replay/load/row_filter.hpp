@@ -7,6 +7,7 @@
 #include "singerlake/lake/chunk_reader.hpp"
 #include "singerlake/replay/load/load_request.hpp"
 #include "singerlake/replay/options/options.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
@@ -35,10 +36,12 @@ class RowFilter {
   bool keeps_all_;
   Conditions::Scratch scratch_;
 
-  const Stream* stream_ = nullptr;  // The stream that the next four members belong to.
+  const Stream* stream_ = nullptr;  // The stream that the next six members belong to.
   const Conditions* conditions_ = nullptr;
+  PropertyFinder tested_;
   bool drops_deleted_ = false;
-  std::string marker_;  // The name of _sdc_deleted_at after renames.
+  std::string marker_name_;  // The name of _sdc_deleted_at after renames.
+  PropertyFinder marker_;
   std::span<const Deletions::Activation> activations_;
 
   // Comparing versions is slow, and most records get the same answer as the one before.
