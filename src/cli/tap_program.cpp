@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/cli/common_settings.hpp"
@@ -123,7 +126,23 @@ Scope scope_of(const Settings& settings) {
   return scope;
 }
 
+// Meltano leaves every null out of the config file, so a value that the user meant to hide would go
+// out. Its variable for the setting still has the null, as in {"users.phone": null}.
+void refuse_null_dropped_by_meltano(std::string_view setting, const std::string& variable,
+                                    std::string_view spelling) {
+  const Json flattened = Json::parse(environment_variable(variable).value_or("{}"));
+  for (const auto& [name, value] : flattened.members()) {
+    if (!value.is_null() || name.find('.') == std::string::npos) continue;
+    throw Error(ErrorKind::usage,
+                fmt::format("{}.{} is a bare null, which Meltano does not pass to the tap", setting,
+                            excerpt(name)))
+        .with_remedy(fmt::format("In meltano.yml, write {} in its place", spelling));
+  }
+}
+
 void refuse_unusable_choices(const Settings& settings) {
+  refuse_null_dropped_by_meltano("mask", "MELTANO_EXTRACT_MASK", "'null' with quotes");
+  refuse_null_dropped_by_meltano("where", "MELTANO_EXTRACT_WHERE", "the list [null]");
   if (!settings.object("stream_maps").members().empty()) {
     throw Error(ErrorKind::usage, "stream_maps is not supported, so its maps would not be applied")
         .with_remedy(

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from lake_files import schema
 from meltano_project import MeltanoProject, yaml_in_guide
-from programs import ROOT, messages, run
+from programs import ROOT, ids, messages, run
 
 ADDRESS = {"type": "object", "properties": {"city": {"type": "string"}, "zip": {"type": "string"}}}
 USERS = schema("users", {"id": "integer", "name": "string", "address": ADDRESS})
@@ -112,24 +112,33 @@ def test_meltano_can_add_and_run_the_definition(lake, wheel, tmp_path):
 
 
 def test_filters_and_masks_as_meltano_passes_them(lake, wheel, tmp_path):
-    lake.add(USERS, [user(0, 1, "first"), user(1, 2, "second")])
+    lake.add(USERS, [user(0, 1, "first"), user(1, 2, "second"), user(2, 3, None)])
     definition = yaml.safe_load((ROOT / "meltano/tap-singerlake.yml").read_text())
-    definition["config"] = {
-        "lake": str(lake.root),
-        "where": {"users": {"id": [2, 3], "/address/city": "Leeds"}},
-        "mask": {"users": {"id": "hash", "name": None, "/address/zip": "null"}},
-        "keys": {"users": ["id"]},
-    }
     project = {"send_anonymous_usage_stats": False, "plugins": {"extractors": [definition]}}
     meltano = MeltanoProject(
-        tmp_path / "project",
-        yaml.dump(project),
-        SINGERLAKE_WHEEL=wheel,
-        TAP_SINGERLAKE_MASK_SECRET="s",
+        tmp_path / "project", "", SINGERLAKE_WHEEL=wheel, TAP_SINGERLAKE_MASK_SECRET="s"
     )
-    [message] = messages(meltano("invoke", "tap-singerlake").stdout, "RECORD")
+
+    def invoke_with(config, **options):
+        definition["config"] = {"lake": str(lake.root), **config}
+        (meltano.folder / "meltano.yml").write_text(yaml.dump(project))
+        return meltano("invoke", "tap-singerlake", **options)
+
+    choices = {
+        "where": {"users": {"id": [2, 4], "/address/city": "Leeds"}},
+        "mask": {"users": {"id": "hash", "name": "null", "/address/zip": "null"}},
+        "keys": {"users": ["id"]},
+    }
+    [message] = messages(invoke_with(choices).stdout, "RECORD")
     key = hmac.digest(b"s", b"2", "sha256").hex()
     assert message["record"] == {"id": key, "name": None, "address": {"city": "Leeds", "zip": None}}
+
+    assert ids(invoke_with({"where": {"users": {"name": [None]}}}).stdout) == [3]
+    # Meltano leaves a bare null out of the config that it gives to the tap.
+    for setting in ("mask", "where"):
+        result = invoke_with({setting: {"users": {"name": None}}}, expect=1)
+        assert f"{setting}.users.name is a bare null" in " ".join(result.stderr.split())
+        assert "second" not in result.stdout
 
 
 def test_the_bulk_target_from_its_definition(database, lake, wheel, tmp_path):
