@@ -87,12 +87,15 @@ std::string hmac_sha256(const std::string& key, std::string_view bytes) {
 }
 
 void append_in_hex(std::string& out, std::string_view bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
+  // Unlike a table of digits, this arithmetic lets the compiler convert many bytes at once.
+  const auto digit = [](int value) {
+    return static_cast<char>(value + (value < 10 ? '0' : 'a' - 10));
+  };
   out.resize(out.size() + (2 * bytes.size()));
   char* next = out.data() + out.size() - (2 * bytes.size());
   for (const char byte : bytes) {
-    *next++ = digits[(byte >> 4) & 15];
-    *next++ = digits[byte & 15];
+    *next++ = digit((byte >> 4) & 15);
+    *next++ = digit(byte & 15);
   }
 }
 
