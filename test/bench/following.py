@@ -50,6 +50,7 @@ def following(bench: Bench, lake: Lake, *flags: str) -> Iterator[subprocess.Pope
             yield tap
         finally:
             tap.terminate()
+            tap.communicate()  # The tap still has to write its last STATE.
 
 
 def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
@@ -75,9 +76,8 @@ def delays_into_postgres(bench: Bench, cluster: Cluster, lake: Lake) -> list[flo
             while not connection.execute("select to_regclass('orders')").fetchall()[0][0]:
                 time.sleep(0.1)
             for count in range(1, ARRIVALS + 1):
-                time.sleep(
-                    1 + chance.random()
-                )  # So that it arrives at any point between two looks.
+                # The chunk should arrive at any point between two looks.
+                time.sleep(1 + chance.random())
                 added.append(publish(lake, 1000 * (count + 1)))
                 start = time.perf_counter()
                 while connection.execute("select count(*) from orders").fetchall()[0][0] < count:
