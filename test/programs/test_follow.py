@@ -146,7 +146,10 @@ def test_a_late_file_that_is_being_copied_in_repeats_no_row(lake, tmp_path, firs
         wait_until(lambda: "still being written" in follower.log)
         lake.add_ids("events", [1], keys=[])
         shutil.copy(source, folder)
-        assert follower.next_outline() == [1, 2]
+        sent = follower.next_outline()
+        if sent == [2]:  # The folder was listed just before the other late file arrived.
+            sent = follower.next_outline() + sent
+        assert sent == [1, 2]
         lake.add_ids("events", [7], keys=[])
         assert follower.next_outline() == [7]
 
