@@ -37,7 +37,8 @@ add_module(replay/emit USES columns replay/plan)
 add_module(replay/merge USES replay/emit)
 add_module(replay USES replay/merge)
 add_module(inspect USES replay)
-add_module(cli USES ingest inspect s3 LIBRARIES CLI11::CLI11
+add_module(maintain USES ingest inspect)
+add_module(cli USES maintain s3 LIBRARIES CLI11::CLI11
            EXCEPT cli/singerlake_main.cpp cli/tap_main.cpp cli/target_main.cpp
                   cli/postgres_main.cpp cli/postgres_program.cpp)
 
@@ -52,6 +53,7 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   # Optimising these for a sanitizer takes longer than their tests would gain.
   target_compile_options(singerlake_cli PRIVATE -O0)
   target_compile_options(singerlake_inspect PRIVATE -O0)
+  target_compile_options(singerlake_maintain PRIVATE -O0)
 endif()
 
 add_executable(singerlake cli/singerlake_main.cpp)

@@ -10,7 +10,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_executable(singerlake-tests ${support})
 target_link_libraries(singerlake-tests PRIVATE test_settings Catch2::Catch2WithMain)
 
-foreach(module base json codec schema columns singer store s3 lake replay ingest cli)
+foreach(module base json codec schema columns singer store s3 lake replay ingest maintain cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_library(${module}_tests OBJECT ${sources})
   target_link_libraries(${module}_tests PRIVATE test_settings)

@@ -48,8 +48,8 @@ std::unique_ptr<Store> open_lake(const Settings& settings, Log& log, const std::
                                    memory_for_store(settings), log, stop);
 }
 
-std::unique_ptr<WritableStore> open_for_writing(const Settings& settings, const std::string& name,
-                                                Log& log, const std::stop_token& stop) {
+std::unique_ptr<RewritableStore> open_for_writing(const Settings& settings, const std::string& name,
+                                                  Log& log, const std::stop_token& stop) {
   const std::string place = settings.text(name);
   if (!is_s3_url(place)) return std::make_unique<LocalWriter>(local_path(settings, name));
   return std::make_unique<S3Writer>(S3Url::parse(place), aws_config(settings), temp_dir(settings),

@@ -16,7 +16,7 @@ Decompressor::~Decompressor() = default;
 void Decompressor::start(ByteSource& file, bzip2::SpareWorkers* spare) {
   ahead_.start(spare);
   member_ = nullptr;
-  compressed_ = false;
+  codec_ = Codec::none;
   input_.start(file);
   input_.ensure(longest_magic);
   if (const auto format = foreign_format_of(input_.available())) {
@@ -25,13 +25,12 @@ void Decompressor::start(ByteSource& file, bzip2::SpareWorkers* spare) {
                             "with bzip2, gzip or zstd",
                             *format));
   }
-  const Codec codec = codec_of(input_.available());
-  compressed_ = codec != Codec::none;
-  if (compressed_) start_member(codec);
+  codec_ = codec_of(input_.available());
+  if (codec_ != Codec::none) start_member(codec_);
 }
 
 std::size_t Decompressor::read(std::span<char> into) {
-  if (!compressed_) return input_.read(into);
+  if (codec_ == Codec::none) return input_.read(into);
   while (member_ != nullptr) {
     if (const std::size_t count = member_->decode(input_, into)) return count;
     start_next_member();
@@ -41,7 +40,8 @@ std::size_t Decompressor::read(std::span<char> into) {
 
 void Decompressor::check_rest(const std::stop_token& stop) {
   Buffer<char> discarded(64 * kibibyte);
-  while (compressed_ && read({discarded.data(), discarded.size()}) > 0) throw_if_stopped(stop);
+  while (codec_ != Codec::none && read({discarded.data(), discarded.size()}) > 0)
+    throw_if_stopped(stop);
 }
 
 bzip2::BlockDecoder& Decompressor::block_decoder() {

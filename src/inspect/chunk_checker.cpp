@@ -39,6 +39,10 @@ void ChunkChecker::on_schema(const SchemaMessage& version) {
 }
 
 void ChunkChecker::on_message(const TimedMessage& message) {
+  if (chunk_.rewritten != nullptr) {
+    digest_.add(message.line);
+    last_line_ = message.line_number;
+  }
   sightings.note_message(message);
   Rules& rules = rules_for(*message.header);
   if (rules.is_misfiled) note(Finding::wrong_stream, message, "");
@@ -59,6 +63,13 @@ void ChunkChecker::on_bad_line(const Place& place, const Error& cause, MessageRe
   findings.add({is_early ? Finding::no_schema_first : Finding::bad_line, listing_.tap_id, "", "",
                 cause.flaw()},
                {chunk_.key, place.line}, lake_.transform.without_values(cause).what());
+}
+
+bool ChunkChecker::fits_history() const {
+  if (chunk_.rewritten == nullptr) return true;
+  std::uint64_t lines = 1;
+  for (const OriginalChunk& original : chunk_.rewritten->originals) lines += original.line_count;
+  return lines == last_line_ && digest_.value() == chunk_.rewritten->digest;
 }
 
 ChunkChecker::Rules& ChunkChecker::rules_for(const MessageHeader& header) {

@@ -22,7 +22,7 @@ struct Description {
 
 const Description& description_of(Finding finding) {
   constexpr const char* sanitize = R"({"sanitize":true})";
-  static constexpr std::array<Description, 30> descriptions{{
+  static constexpr std::array<Description, 32> descriptions{{
       {"unreadable", "File cannot be read", "Make it readable, and verify again."},
       {"damaged", "Damaged chunk",
        "Restore the file, or raise max_errors to skip the whole chunk."},
@@ -40,6 +40,9 @@ const Description& description_of(Finding finding) {
        "Fix the record, or give another key with the keys setting."},
       {"invalid_record", "Record that breaks its schema",
        "Fix the record, or loosen the property's schema in the catalog."},
+      {"history", "History that does not match the chunks",
+       "Restore the file. If a chunk was deleted or changed on purpose, run `singerlake compact "
+       "--apply`, which takes it out of the history."},
       {"nul", "NUL in a string", "PostgreSQL cannot store it.", sanitize},
       {"lone_surrogate", "Half a surrogate pair in a string",
        "It is not Unicode, and targets fail on it.", sanitize},
@@ -90,6 +93,9 @@ const Description& description_of(Finding finding) {
       {"table_version", "Table version that is no 64-bit integer",
        "target-postgres fails on it. If it is a string of digits, set validate_records to false in "
        "the target's config. Otherwise, fix the lines."},
+      {"unfinished_rewrite", "File left by unfinished maintenance",
+       "A replay ignores it, but other tools see its records twice. Unless maintenance is still "
+       "running, run the same command again."},
   }};
   return descriptions.at(static_cast<std::size_t>(finding));
 }

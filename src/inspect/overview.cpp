@@ -30,20 +30,28 @@ TapOverview overview_of_tap(Snapshot& lake, const State& state, bool with_skippe
   Resumption resumption(lake, lake.scope, state);
   const Plan plan = make_plan(lake, resumption);
   TapOverview tap{lake.listing.tap_id};
-  for (std::size_t index = 0; index < lake.listing.chunks.size(); ++index) {
+  const auto chunk_at = [&](std::size_t index) -> const Chunk& {
+    return lake.listing.chunks[index];
+  };
+  for (const auto& file : group_by_file(lake.listing.chunks.size(), chunk_at)) {
+    // A rewritten file is read if any of its originals is.
+    const std::size_t index = std::ranges::min(
+        file, {}, [&](std::size_t each) { return plan.reasons_to_skip[each] != nullptr; });
     const char* const skipped_for = plan.reasons_to_skip[index];
-    if (skipped_for != nullptr && !with_skipped) continue;
-    const Chunk& chunk = lake.listing.chunks[index];
+    const Chunk& chunk = chunk_at(index);
+    if ((skipped_for != nullptr && !with_skipped) || !chunk.has_file()) continue;
     const SurveyedChunk* surveyed = lake.survey.find(index);
+    const FileStat stat = surveyed != nullptr ? surveyed->stat : lake.loader.stat(chunk);
     ListedChunk listed{
         chunk.key,
         streams_in(surveyed, lake.listing.folders[chunk.folder_index], lake.scope.streams),
-        surveyed != nullptr ? surveyed->stat : lake.loader.stat(chunk), chunk.named_range,
-        skipped_for == nullptr};
+        lake.loader.file_of(chunk, stat).stat, chunk.named_range, skipped_for == nullptr};
     if (surveyed != nullptr && surveyed->faults() != nullptr)
       lake.context.log.warn(surveyed->faults()->first.what());
     if (surveyed != nullptr && (surveyed->faults() == nullptr || surveyed->faults()->lines))
       listed.range = surveyed->order.range;
+    listed.delay = stat.modified.seconds - listed.range.value_or(SecondRange()).last;
+    if (chunk.rewritten != nullptr) listed.range = parse_chunk_name(chunk.rewritten->name).range;
     listed.reason =
         listed.is_read ? reason_to_read(chunk, listed, resumption, lake.scope.window) : skipped_for;
     tap.chunks.push_back(std::move(listed));
@@ -85,7 +93,7 @@ std::vector<StreamOverview> TapOverview::streams() const {
       const SecondRange range = chunk->range.value_or(SecondRange());
       stream.bytes += chunk->stat.size;
       stream.range = stream.range.joined_with(range);
-      delays.push_back(chunk->stat.modified.seconds - range.last);
+      delays.push_back(chunk->delay);
     }
     std::ranges::sort(delays);
     stream.median_delay = delays[(delays.size() - 1) / 2];

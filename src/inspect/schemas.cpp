@@ -84,7 +84,7 @@ std::size_t SchemaReport::count_at_least(ChangeClass change_class) const {
 SchemaReport report_schemas(const ReplayContext& context, Page& page) {
   SchemaReport report;
   Json streams = Json::array();
-  for_each_tap(context, [&](Snapshot& lake) {
+  const auto add_tap = [&](Snapshot& lake) {
     const std::string& tap_id = lake.listing.tap_id;
     for (const auto& [stream, versions] : read_versions(lake)) {
       if (!streams.items().empty()) page.end_line();
@@ -104,7 +104,8 @@ SchemaReport report_schemas(const ReplayContext& context, Page& page) {
                                               {"versions", std::move(list)},
                                               {"renames", renames}}));
     }
-  });
+  };
+  for_each_tap(context, add_tap, {.wants_originals = false});
   if (streams.items().empty()) page.wrap("No schema is in force in this window.");
   report.json = versioned({{"streams", std::move(streams)}});
   return report;

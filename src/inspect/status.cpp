@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -23,10 +24,9 @@ class StatusFinder {
     // A writer stores a chunk with only a SCHEMA for a stream that had no record, and names it
     // after the time of writing.
     while (!chunks_.empty() && is_empty(chunks_.back())) chunks_.pop_back();
-    for (const std::size_t index : chunks_) {
-      const std::int64_t end = end_of(index);
-      newest_ = std::max(newest_.value_or(end), end);
-    }
+    for (auto index = chunks_.rbegin(); index != chunks_.rend() && range_of(*index).last > newest_;
+         ++index)
+      newest_ = std::max(newest_, std::optional(end_of(*index)));
   }
 
   std::optional<std::int64_t> age(Instant now) const {
@@ -37,10 +37,14 @@ class StatusFinder {
   Backlog backlog(const Plan& plan, const StreamStart& start) {
     Backlog result;
     std::optional<std::int64_t> earliest;
+    std::set<const RewrittenChunk*> counted_files;
     for (const std::size_t index : chunks_) {
       if (plan.reasons_to_skip[index] != nullptr || !is_pending(index, start)) continue;
-      ++result.chunks;
-      result.bytes += size_of(index);
+      const RewrittenChunk* file = lake_.listing.chunks[index].rewritten;
+      if (file == nullptr || counted_files.insert(file).second) {
+        ++result.chunks;
+        result.bytes += file != nullptr ? file->size : size_of(index);
+      }
       const bool is_late = start.append && start.append->is_unseen(lake_.listing.chunks[index]);
       const std::int64_t from =
           start.after && !is_late ? start.after->time.seconds : range_of(index).first;
@@ -60,13 +64,22 @@ class StatusFinder {
     return may_be_empty && !last_message_in(index) && !is_damaged(index);
   }
 
+  // Returns whether the chunk's name tells the second of its last message in the window.
+  bool is_named_exactly(std::size_t index) const {
+    const Chunk& chunk = lake_.listing.chunks[index];
+    return lake_.loader.trusted_range(chunk) && chunk.removal() == nullptr &&
+           !lake_.scope.window.ends_by(range_of(index).latest());
+  }
+
   bool is_pending(std::size_t index, const StreamStart& start) {
     const Chunk& chunk = lake_.listing.chunks[index];
     if (start.append && start.append->deferred.contains(&chunk)) return true;
     const SecondRange range = range_of(index);
-    const bool is_named_exactly =
-        lake_.loader.trusted_range(chunk) && !lake_.scope.window.ends_by(range.latest());
-    if (is_named_exactly && (!start.after || range.last > start.after->time.seconds)) return true;
+    if (is_named_exactly(index) && (!start.after || range.last > start.after->time.seconds))
+      return true;
+    if (chunk.removal() != nullptr && !lake_.scope.window.ends_by(range.latest()) &&
+        (!start.after || range.first > start.after->time.seconds))
+      return true;
     const auto last = last_message_in(index);
     // A run with max_errors has passed a damaged chunk that starts behind its bookmark.
     if (!last) return is_damaged(index) && (!start.after || range.earliest() > start.after->time);
@@ -94,9 +107,7 @@ class StatusFinder {
   // A file whose name has no range may hold several streams, which each end at their own time.
   std::int64_t end_of(std::size_t index) {
     const SecondRange range = range_of(index);
-    if (lake_.loader.trusted_range(lake_.listing.chunks[index]) &&
-        !lake_.scope.window.ends_by(range.latest()))
-      return range.last;
+    if (is_named_exactly(index)) return range.last;
     const auto last = last_message_in(index);
     return last ? last->time.seconds : range.first;
   }
@@ -136,6 +147,7 @@ std::map<std::string, std::vector<std::size_t>> chunks_by_stream(Snapshot& lake,
       if (range && owners.contains(stream)) stream = owners.at(stream);
       if (!lake.scope.streams.selects(stream)) continue;
       std::vector<std::size_t>& chunks = result[stream];
+      if (chunk.original != nullptr && chunk.original->line_count == 0) continue;
       if (!range || lake.scope.window.overlaps(range->earliest(), range->latest()))
         chunks.push_back(index);
     }

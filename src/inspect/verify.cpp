@@ -44,6 +44,7 @@ class TapVerifier {
       check_chunk(chunk, loads, worker);
     });
     scan.check_choice();
+    for (const FolderHistory& folder : lake_.listing.histories) check_history(folder);
 
     const SchemaVersions streams = history_.versions();
     for (const auto& [stream, versions] : streams) {
@@ -87,6 +88,10 @@ class TapVerifier {
       reader.read_all(checker, notices);
       if (stat.size == 0)
         checker.findings.add({Finding::empty_chunk, lake_.listing.tap_id}, {chunk.key}, "");
+      if (!checker.fits_history()) {
+        checker.findings.add({Finding::history, lake_.listing.tap_id}, {chunk.key},
+                             "its messages are not those that maintenance wrote");
+      }
       const std::int64_t second = reader.fallback_time().first.seconds;
       history_.add(chunk, checker.sightings, {second, second});
     } catch (const Error& error) {
@@ -104,6 +109,27 @@ class TapVerifier {
     ++result_.chunks;
     result_.records += checker.records;
     result_.bytes += stat.size;
+  }
+
+  void check_history(const FolderHistory& folder) {
+    const auto note_file = [&](Finding finding, const std::string& name, std::string_view detail) {
+      Findings one;
+      one.add({finding, lake_.listing.tap_id}, {folder.folder + name}, detail);
+      result_.findings.add(one);
+    };
+    if (folder.damage) {
+      note_file(Finding::history,
+                std::string(history_folder) + history_file_name(folder.stored.number),
+                folder.damage->without_place());
+    }
+    for (const std::string& name : folder.missing)
+      note_file(Finding::history, name, "the file is missing");
+    for (const std::string& name : folder.changed)
+      note_file(Finding::history, name, "the file has changed its size");
+    for (const FileToRemove& file : folder.staged)
+      note_file(Finding::unfinished_rewrite, file.name, "it is not committed");
+    for (const FileToRemove& file : folder.replaced)
+      note_file(Finding::unfinished_rewrite, file.name, "it has been replaced");
   }
 
   void check_changes(const std::string& stream, const std::vector<SchemaVersion>& versions) {
@@ -187,8 +213,8 @@ class TapVerifier {
 
 Verification verify(const ReplayContext& context, bool validates_records) {
   Verification result;
-  for_each_tap(context,
-               [&](Snapshot& lake) { TapVerifier(lake, validates_records, result).run(); });
+  for_each_tap(context, [&](Snapshot& lake) { TapVerifier(lake, validates_records, result).run(); },
+               {.wants_originals = false});
   return result;
 }
 

@@ -56,6 +56,11 @@ void check_a_unit_would_meet(const SurveyedChunk& chunk, Snapshot& lake) {
   }
 }
 
+std::uint64_t share_of_file(const SurveyedChunk& chunk) {
+  const RewrittenChunk* file = chunk.chunk->rewritten;
+  return chunk.file_size() / (file != nullptr ? file->originals.size() : 1);
+}
+
 // Returns the size of each stream, largest first. The size of a file with several streams is
 // divided evenly among them.
 std::vector<StreamLoad> loads_of(const Snapshot& lake, const Plan& plan) {
@@ -68,7 +73,7 @@ std::vector<StreamLoad> loads_of(const Snapshot& lake, const Plan& plan) {
     }
     for (const auto& [name, version] : streams) {
       StreamLoad& load = by_name.try_emplace(name, StreamLoad{name, version}).first->second;
-      load.bytes += chunk->stat.size / streams.size();
+      load.bytes += share_of_file(*chunk) / streams.size();
       load.chunks.push_back(chunk->chunk - lake.listing.chunks.data());
     }
   }

@@ -137,7 +137,8 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
         {MessageType::record, state.stream, state.schema, std::string(envelope.table_version)});
   }
   visitor.on_message({state.record_header, time, messages_.line_number(), messages_.line(),
-                      stated.faults, envelope.has_non_finite_number, envelope.fitted});
+                      stated.faults, envelope.has_non_finite_number, envelope.fitted,
+                      stated.time.has_value()});
 }
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {
@@ -149,7 +150,8 @@ void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visito
   state.greatest_time = std::max(state.greatest_time, time);
 
   state.held.push_back({std::string(messages_.line()), messages_.line_number(),
-                        std::string(envelope.table_version), time, stated.faults});
+                        std::string(envelope.table_version), time, stated.faults,
+                        stated.time.has_value()});
   if (time && state.schema != nullptr) release_held(state, *time, visitor);
 }
 
@@ -157,8 +159,8 @@ void ChunkReader::release_held(StreamState& state, Instant time_if_none, ChunkVi
   for (const HeldActivation& held : state.held) {
     const MessageHeader& header =
         interner_.header({MessageType::activate_version, state.stream, state.schema, held.version});
-    visitor.on_message(
-        {&header, held.time.value_or(time_if_none), held.line_number, held.line, held.faults});
+    visitor.on_message({&header, held.time.value_or(time_if_none), held.line_number, held.line,
+                        held.faults, false, nullptr, held.has_own_time});
   }
   state.held.clear();
 }

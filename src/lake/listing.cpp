@@ -10,6 +10,7 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/lake/history_listing.hpp"
 #include "singerlake/lake/layout.hpp"
 #include "singerlake/lake/saved_output.hpp"
 
@@ -29,6 +30,10 @@ class Scanner {
     const std::string_view file_name = key.substr(folder.size());
     const FileRole role = single_file_ ? FileRole::chunk : role_of(file_name);
     if (role != FileRole::chunk) {
+      if (folder.ends_with(history_folder) && history_number_of(file_name) > 0) {
+        folders_with_history.emplace(folder.substr(0, folder.size() - history_folder.size()));
+        return;
+      }
       if (role == FileRole::side_file || key.starts_with("rejected/")) return;
       (role == FileRole::stray_data ? strays : unknowns).emplace_back(key);
       return;
@@ -66,6 +71,7 @@ class Scanner {
   Taps taps;
   std::vector<std::string> strays;
   std::vector<std::string> unknowns;
+  std::set<std::string> folders_with_history;
 
  private:
   void add_chunk(std::string_view folder, std::string_view file_name, std::string_view key) {
@@ -213,7 +219,7 @@ Taps::iterator choose_tap(Taps& taps, const std::string& tap_id, const Store& st
 }  // namespace
 
 Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
-                  const StreamNarrowing& narrow) {
+                  const StreamNarrowing& narrow, HistoryCache* cache) {
   Scanner scanner(store, tap_id);
   FolderPruner pruner(store.root(), tap_id, narrow);
   store.list_chosen(pruner, [&](std::string_view key) { scanner.add(key); });
@@ -227,6 +233,9 @@ Listing list_lake(const Store& store, const std::string& tap_id, Log& log,
 
   const auto chosen = choose_tap(scanner.taps, tap_id, store);
   chosen->second.unlisted_streams = std::move(unlisted);
+  HistoryCache own_cache;
+  apply_histories(chosen->second, scanner.folders_with_history, store, narrow,
+                  cache != nullptr ? *cache : own_cache);
   return std::move(chosen->second);
 }
 
@@ -238,6 +247,8 @@ std::vector<Listing> list_all_taps(const Store& store, Log& log) {
   taps.reserve(scanner.taps.size());
   for (auto& [path, tap] : scanner.taps) {
     tap.tap_id = percent_decode(path);
+    HistoryCache cache;
+    apply_histories(tap, scanner.folders_with_history, store, {}, cache);
     taps.push_back(std::move(tap));
   }
   return taps;

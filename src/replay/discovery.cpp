@@ -54,7 +54,7 @@ Json discover(const ReplayContext& context) {
   ReplayOptions whole_lake = given;
   whole_lake.scope.streams = {};
   Snapshot lake({store, whole_lake, workers, log, progress, stop},
-                {.load = {LoadRequest::Product::schemas}});
+                {.load = {LoadRequest::Product::schemas}, .wants_originals = false});
   std::vector<const SchemaMessage*> versions;
   std::vector<std::string> headless;
   for (const SurveyedChunk* chunk : survey_all(lake)) {

@@ -22,6 +22,34 @@ std::unique_ptr<RecordSink> make_sink(const ReplayContext& context, Output& outp
   return std::make_unique<LineSink>(output, options.output.state_interval);
 }
 
+// What a pass knows before it sends anything.
+struct PlannedPass {
+  PlannedPass(const ReplayContext& context, SurveyRequest request, Listing listing,
+              const State& state, const DrainedStreams* drained)
+      : lake(context, std::move(request), std::move(listing)),
+        resumption(lake, lake.scope, state, drained),
+        plan(make_plan(lake, resumption)) {}
+
+  Snapshot lake;
+  Resumption resumption;
+  const Plan plan;
+};
+
+std::unique_ptr<PlannedPass> plan_pass(const ReplayContext& context, const LoadRequest& request,
+                                       const State& state, const DrainedStreams* drained,
+                                       HistoryCache& histories) {
+  const Scope& scope = context.options.scope;
+  auto pass = std::make_unique<PlannedPass>(
+      context, SurveyRequest{.load = request, .stays_whole = out_of_reach(scope, state)},
+      list_lake(context.store, scope.tap_id, context.log, scope.streams.narrowing(), &histories),
+      state, drained);
+  if (!pass->plan.needs_originals) return pass;
+  Listing listing = pass->lake.listing;
+  pass.reset();
+  return std::make_unique<PlannedPass>(context, SurveyRequest{.load = request}, std::move(listing),
+                                       state, drained);
+}
+
 }  // namespace
 
 Replayer::Replayer(const ReplayContext& context, State state, WritableStore* dead_letter,
@@ -70,9 +98,12 @@ bool Replayer::make_pass() {
   LoadRequest request{.copies_bad_lines = keeps_bad_lines_};
   if (sink_->passes_lines_through() && !options.scope.latest_only)
     request.product = LoadRequest::Product::runs;
-  Snapshot lake = before_output([&] { return Snapshot(context_, {.load = request}); });
-  Resumption resumption(lake, options.scope, state_, drained_ ? &*drained_ : nullptr);
-  const Plan plan = before_output([&] { return make_plan(lake, resumption); });
+  const auto pass = before_output([&] {
+    return plan_pass(context_, request, state_, drained_ ? &*drained_ : nullptr, histories_);
+  });
+  Snapshot& lake = pass->lake;
+  const Resumption& resumption = pass->resumption;
+  const Plan& plan = pass->plan;
   Emitter emitter(lake, plan, resumption, *sink_, faults_, metrics_, sent_);
 
   request.product = LoadRequest::Product::runs;

@@ -164,6 +164,17 @@ Bucket::PutResult Bucket::put(const std::string& key, const SpillBuffer& content
   return result;
 }
 
+void Bucket::remove(const std::string& key, const std::string& etag) {
+  Request request{.permission = "s3:DeleteObject", .key = key, .http = {.method = "DELETE"}};
+  if (!etag.empty()) request.http.headers["if-match"] = etag;
+  bool lacks_conditions = false;
+  send(request, [&](HttpReply& reply, Backoff& /*backoff*/) {
+    lacks_conditions = !etag.empty() && is_not_implemented(reply);
+    return reply.is_ok() || reply.status == 404 || reply.status == 412 || lacks_conditions;
+  });
+  if (lacks_conditions) remove(key, "");
+}
+
 std::optional<HttpReply> Bucket::head_reply(const std::string& key, bool accepts_gzip) {
   Request request{.permission = "s3:GetObject",
                   .key = key,

@@ -46,7 +46,7 @@ std::string remedy_for(const HttpReply& reply, const std::string& permission,
   if (code == "NoSuchBucket") {
     return "Check the bucket's name and s3_endpoint_url. The bucket must already exist";
   }
-  if (code == "NoSuchKey") return "The object was deleted after the lake was listed, so run again";
+  if (code == "NoSuchKey") return std::string(remedy_for_deleted_file);
   if (code == "RequestTimeTooSkewed") {
     return fmt::format("Set this machine's clock. It shows {}, but the store's clock shows {}",
                        to_string(Instant{Instant::now().seconds}), reply.header("date"));

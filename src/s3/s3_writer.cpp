@@ -7,6 +7,7 @@
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
+#include "singerlake/base/worker_pool.hpp"
 
 namespace singerlake {
 
@@ -63,6 +64,40 @@ void S3Writer::check_writable(const std::string& folder) {
   throw_if_stopped(abort_.get_token());
   if (put_mode_ == Bucket::PutMode::overwrite) {
     log_.debug("the store does not honour If-None-Match, so chunks get random sequence numbers");
+  }
+}
+
+void S3Writer::check_rewritable(const std::string& folder) {
+  check_writable(folder);
+  // Deleting an object that does not exist needs the same permission.
+  remove_one(url_.folder() + folder + ".singerlake-delete-check", std::nullopt);
+  if (put_mode_ == Bucket::PutMode::if_absent) return;
+  throw Error(ErrorKind::usage,
+              "this store does not honour If-None-Match, so two maintenance runs could destroy "
+              "each other's work")
+      .with_remedy("Copy the lake to a disk or to another store, and maintain it there")
+      .at({location(folder)});
+}
+
+void S3Writer::remove(const std::string& folder, std::span<const FileToRemove> files) {
+  WorkerPool(std::clamp<std::size_t>(files.size(), 1, Http::most_connections))
+      .for_each_index(files.size(), [&](std::size_t index, std::size_t /*worker*/) {
+        // A short list is the clean-up after a stop, which should go through.
+        if (index >= 100) throw_if_stopped(stop_);
+        remove_one(url_.folder() + folder + files[index].name, files[index].stat);
+      });
+}
+
+void S3Writer::remove_one(const std::string& key, const std::optional<FileStat>& expected) {
+  try {
+    if (!expected) return bucket_.remove(key, "");
+    // HEAD gives only whole seconds.
+    const auto found = bucket_.head(key);
+    if (found && (!found->has_size || found->object.stat.size == expected->size) &&
+        found->object.stat.modified.seconds == expected->modified.seconds)
+      bucket_.remove(key, found->object.etag);
+  } catch (const Error& error) {
+    throw error.at({url_.location(key)});
   }
 }
 

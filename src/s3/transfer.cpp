@@ -94,6 +94,8 @@ void Transfer::set_headers() {
 void Transfer::set_body() {
   if (request_.method == "HEAD") {
     set(CURLOPT_NOBODY, 1L);
+  } else if (request_.method == "DELETE") {
+    set(CURLOPT_CUSTOMREQUEST, "DELETE");
   } else if (request_.method == "POST") {
     set(CURLOPT_POSTFIELDS, request_.form.c_str());
   } else if (request_.method == "PUT") {

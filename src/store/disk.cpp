@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,9 +93,25 @@ class SystemDisk : public Disk {
   }
 
   int remove(const std::string& path) override { return outcome(::unlink(path.c_str())); }
+
+  // Between the check and the deletion, another run could delete the file, and a writer could take
+  // its name. The lock keeps such a run waiting, where the file system has locks.
+  int remove_if_unchanged(const std::string& path, const FileStat& expected) override {
+    const std::string folder_path = path.substr(0, path.rfind('/') + 1);
+    const Descriptor folder(::open(folder_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    ::flock(folder.get(), LOCK_EX);
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) return errno;
+    return to_file_stat(status) == expected ? remove(path) : EEXIST;
+  }
 };
 
 }  // namespace
+
+FileStat to_file_stat(const struct stat& status) {
+  return {static_cast<std::uint64_t>(status.st_size),
+          {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
+}
 
 std::shared_ptr<Disk> system_disk() {
   return std::make_shared<SystemDisk>();

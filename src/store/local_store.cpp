@@ -8,14 +8,15 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/file.hpp"
+#include "singerlake/store/disk.hpp"
 #include "singerlake/store/folder_walk.hpp"
 
 namespace singerlake {
 namespace {
 
-FileStat to_file_stat(const struct stat& status) {
-  return {static_cast<std::uint64_t>(status.st_size),
-          {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}};
+Error cannot_open(int error_number) {
+  return system_failure("cannot open the file", error_number,
+                        error_number == ENOENT ? remedy_for_deleted_file : "");
 }
 
 }  // namespace
@@ -64,11 +65,17 @@ void LocalStore::list_chosen(FolderChoice& choice, const Visit& visit) const {
   walk_folders(*this, &choice, visit);
 }
 
+void LocalStore::list_folder(const std::string& folder, const Visit& visit) const {
+  const int outcome = read_folder(location(folder), [&](const FolderEntry& entry) {
+    if (entry.kind == FolderEntry::Kind::file) visit(folder + std::string(entry.name));
+  });
+  if (outcome != 0 && outcome != ENOENT)
+    throw system_failure("cannot list the folder", outcome).at({location(folder)});
+}
+
 FileStat LocalStore::stat(const std::string& key) const {
   struct stat status{};
-  if (::stat(location(key).c_str(), &status) != 0) {
-    throw system_failure("cannot open the file", errno);
-  }
+  if (::stat(location(key).c_str(), &status) != 0) throw cannot_open(errno);
   if (!S_ISREG(status.st_mode)) throw Error(ErrorKind::io, "it is not a regular file");
   return to_file_stat(status);
 }
@@ -76,7 +83,9 @@ FileStat LocalStore::stat(const std::string& key) const {
 std::unique_ptr<ByteSource> LocalStore::open(const std::string& key,
                                              const FileStat& expected) const {
   // Without O_NONBLOCK, a pipe that has taken the file's place would hang us here.
-  auto file = std::make_unique<FileSource>(location(key), O_NONBLOCK);
+  Descriptor opened(::open(location(key).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!opened) throw cannot_open(errno);
+  auto file = std::make_unique<FileSource>(std::move(opened));
   struct stat status{};
   if (::fstat(file->descriptor(), &status) != 0 || to_file_stat(status) != expected) {
     throw changed_after_listing();

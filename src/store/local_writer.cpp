@@ -39,14 +39,14 @@ void sync_folder(Disk& disk, const std::string& path) {
   if (!is_unsupported(outcome)) check(outcome, "cannot sync the folder", path);
 }
 
-std::string hidden_name() {
-  return '.' + to_hex(random_id()) + ".tmp";
+std::string hidden_name(std::string_view prefix = ".") {
+  return std::string(prefix) + to_hex(random_id()) + ".tmp";
 }
 
 class LocalDraft : public Draft {
  public:
-  LocalDraft(Disk& disk, std::string folder)
-      : disk_(disk), folder_(std::move(folder)), path_(folder_ + hidden_name()) {
+  LocalDraft(Disk& disk, std::string folder, const std::string& name)
+      : disk_(disk), folder_(std::move(folder)), path_(folder_ + name) {
     check(disk_.create(path_, file_), "cannot create a file", folder_);
   }
   LocalDraft(const LocalDraft&) = delete;
@@ -146,7 +146,22 @@ bool LocalWriter::contains_any(const std::string& folder, const std::vector<std:
 
 std::unique_ptr<Draft> LocalWriter::draft_in(const std::string& folder) {
   make_durable(location(folder));
-  return std::make_unique<LocalDraft>(*disk_, location(folder));
+  return std::make_unique<LocalDraft>(*disk_, location(folder), hidden_name());
+}
+
+std::unique_ptr<Draft> LocalWriter::marked_draft_in(const std::string& folder) {
+  make_durable(location(folder));
+  return std::make_unique<LocalDraft>(*disk_, location(folder), hidden_name(marked_draft_prefix));
+}
+
+void LocalWriter::remove(const std::string& folder, std::span<const FileToRemove> files) {
+  for (const auto& [name, stat] : files) {
+    const std::string path = location(folder + name);
+    const int outcome = stat ? disk_->remove_if_unchanged(path, *stat) : disk_->remove(path);
+    if (outcome != ENOENT && outcome != EEXIST) check(outcome, "cannot delete the file", path);
+  }
+  // Even with no file to delete, a killed run may have left its deletions unsynced.
+  sync_folder(*disk_, location(folder));
 }
 
 // Even if the folder exists already, its parent is synced, because the process that created the

@@ -5,6 +5,12 @@
 
 namespace singerlake {
 
+void Store::list_folder(const std::string& folder, const Visit& visit) const {
+  list([&, range = KeyRange{folder}](std::string_view key) {
+    if (range.contains(std::string(key))) visit(key);
+  });
+}
+
 std::unique_ptr<Watch> Store::watch() const {
   return nullptr;
 }

@@ -54,7 +54,7 @@ void WatchedStore::list_chosen(FolderChoice& choice, const Visit& visit) const {
 }
 
 FileStat WatchedStore::stat(const std::string& key) const {
-  if (!files_) return source_.stat(key);
+  if (!files_ || !files_->contains(key)) return source_.stat(key);
   std::optional<FileStat>& known = files_->at(key).stat;
   if (const std::scoped_lock lock(mutex_); known) return *known;
   const FileStat found = source_.stat(key);

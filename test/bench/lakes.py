@@ -223,6 +223,28 @@ def make_hourly_lake(folder: Path, chunks: int) -> Lake:
     return lake
 
 
+def make_five_minute_lake(folder: Path, chunks: int) -> Lake:
+    """What target-singerlake leaves with its defaults, from a tap that sends a record a minute."""
+    lake = Lake(folder / f"five-minute-{chunks}")
+    if lake.digest_file.exists():
+        return lake
+    lake.stream_folder.mkdir(parents=True, exist_ok=True)
+    chance = random.Random(1)
+    indexes = [-minutes * (timedelta(minutes=1) // STEP) for minutes in range(5 * chunks, 0, -1)]
+    lines = [record_line(index, order(index, chance)) for index in indexes]
+    header = bz2.compress(SCHEMA_LINE, 1)
+
+    def write(start: int) -> None:
+        name = chunk_name(time_of(indexes[start]), time_of(indexes[start + 4]), "bz2")
+        records = bz2.compress(b"".join(lines[start : start + 5]), 1)
+        (lake.stream_folder / name).write_bytes(header + records)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(write, range(0, len(lines), 5)))
+    lake.digest_file.write_text(digest_of(lines))
+    return lake
+
+
 def make_message_file(folder: Path, megabytes: int) -> Path:
     """The same records as a tap would send them."""
     path = folder / f"{megabytes}MB.jsonl"

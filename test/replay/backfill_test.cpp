@@ -157,7 +157,7 @@ TEST_CASE("the finder spills keys that its table cannot hold", "[replay]") {
   SpillBuffer records(space);
   for (std::uint64_t line = 0; line < 9000; ++line)
     LatestFinder::write(records, std::to_string(line % 6000), {0, 0, 0, line});
-  finder.add(records, 0);
+  finder.add(records, {});
   finder.finish({});
   CHECK(superseded.size() == 3000);
   CHECK(std::set(superseded.begin(), superseded.end()).size() == 3000);

@@ -35,6 +35,7 @@ class Descriptor {
 class FileSource : public ByteSource {
  public:
   explicit FileSource(const std::string& path, int open_flags = 0);
+  explicit FileSource(Descriptor file) : file_(std::move(file)) {}
 
   std::size_t read(std::span<char> into) override;
   int descriptor() const { return file_.get(); }

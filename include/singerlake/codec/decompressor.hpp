@@ -26,6 +26,8 @@ class Decompressor : public ByteSource {
   // ErrorKind::damaged if the file is damaged.
   void start(ByteSource& file, bzip2::SpareWorkers* spare = nullptr);
   std::size_t read(std::span<char> into) override;
+  // Returns the codec of the file's first member.
+  Codec codec() const { return codec_; }
 
   // Reads and discards the rest of a compressed file, and throws if it is damaged.
   void check_rest(const std::stop_token& stop);
@@ -45,7 +47,7 @@ class Decompressor : public ByteSource {
   bzip2::SpeculativeDecoder ahead_;
   std::array<std::unique_ptr<Decoder>, codec_count> decoders_;  // Each made when first needed.
   Decoder* member_ = nullptr;
-  bool compressed_ = false;
+  Codec codec_ = Codec::none;
 };
 
 }  // namespace singerlake

@@ -36,6 +36,9 @@ class ChunkChecker : public ChunkVisitor {
   void on_message(const TimedMessage& message) override;
   void on_bad_line(const Place& place, const Error& cause, MessageReader& reader) override;
 
+  // Call this after the last line.
+  bool fits_history() const;
+
   Findings findings;
   Sightings sightings;
   std::uint64_t records = 0;
@@ -67,6 +70,8 @@ class ChunkChecker : public ChunkVisitor {
   const Stream* first_stream_ = nullptr;
   std::map<const MessageHeader*, Rules> rules_;
   std::vector<LoadProblem> problems_;
+  MessageDigest digest_;  // These two are kept only for a rewritten chunk.
+  std::uint64_t last_line_ = 1;
 };
 
 }  // namespace singerlake

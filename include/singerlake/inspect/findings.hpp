@@ -23,6 +23,7 @@ enum class Finding : std::uint8_t {
   wrong_stream,
   missing_key,
   invalid_record,
+  history,
   nul,
   lone_surrogate,
   non_finite_number,
@@ -45,6 +46,7 @@ enum class Finding : std::uint8_t {
   unfit_value,
   failed_validation,
   table_version,
+  unfinished_rewrite,
 };
 
 // Counts findings in groups of similar ones, and keeps the first few examples of each group.

@@ -20,6 +20,7 @@ struct ListedChunk {
   std::optional<SecondRange> range;
   bool is_read = false;  // Whether a replay with the same settings would read the chunk.
   std::string reason;
+  std::int64_t delay = 0;  // For a rewritten chunk, that of one of its originals.
 };
 
 // Totals over the chunks of one stream that a replay would read.

@@ -10,6 +10,7 @@
 #include "singerlake/base/time/instant.hpp"
 #include "singerlake/base/time/time_zone.hpp"
 #include "singerlake/codec/codec.hpp"
+#include "singerlake/lake/history.hpp"
 
 namespace singerlake {
 
@@ -27,15 +28,30 @@ struct StreamFolder {
   friend auto operator<=>(const StreamFolder&, const StreamFolder&) = default;
 };
 
-// One file of a lake, as the listing shows it.
+// One file of a lake, as the listing shows it. After maintenance, it may instead be an original
+// chunk, which shares a rewritten file with others (see history_listing.hpp).
 struct Chunk {
-  std::string key;   // The file's key in the store.
-  std::string path;  // Relative to the tap's folder.
+  std::string key;  // The key in the store of the file that holds the chunk.
+  // The path by which order and bookmarks know the chunk, relative to the tap's folder.
+  std::string path;
   std::size_t folder_index = 0;
   std::optional<SecondRange> named_range;
   std::uint64_t sequence = 0;
+  const RewrittenChunk* rewritten = nullptr;  // The history's entry for the file, if it has one.
+  const OriginalChunk* original = nullptr;    // Null if this is a whole file.
 
-  std::string_view file_name() const { return std::string_view(key).substr(key.rfind('/') + 1); }
+  std::string_view file_name() const { return std::string_view(path).substr(path.rfind('/') + 1); }
+  bool is_whole_rewrite() const { return rewritten != nullptr && original == nullptr; }
+  std::uint32_t index_in_file() const {
+    return original != nullptr ? static_cast<std::uint32_t>(original - rewritten->originals.data())
+                               : 0;
+  }
+  // Returns false if maintenance has removed all of the chunk's messages, and its file.
+  bool has_file() const { return rewritten == nullptr || !rewritten->name.empty(); }
+  // Returns null unless this is an original that has lost messages.
+  const Removal* removal() const {
+    return original != nullptr && original->removal ? &*original->removal : nullptr;
+  }
 };
 
 // The order of chunks, which breaks ties between records of one stream that have the same time.

@@ -26,6 +26,7 @@ struct TimedMessage {
   LineFaults faults;
   bool has_non_finite_number = false;
   const RecordTemplate* fitted = nullptr;
+  bool has_own_time = true;  // If not, `time` comes from another line or from the file.
 
   // `text` is either `line` or an edited copy of it. The template is attached only to `line`
   // itself, because its positions are wrong for a copy.
@@ -82,6 +83,7 @@ class ChunkReader {
     std::string version;
     std::optional<Instant> time;
     LineFaults faults;
+    bool has_own_time;
   };
   struct StreamState {
     const Stream* stream = nullptr;

@@ -32,6 +32,7 @@ class MessageReader {
   }
   std::string_view line() const { return line_; }
   void copy_whole_line_to(ByteSink& sink) { lines_.copy_whole_line_to(sink); }
+  Codec codec() const { return plain_.decompressor.codec(); }
   std::uint64_t line_number() const { return lines_.line_number(); }
 
   // Reads the rest of a compressed file, and throws if it is damaged. Damage often shows up first

@@ -30,6 +30,7 @@ class Notices {
   void add(Notice notice, const std::string& file, std::uint64_t line,
            std::string_view detail = {});
   void add(const Notices& later);
+  bool has(Notice notice) const { return occurrences_.contains(notice); }
   void report(Log& log) const;
 
  private:

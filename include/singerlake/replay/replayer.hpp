@@ -44,6 +44,7 @@ class Replayer {
   const ReplayContext context_;
   State state_;
   std::optional<DrainedStreams> drained_;  // Set once the bookmarks are this run's own.
+  HistoryCache histories_;
   // The streams that have had a bookmark, even one that this run ignores.
   std::set<std::string> bookmarked_streams_;
   const bool keeps_bad_lines_;

@@ -18,7 +18,7 @@
 
 namespace singerlake {
 
-// The four operations that we need on one bucket. Each request is signed, and is retried after a
+// The five operations that we need on one bucket. Each request is signed, and is retried after a
 // failure that may pass. Keys include the lake's prefix. Errors give the cause and the way out, and
 // callers add the place. Any thread may call these functions.
 class Bucket {
@@ -57,6 +57,9 @@ class Bucket {
   // `writer` is stored in the object's metadata.
   PutResult put(const std::string& key, const SpillBuffer& content, const std::string& writer,
                 PutMode mode);
+
+  // If `etag` is not empty, a store that honours If-Match leaves an object with another ETag.
+  void remove(const std::string& key, const std::string& etag);
 
  private:
   struct Request {

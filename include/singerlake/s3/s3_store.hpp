@@ -30,6 +30,9 @@ class S3Store : public Store {
 
   void list(const Visit& visit) const override;
   void list_chosen(FolderChoice& choice, const Visit& visit) const override;
+  void list_folder(const std::string& folder, const Visit& visit) const override {
+    list_under(folder, {{"delimiter", "/"}}, visit);
+  }
   FileStat stat(const std::string& key) const override { return object_at(key).stat; }
   void prefetch(const std::string& key, Reading reading) const override;
   std::unique_ptr<ByteSource> open(const std::string& key, const FileStat& expected) const override;

@@ -17,7 +17,7 @@ namespace singerlake {
 // Storage ignores that header and Backblaze B2 rejects it, so there a second writer would replace
 // the first one's chunk. check_writable() finds out which kind of store this is. On the second
 // kind, sequence_to_try() keeps writers apart by drawing random numbers.
-class S3Writer : public WritableStore {
+class S3Writer : public RewritableStore {
  public:
   // A large draft waits in `temp_dir`. `log` must outlive the writer. A request on `stop` ends
   // check_writable() at once. It does not end later writes, because a target that is stopped still
@@ -34,10 +34,13 @@ class S3Writer : public WritableStore {
   std::uint64_t sequence_to_try(const std::string& folder, const std::string& stem,
                                 std::uint64_t least) override;
   std::unique_ptr<Draft> draft_in(const std::string& folder) override;
+  void check_rewritable(const std::string& folder) override;
+  void remove(const std::string& folder, std::span<const FileToRemove> files) override;
 
  private:
   class S3Draft;
 
+  void remove_one(const std::string& key, const std::optional<FileStat>& expected);
   Bucket::PutMode probe_put_mode(const std::string& key);
   std::vector<std::string> names_starting(const std::string& folder, const std::string& start);
 

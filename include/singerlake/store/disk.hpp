@@ -5,6 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include <sys/stat.h>
+
+#include "singerlake/store/store.hpp"
+
 namespace singerlake {
 
 // The system calls that durable writing depends on. Tests replace them with a disk that fails or
@@ -36,8 +40,12 @@ class Disk {
 
   virtual int rename(const std::string& from, const std::string& to) = 0;
   virtual int remove(const std::string& path) = 0;
+  // Returns EEXIST if the file has another size or time.
+  virtual int remove_if_unchanged(const std::string& path, const FileStat& expected) = 0;
 };
 
 std::shared_ptr<Disk> system_disk();
+
+FileStat to_file_stat(const struct stat& status);
 
 }  // namespace singerlake

@@ -20,6 +20,7 @@ class LocalStore : public Store {
 
   void list(const Visit& visit) const override;
   void list_chosen(FolderChoice& choice, const Visit& visit) const override;
+  void list_folder(const std::string& folder, const Visit& visit) const override;
   FileStat stat(const std::string& key) const override;
   std::unique_ptr<ByteSource> open(const std::string& key, const FileStat& expected) const override;
   std::unique_ptr<Watch> watch() const override;

@@ -12,7 +12,7 @@ namespace singerlake {
 // Adds files to a folder on this machine so that they survive a power failure. It writes a file
 // under a hidden name, syncs it, links it into place without replacing anything, and syncs the
 // folder. It creates folders as needed.
-class LocalWriter : public WritableStore {
+class LocalWriter : public RewritableStore {
  public:
   explicit LocalWriter(const std::string& root, std::shared_ptr<Disk> disk = system_disk());
 
@@ -21,6 +21,8 @@ class LocalWriter : public WritableStore {
   std::vector<std::string> names_in(const std::string& folder) override;
   bool contains_any(const std::string& folder, const std::vector<std::string>& names) override;
   std::unique_ptr<Draft> draft_in(const std::string& folder) override;
+  std::unique_ptr<Draft> marked_draft_in(const std::string& folder) override;
+  void remove(const std::string& folder, std::span<const FileToRemove> files) override;
 
  private:
   void make_durable(const std::string& folder_path);

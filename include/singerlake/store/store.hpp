@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,6 +62,8 @@ class Store {
   // Like list(), but the store may skip the folders that `choice` does not want, to save time or
   // because they cannot be listed.
   virtual void list_chosen(FolderChoice& /*choice*/, const Visit& visit) const { list(visit); }
+  // Lists the files that lie directly in `folder`, as they are now. A missing folder has none.
+  virtual void list_folder(const std::string& folder, const Visit& visit) const;
 
   // Makes the next listing a full one, if the store lists from memory.
   virtual void forget_listing() const {}
@@ -88,6 +92,10 @@ std::vector<std::string> chosen_folders(
 bool is_hidden(std::string_view name);
 
 Error changed_after_listing();
+// The way out if a file has gone after the lake was listed.
+constexpr std::string_view remedy_for_deleted_file =
+    "If it was deleted after the lake was listed, as maintenance does, run again from the last "
+    "state";
 
 // A file that is being written, and that readers cannot see yet. If it is never published, it
 // leaves nothing behind.
@@ -123,6 +131,28 @@ class WritableStore {
   }
   // The store must outlive the draft.
   virtual std::unique_ptr<Draft> draft_in(const std::string& folder) = 0;
+};
+
+struct FileToRemove {
+  std::string name;
+  std::optional<FileStat> stat;  // If this is set, a file with another size or time stays.
+};
+
+// The name of a hidden file that RewritableStore::marked_draft_in() has made starts with this.
+constexpr std::string_view marked_draft_prefix = ".rewrite-";
+
+// A store that can delete too. Only maintenance is given one.
+class RewritableStore : public WritableStore {
+ public:
+  // Like check_writable(), but also throws if the store cannot delete, or cannot refuse a name.
+  virtual void check_rewritable(const std::string& folder) { check_writable(folder); }
+  // Like draft_in(). But if a killed process leaves this draft behind, its name tells it from the
+  // draft of a writer, which may still be in use.
+  virtual std::unique_ptr<Draft> marked_draft_in(const std::string& folder) {
+    return draft_in(folder);
+  }
+  // Deletes files durably. A file that is gone already is no error.
+  virtual void remove(const std::string& folder, std::span<const FileToRemove> files) = 0;
 };
 
 }  // namespace singerlake

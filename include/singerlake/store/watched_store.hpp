@@ -63,6 +63,9 @@ class WatchedStore : public Store {
 
   void list(const Visit& visit) const override;
   void list_chosen(FolderChoice& choice, const Visit& visit) const override;
+  void list_folder(const std::string& folder, const Visit& visit) const override {
+    source_.list_folder(folder, visit);
+  }
   FileStat stat(const std::string& key) const override;
   void prefetch(const std::string& key, Reading reading) const override {
     source_.prefetch(key, reading);

@@ -17,7 +17,8 @@ FaultBudget::FaultBudget(const ReplayContext& context, WritableStore* dead_lette
 }
 
 void FaultBudget::spend_on(const SurveyedChunk& chunk, const ChunkFaults& faults) {
-  const std::pair file(chunk.chunk->key, chunk.stat.size);
+  // A damaged file counts once, however many originals it holds.
+  const std::pair file(faults.lines ? chunk.chunk->path : chunk.chunk->key, chunk.file_size());
   if (counted_.contains(file)) return;
   const std::uint64_t count = faults.lines ? faults.lines->count() : 1;
   if (max_errors_ && line_count_ + chunk_count_ + count > *max_errors_) {
@@ -58,7 +59,9 @@ void FaultBudget::log_summary() const {
 void FaultBudget::keep_copy_of(const SurveyedChunk& chunk, const Error& damage) {
   Rejects copy(space_);
   copy.add({store_.location(chunk.chunk->key)}, damage.what(), [&](ByteSink& sink) {
-    const auto file = store_.open(chunk.chunk->key, chunk.stat);
+    const std::string& key = chunk.chunk->key;
+    const auto file =
+        store_.open(key, chunk.chunk->original != nullptr ? store_.stat(key) : chunk.stat);
     std::string piece(256 * kibibyte, '\0');
     try {
       while (const std::size_t count = file->read(piece)) sink.write({piece.data(), count});

@@ -17,6 +17,7 @@ KeyFilter::KeyFilter(const Scope& scope, const Transform& transform, const Chunk
     : shard_(scope.shard),
       transform_(transform),
       keys_(request.keys),
+      index_in_file_(chunk.index_in_file()),
       holds_keyless_(!shard_ || shard_->holds_keyless_chunk(chunk.file_name())) {
   if (!request.superseded || !request.superseded->line_numbers.contains(&chunk)) return;
   CallingSink marker([this](std::string_view bytes) {
@@ -44,15 +45,22 @@ bool KeyFilter::keeps_by_key(const TimedMessage& message, std::string_view line,
 
 void KeyFilter::note_key(std::span<const std::string_view> key, const TimedMessage& message,
                          Instant time) {
-  constexpr char separator = '\xFF';  // This byte never occurs in UTF-8.
   exact_key_ = std::to_string(message.header->stream->index);
+  // A record that lacks its key neither supersedes another nor is superseded.
+  if (!append_exact_key(exact_key_, key, scratch_)) return;
+  LatestFinder::write(*keys_, exact_key_,
+                      {time.seconds, time.nanoseconds, index_in_file_, message.line_number});
+}
+
+bool append_exact_key(std::string& out, std::span<const std::string_view> key,
+                      std::string& scratch) {
+  constexpr char separator = '\xFF';  // This byte never occurs in UTF-8.
   for (const std::string_view value : key) {
-    // A record that lacks its key neither supersedes another nor is superseded.
-    if (value.empty() || value == "null") return;
-    exact_key_ += separator;
-    append_exact_value(exact_key_, value, scratch_);
+    if (value.empty() || value == "null") return false;
+    out += separator;
+    append_exact_value(out, value, scratch);
   }
-  LatestFinder::write(*keys_, exact_key_, {time.seconds, time.nanoseconds, 0, message.line_number});
+  return true;
 }
 
 void KeyGuard::check(const SchemaMessage& version) {

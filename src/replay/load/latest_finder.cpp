@@ -20,11 +20,11 @@ void LatestFinder::write(SpillBuffer& records, std::string_view key, Spot spot) 
   records.write(std::string(reinterpret_cast<const char*>(&head), sizeof head).append(key));
 }
 
-void LatestFinder::add(const SpillBuffer& records, std::optional<std::uint32_t> chunk_rank) {
+void LatestFinder::add(const SpillBuffer& records, std::span<const std::uint32_t> ranks) {
   CallingSink reader([&](std::string_view bytes) {
     for (NotedRecord head{}; !bytes.empty(); bytes.remove_prefix(sizeof head + head.key_size)) {
       std::memcpy(&head, bytes.data(), sizeof head);
-      head.spot.chunk_rank = chunk_rank.value_or(head.spot.chunk_rank);
+      if (!ranks.empty()) head.spot.chunk_rank = ranks[head.spot.chunk_rank];
       add(bytes.substr(sizeof head, head.key_size), head.spot);
     }
   });
@@ -37,7 +37,7 @@ void LatestFinder::finish(const std::stop_token& stop) {
     throw_if_stopped(stop);
     LatestFinder deeper(space_, table_budget_, supersede_);
     deeper.depth_ = depth_ + 1;
-    deeper.add(*records, std::nullopt);
+    deeper.add(*records, {});
     records.reset();
     deeper.finish(stop);
   }

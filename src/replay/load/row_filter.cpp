@@ -25,6 +25,12 @@ bool RowFilter::test(const TimedMessage& message, std::string_view line, Instant
          !(is_deleted_by_activation(message, time) || has_deletion_marker(record));
 }
 
+bool RowFilter::is_obsolete(const TimedMessage& message, std::string_view line, Instant time) {
+  if (message.header->stream != stream_) switch_to(*message.header->stream);
+  return is_deleted_by_activation(message, time) &&
+         !has_deletion_marker(message.with_template(line));
+}
+
 void RowFilter::switch_to(const Stream& stream) {
   stream_ = &stream;
   const auto conditions = scope_.where.find(stream.name);

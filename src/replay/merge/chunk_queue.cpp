@@ -20,7 +20,17 @@ ChunkQueue::ChunkQueue(Snapshot& lake, const Plan& plan, LoadRequest request, Fi
       request_(std::move(request)),
       filter_(std::move(filter)) {
   ASSERT(request_.product == LoadRequest::Product::runs);
-  for (std::size_t rank = 0; rank < plan.chunks.size(); ++rank) enqueue(rank);
+  const auto chunk_at = [&](std::size_t rank) -> const Chunk& { return *plan.chunks[rank]->chunk; };
+  for (auto& ranks : group_by_file(plan.chunks.size(), chunk_at)) {
+    // The survey has kept the runs of these, so they need not wait for the rest of their file.
+    std::erase_if(ranks, [&](std::size_t rank) {
+      const auto& loaded = plan.chunks[rank]->loaded;
+      if (!loaded || !loaded->runs) return false;
+      enqueue({rank});
+      return true;
+    });
+    if (!ranks.empty()) enqueue(std::move(ranks));
+  }
   for (const auto& [position, waiting] : waiting_) {
     if (!filter_ && waiting.needs_loading())
       loader_.prefetch(*plan_.chunks[position.chunk_rank]->chunk, Reading::whole);
@@ -28,57 +38,74 @@ ChunkQueue::ChunkQueue(Snapshot& lake, const Plan& plan, LoadRequest request, Fi
   read_ahead();
 }
 
-void ChunkQueue::enqueue(std::size_t rank) {
-  SurveyedChunk& surveyed = *plan_.chunks[rank];
-  const SecondRange range = surveyed.order.range;
-  Position due{range.earliest(), nullptr, rank, 0};
-  Waiting waiting;
-
-  if (surveyed.loaded && surveyed.loaded->runs) {
-    waiting.loaded = {surveyed.loaded->contents, std::exchange(surveyed.loaded->runs, {})};
-  }
-  if (!surveyed.is_ranged && surveyed.loaded && surveyed.loaded->contents.first_to_send) {
-    due = with_rank(*surveyed.loaded->contents.first_to_send, rank);
-  } else if (range.first == range.last) {
-    const auto has_same_range = [&](std::size_t other) {
-      return other < plan_.chunks.size() && plan_.chunks[other]->order.range == range;
-    };
-    if (has_same_range(rank - 1) || has_same_range(rank + 1)) {
-      waiting.when_full = WhenFull::discard;
-      if (surveyed.loaded && !waiting.loaded) waiting.loaded = {surveyed.loaded->contents};
-    }
-  }
+void ChunkQueue::enqueue(std::vector<std::size_t> ranks) {
+  Position due = due_position(ranks.front());
+  for (const std::size_t rank : ranks) due = std::min(due, due_position(rank));
+  SurveyedChunk& first = *plan_.chunks[due.chunk_rank];
+  Waiting waiting{std::move(ranks)};
+  if (due.stream == nullptr && seems_due_with_others(due.chunk_rank))
+    waiting.when_full = WhenFull::discard;
+  if (first.loaded && waiting.ranks.size() == 1 &&
+      (first.loaded->runs || waiting.when_full == WhenFull::discard))
+    waiting.loaded.push_back({first.loaded->contents, std::exchange(first.loaded->runs, {})});
   waiting_.emplace(due, std::move(waiting));
+}
+
+Position ChunkQueue::due_position(std::size_t rank) const {
+  const SurveyedChunk& surveyed = *plan_.chunks[rank];
+  if (!surveyed.is_ranged && surveyed.loaded && surveyed.loaded->contents.first_to_send)
+    return with_rank(*surveyed.loaded->contents.first_to_send, rank);
+  return {surveyed.order.range.earliest(), nullptr, rank, 0};
+}
+
+bool ChunkQueue::seems_due_with_others(std::size_t rank) const {
+  const SecondRange range = plan_.chunks[rank]->order.range;
+  const auto has_same_range = [&](std::size_t other) {
+    return other < plan_.chunks.size() && plan_.chunks[other]->order.range == range;
+  };
+  return range.first == range.last && (has_same_range(rank - 1) || has_same_range(rank + 1));
 }
 
 bool ChunkQueue::next_is_ready() const {
   ASSERT(!waiting_.empty());
   const Waiting& next = waiting_.begin()->second;
-  return next.loaded || next.loading.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  return !next.loaded.empty() ||
+         next.loading.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-ChunkQueue::Opened ChunkQueue::take() {
+std::vector<ChunkQueue::Opened> ChunkQueue::take() {
   ASSERT(!waiting_.empty());
-  auto node = waiting_.extract(waiting_.begin());
-  Waiting& next = node.mapped();
-  Opened opened{node.key().chunk_rank};
-  if (!is_wanted(opened.rank)) {
+  Waiting next = std::move(waiting_.extract(waiting_.begin()).mapped());
+  std::vector<Opened> opened;
+  if (!is_wanted(next.ranks.front())) {
     read_ahead();
     return opened;
   }
-  LoadedChunk loaded = next.loaded ? std::move(*next.loaded) : next.loading.get();
+  if (next.loaded.empty()) next.loaded = next.loading.get();
 
-  const auto stored_size = static_cast<double>(plan_.chunks[opened.rank]->stat.size + 1);
-  expansion_ =
-      (expansion_ + (static_cast<double>(loaded.contents.bytes_to_send) / stored_size)) / 2;
-  if (loaded.runs) {
-    opened.runs = std::move(*loaded.runs);
-  } else if (loaded.contents.first_to_send) {
-    waiting_.emplace(with_rank(*loaded.contents.first_to_send, opened.rank),
-                     Waiting{.contents_given = true});
-    if (!filter_) loader_.prefetch(*plan_.chunks[opened.rank]->chunk, Reading::whole);
+  Waiting again{.contents_given = true};
+  std::optional<Position> due_again;
+  std::uint64_t bytes_to_send = 0;
+  for (std::size_t i = 0; i < next.ranks.size(); ++i) {
+    auto& [contents, runs] = next.loaded[i];
+    Opened& chunk = opened.emplace_back(Opened{next.ranks[i]});
+    bytes_to_send += contents.bytes_to_send;
+    if (runs) {
+      chunk.runs = std::move(*runs);
+    } else if (contents.first_to_send) {
+      const Position due = with_rank(*contents.first_to_send, chunk.rank);
+      due_again = std::min(due_again.value_or(due), due);
+      again.ranks.push_back(chunk.rank);
+    }
+    if (!next.contents_given) chunk.contents = std::move(contents);
   }
-  if (!next.contents_given) opened.contents = std::move(loaded.contents);
+  const SurveyedChunk& first = *plan_.chunks[next.ranks.front()];
+  expansion_ += static_cast<double>(bytes_to_send) / static_cast<double>(first.file_size() + 1);
+  expansion_ /= 2;
+  if (due_again) {
+    waiting_.emplace(*due_again, std::move(again));
+    if (!filter_) loader_.prefetch(*first.chunk, Reading::whole);
+  }
   read_ahead();
   return opened;
 }
@@ -98,21 +125,22 @@ void ChunkQueue::read_ahead() {
       continue;
     }
     ++next;
-    bytes += static_cast<double>(plan_.chunks[position.chunk_rank]->stat.size) * expansion_;
+    bytes += static_cast<double>(plan_.chunks[position.chunk_rank]->file_size()) * expansion_;
     ++count;
     if (count > most || (count > fewest && bytes > static_cast<double>(read_ahead_))) return;
-    if (waiting.needs_loading()) start_loading(position.chunk_rank, waiting);
+    if (waiting.needs_loading()) start_loading(waiting);
   }
 }
 
-void ChunkQueue::start_loading(std::size_t rank, Waiting& waiting) {
+void ChunkQueue::start_loading(Waiting& waiting) {
   // The task may outlive this queue and the plan, so it takes copies.
-  const SurveyedChunk& surveyed = *plan_.chunks[rank];
+  std::vector<const Chunk*> chunks;
+  for (const std::size_t rank : waiting.ranks) chunks.push_back(plan_.chunks[rank]->chunk);
   request_.when_full = waiting.when_full;
-  waiting.loading = pool_.submit([&loader = loader_, chunk = surveyed.chunk, stat = surveyed.stat,
-                                  request = request_](std::size_t worker) {
-    return loader.load(*chunk, stat, request, worker);
-  });
+  waiting.loading =
+      pool_.submit([&loader = loader_, chunks = std::move(chunks),
+                    stat = plan_.chunks[waiting.ranks.front()]->stat, request = request_](
+                       std::size_t worker) { return loader.load(chunks, stat, request, worker); });
 }
 
 }  // namespace singerlake

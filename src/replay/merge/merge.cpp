@@ -36,12 +36,13 @@ void Merge::run(const std::stop_token& stop) {
 
 void Merge::open_next_chunk() {
   if (!queue_.next_is_ready()) emitter_.on_waiting();
-  ChunkQueue::Opened opened = queue_.take();
-  if (opened.contents) {
-    emitter_.on_chunk_opened(*plan_.chunks[opened.rank], *opened.contents);
-    meter_.on_chunk_opened(opened.rank, opened.contents->bytes_to_send);
+  for (ChunkQueue::Opened& opened : queue_.take()) {
+    if (opened.contents) {
+      emitter_.on_chunk_opened(*plan_.chunks[opened.rank], *opened.contents);
+      meter_.on_chunk_opened(opened.rank, opened.contents->bytes_to_send);
+    }
+    for (auto& run : opened.runs) heap_.push(std::move(run), opened.rank);
   }
-  for (auto& run : opened.runs) heap_.push(std::move(run), opened.rank);
 }
 
 void Merge::emit_from_heap(const Position* barrier) {

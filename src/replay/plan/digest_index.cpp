@@ -8,7 +8,9 @@
 namespace singerlake {
 namespace {
 
-std::optional<Mark> start_of(const std::string& stream, const SurveyedChunk* surveyed) {
+std::optional<Mark> start_of(const std::string& stream, const Chunk& chunk,
+                             const SurveyedChunk* surveyed) {
+  if (const Removal* removal = chunk.removal()) return mark_of(removal->start, chunk);
   if (surveyed == nullptr || !surveyed->loaded) return std::nullopt;
   for (const StreamContents& found : surveyed->loaded->contents.streams) {
     if (found.stream->name == stream && found.first) {
@@ -79,21 +81,34 @@ std::vector<std::size_t> DigestIndex::chunks_of(const std::string& stream,
 }
 
 ChunkDigests DigestIndex::digests_of(const std::string& stream,
-                                     const std::vector<std::size_t>& chunks) const {
+                                     const std::vector<std::size_t>& chunks,
+                                     const Window& window) const {
   survey_.stat(chunks);
+  std::vector<ChunkDigests::Summand> summands;
   std::vector<ChunkDigests::Item> items;
   items.reserve(chunks.size());
   for (const std::size_t index : chunks) {
     const Chunk& chunk = listing_.chunks[index];
+    if (chunk.is_whole_rewrite()) {
+      for (const OriginalChunk& each : chunk.rewritten->originals) {
+        if (!window.overlaps(each.range.earliest(), each.range.latest())) continue;
+        summands.push_back(
+            {each.range.first, ChunkDigests::identity_of(each.name, each.stat, each.range.first)});
+      }
+      continue;
+    }
     const SurveyedChunk* surveyed = survey_.find(index);
-    ChunkDigests::Item item{
-        .chunk = &chunk, .range = range_of(chunk, surveyed), .start = start_of(stream, surveyed)};
+    ChunkDigests::Item item{.chunk = &chunk,
+                            .range = range_of(chunk, surveyed),
+                            .start = start_of(stream, chunk, surveyed)};
     // In a file of several streams, each starts at its own time.
-    if (item.start && !surveyed->is_ranged) item.range.first = item.start->time.seconds;
-    item.identity = ChunkDigests::identity_of(chunk, survey_.stat_of(index), item.range.first);
+    if (item.start && surveyed != nullptr && !surveyed->is_ranged)
+      item.range.first = item.start->time.seconds;
+    item.identity =
+        ChunkDigests::identity_of(chunk.file_name(), survey_.stat_of(index), item.range.first);
     items.push_back(std::move(item));
   }
-  return ChunkDigests(std::move(items));
+  return ChunkDigests(std::move(items), std::move(summands));
 }
 
 std::uint64_t DigestIndex::checksum_of(const std::vector<std::size_t>& chunks) const {
@@ -104,7 +119,7 @@ std::uint64_t DigestIndex::checksum_of(const std::vector<std::size_t>& chunks) c
     const std::array<std::uint64_t, 3> parts{size, static_cast<std::uint64_t>(modified.seconds),
                                              static_cast<std::uint64_t>(modified.nanoseconds)};
     sum += digest_of({reinterpret_cast<const char*>(parts.data()), sizeof parts},
-                     digest_of(listing_.chunks[index].key));
+                     digest_of(listing_.chunks[index].path));
   }
   return sum;
 }

@@ -41,7 +41,8 @@ void StreamFolderChoice::peek_at_folders(const std::set<std::string>& names) {
   const auto merit = [&](std::size_t index) {
     const Chunk& chunk = listing_.chunks[index];
     const auto& range = chunk.named_range;
-    return std::tuple(!range || lake_.scope.window.overlaps(range->earliest(), range->latest()),
+    return std::tuple(chunk.has_file(),
+                      !range || lake_.scope.window.overlaps(range->earliest(), range->latest()),
                       range, std::string_view(chunk.key));
   };
   std::vector<std::size_t> samples(listing_.folders.size());

@@ -220,7 +220,7 @@ void check_names(const ReplayContext& context) {
   Log silent(nowhere, "");
   Progress unseen;
   Snapshot lake({context.store, as_stored, context.workers, silent, unseen, context.stop},
-                {.load = {LoadRequest::Product::schemas}});
+                {.load = {LoadRequest::Product::schemas}, .wants_originals = false});
   SchemaSearch search(lake);
   for (const PropertySetting& setting : context.options.property_settings) {
     for (const auto& [stream, entries] : setting.streams)

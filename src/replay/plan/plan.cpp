@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/replay/plan/folder_choice.hpp"
 
 namespace singerlake {
@@ -23,8 +24,10 @@ class Planner {
 
   Plan run() {
     survey_candidates();
+    if (plan_.needs_originals || !resumption_.can_audit()) return {.needs_originals = true};
     folders_.check_choice(log_, lake_.loader.interner().stream_names());
     if (resumption_.audit()) survey_candidates();
+    ASSERT(!plan_.needs_originals);
     resumption_.settle();
 
     const auto& chunks = lake_.listing.chunks;
@@ -56,13 +59,16 @@ class Planner {
     }
     std::vector<std::size_t> candidates;
     for (std::size_t index = 0; index < lake_.listing.chunks.size(); ++index) {
-      if (reason_by_name(lake_.listing.chunks[index]) == nullptr) candidates.push_back(index);
+      if (reason_by_name(lake_.listing.chunks[index]) != nullptr) continue;
+      candidates.push_back(index);
+      plan_.needs_originals |= lake_.listing.chunks[index].is_whole_rewrite();
     }
-    lake_.survey.examine(candidates);
+    if (!plan_.needs_originals) lake_.survey.examine(candidates);
   }
 
   Reason reason_by_name(const Chunk& chunk) const {
     if (!folders_.wants(chunk)) return "its stream is not selected";
+    if (!chunk.has_file() && !chunk.is_whole_rewrite()) return "its records have been removed";
     const auto range = lake_.loader.trusted_range(chunk);
     if (!range) return nullptr;
     return reason_by_range(*range,
@@ -143,6 +149,26 @@ class Planner {
 };
 
 }  // namespace
+
+StaysWhole out_of_reach(const Scope& scope, const State& state) {
+  if (!scope.trust_file_names) return {};
+  // This only guesses. Resumption decides later whether a bookmark is valid, and whether it counts.
+  const auto time_of_bookmark = [&state](const std::string& stream) {
+    const auto text = state.bookmarks().find(stream);
+    const auto time = text == state.bookmarks().end()
+                          ? std::nullopt
+                          : parse_time(Json::from_checked(text->second)["time"].text(), TimeZone());
+    return time ? std::optional(time->instant) : std::nullopt;
+  };
+  return [&scope, time_of_bookmark, times = std::map<std::string, std::optional<Instant>>()](
+             const StreamFolder& folder, SecondRange range) mutable {
+    const auto [known, is_new] = times.try_emplace(folder.name());
+    if (is_new) known->second = time_of_bookmark(folder.name());
+    return range.latest() < known->second ||
+           (!scope.window.overlaps(range.earliest(), range.latest()) &&
+            !(range.earliest() <= known->second));
+  };
+}
 
 Plan make_plan(Snapshot& lake, Resumption& resumption) {
   return Planner(lake, resumption).run();

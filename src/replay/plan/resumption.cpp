@@ -80,6 +80,10 @@ Resumption::Resumption(Snapshot& lake, const Scope& scope, State state,
       log_(lake.context.log),
       state_(std::move(state)),
       drained_(drained) {
+  for (const FolderHistory& folder : lake.listing.histories) {
+    const History& history = *folder.stored.history;
+    if (!history.cut_version.empty()) cut_versions_[history.stream] = history.cut_version;
+  }
   for (const auto& [stream, text] : state_.bookmarks()) {
     if (!lake.scope.streams.selects(stream) || is_one_of(text, {"{}", "null"}) ||
         (drained == nullptr && lake.transform.is_full_table(stream))) {
@@ -149,6 +153,32 @@ bool Resumption::is_rewound(const std::string& stream) const {
   return known != resumes_.end() && known->second.rewound_for.has_value();
 }
 
+bool Resumption::can_audit() {
+  const auto is_whole = [this](std::size_t index) {
+    return lake_.listing.chunks[index].is_whole_rewrite();
+  };
+  if (resumes_.empty() || std::ranges::none_of(lake_.listing.chunks, &Chunk::is_whole_rewrite))
+    return true;
+  const DigestIndex index(lake_.listing, lake_.loader, lake_.survey);
+  for (auto& [stream, resume] : resumes_) {
+    const Bookmark& bookmark = resume.bookmark;
+    const auto chunks = index.chunks_of(stream, bookmark.filed_as, audit_window(resume));
+    if (!needs_audit(stream, resume, index) || std::ranges::none_of(chunks, is_whole)) continue;
+    const auto reaches_bookmark = [&](std::size_t chunk) {
+      return is_whole(chunk) &&
+             lake_.listing.chunks[chunk].named_range.value_or(SecondRange()).last >=
+                 resume.after.time.seconds;
+    };
+    if (bookmark.appending || std::ranges::any_of(chunks, reaches_bookmark)) return false;
+    lake_.survey.read_those_starting_at(resume.after.time.seconds, chunks);
+    resume.is_unchanged =
+        index.digests_of(stream, chunks, audit_window(resume)).bands_behind(resume.after) ==
+        bookmark.seen;
+    if (!resume.is_unchanged) return false;
+  }
+  return true;
+}
+
 bool Resumption::audit() {
   if (resumes_.empty()) return false;
   const DigestIndex index(lake_.listing, lake_.loader, lake_.survey);
@@ -158,22 +188,29 @@ bool Resumption::audit() {
   });
 }
 
+Window Resumption::audit_window(const Resume& resume) const {
+  return reaching({resume.bookmark.start, scope_.window.end}, resume.bookmark.last_sent);
+}
+
+bool Resumption::needs_audit(const std::string& stream, Resume& resume, const DigestIndex& index) {
+  if (scope_.window.starts_after(resume.after.time)) return false;
+  resume.is_drained = drained_ != nullptr && drained_->contains(stream) &&
+                      drained_->at(stream) == index.checksum_of(index.chunks_of(
+                                                  stream, resume.bookmark.filed_as, scope_.window));
+  return !resume.is_drained;
+}
+
 void Resumption::audit_stream(const std::string& stream, Resume& resume, const DigestIndex& index) {
+  if (!needs_audit(stream, resume, index)) return;
   Bookmark& bookmark = resume.bookmark;
   Mark& mark = bookmark.last_sent;
-  if (scope_.window.starts_after(mark.time)) return;
-  if (drained_ != nullptr && drained_->contains(stream)) {
-    resume.is_drained = drained_->at(stream) == index.checksum_of(index.chunks_of(
-                                                    stream, bookmark.filed_as, scope_.window));
-    if (resume.is_drained) return;
-  }
-  const auto chunks = index.chunks_of(stream, bookmark.filed_as,
-                                      reaching({bookmark.start, scope_.window.end}, mark));
+  const auto chunks = index.chunks_of(stream, bookmark.filed_as, audit_window(resume));
   mark.chunk.path = present_spelling(mark.chunk.path, lake_.listing, chunks);
   resume.after = mark;
   resume.has_no_chunk = chunks.empty();
+  if (resume.is_unchanged) return check_for_expiry(stream, resume, chunks, {});
   lake_.survey.read_those_starting_at(mark.time.seconds, chunks);
-  const ChunkDigests digests = index.digests_of(stream, chunks);
+  const ChunkDigests digests = index.digests_of(stream, chunks, audit_window(resume));
 
   const Audit found = singerlake::audit(digests, bookmark);
   if (found.unchecked && !scope_.window.starts_after(found.unchecked->latest())) {
@@ -186,6 +223,7 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
         span_text(*found.unchecked)));
   }
   handle_late(stream, resume, found, digests);
+  check_for_expiry(stream, resume, chunks, chunks_in(found.late));
   if (!found.is_all_gone || (chunks.empty() && bookmark.versions.next_is_partial)) return;
   log_.warn(fmt::format(
       "every chunk that the bookmark of stream '{}' has seen is gone, so chunks may also have been "
@@ -193,6 +231,25 @@ void Resumption::audit_stream(const std::string& stream, Resume& resume, const D
       "incomplete. Keep chunks for longer, or replay more often",
       stream));
   resume.guard.note_expiry();
+}
+
+void Resumption::check_for_expiry(const std::string& stream, Resume& resume,
+                                  const std::vector<std::size_t>& chunks, const ChunkSet& late) {
+  std::optional<Instant> latest;
+  for (const std::size_t index : chunks) {
+    const Chunk& chunk = lake_.listing.chunks[index];
+    const Removal* removal = chunk.removal();
+    if (removal == nullptr || !removal->last_expired) continue;
+    const LinePlace& expired = *removal->last_expired;
+    if (late.contains(&chunk) || mark_of(expired, chunk) > resume.bookmark.last_sent)
+      latest = std::max(latest.value_or(expired.time), expired.time);
+  }
+  if (!latest) return;
+  log_.warn(fmt::format(
+      "stream '{}' is behind an expiry: records up to {} expired before this consumer had read "
+      "them. Give its state to `singerlake expire` with --state to prevent that",
+      stream, to_string(*latest)));
+  if (cut_versions_.contains(stream)) resume.guard.mark_partial(cut_versions_.at(stream));
 }
 
 void Resumption::handle_late(const std::string& stream, Resume& resume, const Audit& found,
@@ -209,7 +266,7 @@ void Resumption::handle_late(const std::string& stream, Resume& resume, const Au
       log_.warn(late->describe(stream) + "; its records before the bookmark are skipped");
       return resume.guard.note_gap();
     case LateChunks::automatic:
-      if (has_key(stream, {found.late.front()->chunk, digests.items().back().chunk})) break;
+      if (has_key(stream, found, digests)) break;
       [[fallthrough]];
     case LateChunks::append:
       if (found.doubt != Audit::Doubt::none) break;
@@ -223,8 +280,12 @@ void Resumption::handle_late(const std::string& stream, Resume& resume, const Au
   resume.rewound_for = std::move(late);
 }
 
-bool Resumption::has_key(const std::string& stream,
-                         std::initializer_list<const Chunk*> samples) const {
+bool Resumption::has_key(const std::string& stream, const Audit& found,
+                         const ChunkDigests& digests) const {
+  const auto newest = std::find_if(digests.items().rbegin(), digests.items().rend(),
+                                   [](const auto& item) { return item.chunk->has_file(); });
+  std::vector samples{found.late.front()->chunk};
+  if (newest != digests.items().rend()) samples.push_back(newest->chunk);
   return std::ranges::any_of(samples, [&](const Chunk* chunk) {
     const std::size_t index = chunk - lake_.listing.chunks.data();
     const SurveyedChunk* surveyed = lake_.survey.find(index);
@@ -362,7 +423,10 @@ DrainedStreams Resumption::drained_streams(const State& state) const {
 ActivationGuard Resumption::guard_for(const std::string& stream) const {
   ASSERT(index_ != nullptr);
   const auto known = resumes_.find(stream);
-  return known == resumes_.end() ? ActivationGuard() : known->second.guard;
+  if (known != resumes_.end()) return known->second.guard;
+  ActivationGuard guard;
+  if (cut_versions_.contains(stream)) guard.mark_partial(cut_versions_.at(stream));
+  return guard;
 }
 
 DroppedProperties Resumption::dropped_before(const std::string& stream) const {
@@ -427,7 +491,7 @@ ChunkDigests Resumption::digests_for(const std::string& stream, const Bookmark& 
   const auto known = resumes_.find(stream);
   const Window window =
       known == resumes_.end() ? scope_.window : reaching(scope_.window, known->second.after);
-  return index_->digests_of(stream, index_->chunks_of(stream, settings.filed_as, window));
+  return index_->digests_of(stream, index_->chunks_of(stream, settings.filed_as, window), window);
 }
 
 }  // namespace singerlake

@@ -16,7 +16,7 @@ auto unless_faulty(const auto& reading) -> decltype(reading()) {
     return reading();
   } catch (const Error& error) {
     if (!error.is_about_content()) throw;
-    return {};
+    return decltype(reading())();
   }
 }
 
@@ -36,36 +36,38 @@ Survey::Survey(const Listing& listing, ChunkLoader& loader, Workers& workers, Pr
 void Survey::examine(std::span<const std::size_t> chunk_indexes) {
   std::vector<std::size_t> fresh;
   for (const std::size_t index : chunk_indexes) {
-    if (!surveyed_[index]) fresh.push_back(index);
+    if (!surveyed_[index] && listing_.chunks[index].has_file()) fresh.push_back(index);
   }
   // The earliest chunks go first, because only the first ones to be read can stay in memory.
   std::ranges::sort(fresh, {}, [&](std::size_t index) {
     return std::tie(listing_.chunks[index].named_range, listing_.chunks[index].key);
   });
 
-  progress_.chunks_to_survey += fresh.size();
   stat(fresh);
-  for (const std::size_t index : fresh) {
-    const Chunk& chunk = listing_.chunks[index];
-    const bool is_read_whole =
-        !loader_.trusted_range(chunk) || stat_of(index).size <= small_chunk_size;
+  const std::vector<Indexes> files = by_file(fresh);
+  progress_.chunks_to_survey += files.size();
+  for (const Indexes& file : files) {
+    const Chunk& chunk = listing_.chunks[file.front()];
+    const bool is_read_whole = !loader_.trusted_range(chunk) || is_small(file.front());
     if (is_opened(chunk)) loader_.prefetch(chunk, is_read_whole ? Reading::whole : Reading::header);
   }
-  pool_.for_each_index(fresh.size(), [&](std::size_t i, std::size_t worker) {
-    surveyed_[fresh[i]] = std::make_unique<SurveyedChunk>(examine_one(fresh[i], worker));
+  pool_.for_each_index(files.size(), [&](std::size_t i, std::size_t worker) {
+    examine_file(files[i], worker);
     ++progress_.chunks_surveyed;
   });
 }
 
 std::vector<const SchemaMessage*> Survey::peek(std::span<const std::size_t> chunk_indexes) {
-  for (const std::size_t index : chunk_indexes)
-    loader_.prefetch(listing_.chunks[index], Reading::header);
+  const auto chunk_at = [&](std::size_t i) -> const Chunk& {
+    return listing_.chunks[chunk_indexes[i]];
+  };
+  auto files = group_by_file(chunk_indexes.size(), chunk_at);
+  std::erase_if(files, [&](const Indexes& file) { return !chunk_at(file.front()).has_file(); });
+  for (const Indexes& file : files) loader_.prefetch(chunk_at(file.front()), Reading::header);
   std::vector<const SchemaMessage*> headers(chunk_indexes.size());
-  pool_.for_each_index(headers.size(), [&](std::size_t i, std::size_t worker) {
-    const Chunk& chunk = listing_.chunks[chunk_indexes[i]];
-    headers[i] = unless_faulty([&] {
-      return loader_.reader_for(chunk, learn_stat(chunk_indexes[i]), worker).read_header();
-    });
+  pool_.for_each_index(files.size(), [&](std::size_t file, std::size_t worker) {
+    const SchemaMessage* header = header_of(chunk_indexes[files[file].front()], worker);
+    for (const std::size_t i : files[file]) headers[i] = header;
   });
   return headers;
 }
@@ -83,25 +85,29 @@ void Survey::read_those_starting_at(std::int64_t second,
 }
 
 void Survey::read_whole(std::span<const std::size_t> chunk_indexes) {
-  std::vector<SurveyedChunk*> unread;
+  Indexes unread;
   for (const std::size_t index : chunk_indexes) {
-    SurveyedChunk* surveyed = find(index);
-    if (surveyed != nullptr && !surveyed->loaded) unread.push_back(surveyed);
+    if (find(index) != nullptr && !find(index)->loaded) unread.push_back(index);
   }
-  for (const SurveyedChunk* surveyed : unread) loader_.prefetch(*surveyed->chunk, Reading::whole);
-  progress_.chunks_to_survey += unread.size();
-  pool_.for_each_index(unread.size(), [&](std::size_t i, std::size_t worker) {
-    unread[i]->loaded = load_if_sound(*unread[i], worker);
+  const std::vector<Indexes> files = by_file(unread);
+  for (const Indexes& file : files) loader_.prefetch(listing_.chunks[file.front()], Reading::whole);
+  progress_.chunks_to_survey += files.size();
+  pool_.for_each_index(files.size(), [&](std::size_t i, std::size_t worker) {
+    load_if_sound(files[i], worker);
     ++progress_.chunks_surveyed;
   });
 }
 
 void Survey::stat(std::span<const std::size_t> chunk_indexes) {
-  const auto is_known = [&](std::size_t index) { return stats_[index].has_value(); };
-  if (std::ranges::all_of(chunk_indexes, is_known)) return;
-  pool_.for_each_index(chunk_indexes.size(), [&](std::size_t i, std::size_t /*worker*/) {
-    learn_stat(chunk_indexes[i]);
-  });
+  Indexes unknown;
+  for (const std::size_t index : chunk_indexes) {
+    const Chunk& chunk = listing_.chunks[index];
+    if (chunk.original != nullptr) learn_stat(index);
+    if (!stats_[index] && chunk.has_file()) unknown.push_back(index);
+  }
+  if (unknown.empty()) return;
+  pool_.for_each_index(unknown.size(),
+                       [&](std::size_t i, std::size_t /*worker*/) { learn_stat(unknown[i]); });
 }
 
 bool Survey::is_opened(const Chunk& chunk) const {
@@ -114,41 +120,72 @@ const FileStat& Survey::learn_stat(std::size_t chunk_index) {
   return stat ? *stat : stat.emplace(loader_.stat(listing_.chunks[chunk_index]));
 }
 
-std::optional<LoadedChunk> Survey::load_if_sound(const SurveyedChunk& surveyed,
-                                                 std::size_t worker) {
+bool Survey::is_small(std::size_t chunk_index) const {
+  return listing_.chunks[chunk_index].rewritten == nullptr &&
+         stat_of(chunk_index).size <= small_chunk_size;
+}
+
+std::vector<Survey::Indexes> Survey::by_file(std::span<const std::size_t> chunk_indexes) const {
+  auto files = group_by_file(chunk_indexes.size(), [&](std::size_t i) -> const Chunk& {
+    return listing_.chunks[chunk_indexes[i]];
+  });
+  for (Indexes& file : files) {
+    for (std::size_t& each : file) each = chunk_indexes[each];
+  }
+  return files;
+}
+
+void Survey::load(const Indexes& file, std::size_t worker) {
+  std::vector<const Chunk*> chunks;
+  for (const std::size_t index : file) chunks.push_back(&listing_.chunks[index]);
+  auto loaded = loader_.load(chunks, stat_of(file.front()), request_.load, worker);
+  for (std::size_t i = 0; i < file.size(); ++i) find(file[i])->loaded = std::move(loaded[i]);
+}
+
+void Survey::load_if_sound(const Indexes& file, std::size_t worker) {
+  unless_faulty([&] { load(file, worker); });
+}
+
+const SchemaMessage* Survey::header_of(std::size_t chunk_index, std::size_t worker) {
   return unless_faulty([&] {
-    return std::optional(loader_.load(*surveyed.chunk, surveyed.stat, request_.load, worker));
+    return loader_.reader_for(listing_.chunks[chunk_index], learn_stat(chunk_index), worker)
+        .read_header();
   });
 }
 
-SurveyedChunk Survey::examine_one(std::size_t chunk_index, std::size_t worker) {
-  const Chunk& chunk = listing_.chunks[chunk_index];
-  const auto named_range = loader_.trusted_range(chunk);
-  SurveyedChunk result{&chunk, learn_stat(chunk_index), named_range.has_value()};
+void Survey::examine_file(const Indexes& file, std::size_t worker) {
+  Indexes ranged;
+  Indexes unranged;
+  for (const std::size_t index : file) {
+    const Chunk& chunk = listing_.chunks[index];
+    const auto range = loader_.trusted_range(chunk);
+    surveyed_[index] = std::make_unique<SurveyedChunk>(
+        SurveyedChunk{&chunk,
+                      stat_of(index),
+                      range.has_value(),
+                      {range.value_or(SecondRange()), chunk.sequence, chunk.path}});
+    (range ? ranged : unranged).push_back(index);
+  }
 
-  if (!named_range) {
-    const ChunkContents& contents =
-        result.loaded.emplace(loader_.load(chunk, result.stat, request_.load, worker)).contents;
-    result.order = {contents.range, chunk.sequence, chunk.path};
-    for (const StreamContents& stream : contents.streams) {
+  if (!unranged.empty()) load(unranged, worker);
+  for (const std::size_t index : unranged) {
+    SurveyedChunk& result = *find(index);
+    ASSERT(result.loaded.has_value());
+    result.order.range = result.loaded->contents.range;
+    for (const StreamContents& stream : result.loaded->contents.streams)
       result.schemas.insert(result.schemas.end(), stream.schemas.begin(), stream.schemas.end());
-    }
-    return result;
   }
 
-  result.order = {*named_range, chunk.sequence, chunk.path};
-  if (!is_opened(chunk)) return result;
-  if (result.stat.size <= small_chunk_size && request_.load.product == LoadRequest::Product::runs &&
-      memory_.has_speculative_room()) {
-    result.loaded = load_if_sound(result, worker);
-  }
-  const SchemaMessage* header =
-      result.loaded && !result.loaded->contents.faults
-          ? result.loaded->contents.header
-          : unless_faulty(
-                [&] { return loader_.reader_for(chunk, result.stat, worker).read_header(); });
-  if (header != nullptr) result.schemas.push_back(header);
-  return result;
+  if (ranged.empty() || !is_opened(listing_.chunks[ranged.front()])) return;
+  if (is_small(ranged.front()) && request_.load.product == LoadRequest::Product::runs &&
+      memory_.has_speculative_room())
+    load_if_sound(ranged, worker);
+  const auto& loaded = find(ranged.front())->loaded;
+  const SchemaMessage* header = loaded && !loaded->contents.faults
+                                    ? loaded->contents.header
+                                    : header_of(ranged.front(), worker);
+  if (header == nullptr) return;
+  for (const std::size_t index : ranged) find(index)->schemas.push_back(header);
 }
 
 }  // namespace singerlake

@@ -7,6 +7,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -230,6 +232,7 @@ class Auditor {
 }  // namespace
 
 Audit audit(const ChunkDigests& digests, const Bookmark& bookmark) {
+  ASSERT(digests.has_only_items());
   return Auditor(digests, bookmark).run();
 }
 

@@ -22,24 +22,39 @@ std::int64_t seconds_reached_by(int band) {
 
 }  // namespace
 
-ChunkDigests::ChunkDigests(std::vector<Item> items) : items_(std::move(items)) {
+ChunkDigests::ChunkDigests(std::vector<Item> items, std::vector<Summand> summands)
+    : items_(std::move(items)) {
   std::ranges::sort(items_, {}, place_of);
+  if (!std::ranges::is_sorted(summands, {}, &Summand::first_second))
+    std::ranges::sort(summands, {}, &Summand::first_second);
+  const std::size_t count = items_.size() + summands.size();
   std::vector<ChunkIdentity> identities;
-  identities.reserve(items_.size());
+  identities.reserve(count);
+  first_seconds_.reserve(count);
+  sums_.reserve(count + 1);
+  const auto add = [&](std::int64_t first_second, const ChunkIdentity& identity) {
+    first_seconds_.push_back(first_second);
+    sums_.emplace_back(sums_.back()).add(identity);
+    identities.push_back(identity);
+  };
+  auto summand = summands.begin();
   for (const Item& item : items_) {
-    sums_.push_back(sums_.back());
-    sums_.back().add(item.identity);
-    identities.push_back(item.identity);
+    for (; summand != summands.end() && summand->first_second < item.range.first; ++summand)
+      add(summand->first_second, summand->identity);
+    add(item.range.first, item.identity);
   }
+  for (; summand != summands.end(); ++summand) add(summand->first_second, summand->identity);
+  // The newest files mostly come last, and finding them is quicker if they come first.
+  std::ranges::reverse(identities);
   arrivals_ = Arrivals::of(std::move(identities));
 }
 
 // The digests leave out the folder, since that changes when a lake is copied. The first second
 // tells apart files that have the same name in different folders.
-ChunkIdentity ChunkDigests::identity_of(const Chunk& chunk, const FileStat& stat,
+ChunkIdentity ChunkDigests::identity_of(std::string_view file_name, const FileStat& stat,
                                         std::int64_t first_second) {
-  return {digest_of(chunk.file_name(), stat.size),
-          static_cast<std::uint32_t>(digest_of(chunk.file_name(), first_second)), stat.modified};
+  return {digest_of(file_name, stat.size),
+          static_cast<std::uint32_t>(digest_of(file_name, first_second)), stat.modified};
 }
 
 SecondRange ChunkDigests::seconds_of(int band, const Mark& mark) {
@@ -57,7 +72,7 @@ std::span<const ChunkDigests::Item> ChunkDigests::items_in(int band, const Mark&
 void ChunkDigests::note_start(const Chunk& chunk, Mark start) {
   const auto item =
       std::ranges::lower_bound(items_, std::pair(start.chunk.range.first, &chunk), {}, place_of);
-  if (item != items_.end() && item->chunk == &chunk) item->start = std::move(start);
+  if (item != items_.end() && item->chunk == &chunk && !item->start) item->start = std::move(start);
 }
 
 ChunkDigests::Items ChunkDigests::items_behind(const Mark& mark, int band) const {
@@ -72,17 +87,20 @@ BandDigests ChunkDigests::bands_behind(const Mark& mark) const {
   BandDigests bands;
   if (const Items items = items_behind(mark, 0); !items.empty()) bands[0] = sum_of(items);
   for (int band = 1; band <= oldest_band; ++band) {
-    const auto items = items_in(band, mark);
-    if (items.empty()) continue;
-    const BandDigest& before = sums_[items.data() - items_.data()];
-    const BandDigest& after = sums_[before.count + items.size()];
-    bands[band] = {items.size(), after.digest - before.digest,
+    const SecondRange seconds = seconds_of(band, mark);
+    const auto begin = first_seconds_.begin();
+    const BandDigest& before =
+        sums_[std::ranges::lower_bound(first_seconds_, seconds.first) - begin];
+    const BandDigest& after = sums_[std::ranges::upper_bound(first_seconds_, seconds.last) - begin];
+    if (before.count == after.count) continue;
+    bands[band] = {after.count - before.count, after.digest - before.digest,
                    after.name_digest - before.name_digest};
   }
   return bands;
 }
 
 ChunkDigests ChunkDigests::without(const ChunkSet& unseen, const Mark& mark) const {
+  ASSERT(has_only_items());
   std::vector<Item> seen;
   for (int band = 0; band <= oldest_band; ++band) {
     for (const Item* item : items_behind(mark, band)) {

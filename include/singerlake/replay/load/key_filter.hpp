@@ -33,6 +33,7 @@ class KeyFilter {
   std::optional<Shard> shard_;
   const Transform& transform_;
   SpillBuffer* keys_;
+  std::uint32_t index_in_file_;
   bool holds_keyless_;
   std::vector<bool> superseded_;  // By line number.
 
@@ -42,6 +43,11 @@ class KeyFilter {
   std::string exact_key_;
   std::string scratch_;
 };
+
+// Appends a text that is the same for two keys exactly if they are equal. `key` holds the JSON text
+// of each property. Returns false if one of them is absent or null.
+bool append_exact_key(std::string& out, std::span<const std::string_view> key,
+                      std::string& scratch);
 
 // Refuses a stream whose key changes, because latest_only and shard identify a row by its key.
 class KeyGuard {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 #include <memory_resource>
-#include <optional>
+#include <span>
 #include <stop_token>
 #include <string_view>
 #include <unordered_map>
@@ -38,8 +38,8 @@ class LatestFinder {
 
   // Appends a record's key and place to `records`, in the format that add() reads.
   static void write(SpillBuffer& records, std::string_view key, Spot spot);
-  // If `chunk_rank` is given, it replaces the rank that was written with each record.
-  void add(const SpillBuffer& records, std::optional<std::uint32_t> chunk_rank);
+  // Unless `ranks` is empty, the rank that was written with each record is an index into it.
+  void add(const SpillBuffer& records, std::span<const std::uint32_t> ranks);
   // When this returns, `supersede` has been called once for every record but the last of each key.
   void finish(const std::stop_token& stop);
 

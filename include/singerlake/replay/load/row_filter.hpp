@@ -23,6 +23,9 @@ class RowFilter {
     return keeps_all_ || test(message, line, time);
   }
 
+  // Returns whether a later ACTIVATE_VERSION deletes the record, and it is no deletion marker.
+  bool is_obsolete(const TimedMessage& message, std::string_view line, Instant time);
+
  private:
   bool test(const TimedMessage& message, std::string_view line, Instant time);
   void switch_to(const Stream& stream);

@@ -14,6 +14,8 @@ namespace singerlake {
 // The chunks that the merge has yet to open, ordered by the earliest position that each can hold.
 // Workers load the first few ahead of time. Only the merging thread uses the queue.
 //
+// The originals in one rewritten file are loaded and opened together, when the first is due.
+//
 // A sync that gives all its records one timestamp leaves many chunks that all seem due at once. If
 // memory is short, such a chunk is read only to learn its true first position. It is then queued
 // again at that position, and read a second time when it is due. So the temporary file grows only
@@ -39,22 +41,26 @@ class ChunkQueue {
   }
   bool next_is_ready() const;
   // Waits until the next chunk is loaded, and rethrows any error from loading it.
-  Opened take();
+  std::vector<Opened> take();
 
  private:
+  // The chunks of one file.
   struct Waiting {
+    std::vector<std::size_t> ranks;
     WhenFull when_full = WhenFull::spill;
     bool contents_given = false;
-    std::optional<LoadedChunk> loaded;
-    std::future<LoadedChunk> loading;
+    std::vector<LoadedChunk> loaded;  // Empty, or one for each rank.
+    std::future<std::vector<LoadedChunk>> loading;
 
-    bool needs_loading() const { return !loaded && !loading.valid(); }
+    bool needs_loading() const { return loaded.empty() && !loading.valid(); }
   };
 
   bool is_wanted(std::size_t rank) const { return !filter_ || filter_(*plan_.chunks[rank]); }
-  void enqueue(std::size_t rank);
+  void enqueue(std::vector<std::size_t> ranks);
+  Position due_position(std::size_t rank) const;
+  bool seems_due_with_others(std::size_t rank) const;
   void read_ahead();
-  void start_loading(std::size_t rank, Waiting& waiting);
+  void start_loading(Waiting& waiting);
 
   const Plan& plan_;
   ChunkLoader& loader_;

@@ -48,9 +48,10 @@ struct Scope {
   std::optional<std::chrono::duration<double>> poll_interval;
 
   bool follows() const { return poll_interval.has_value(); }
-  // Returns the time range that a chunk is taken to cover without being read.
+  // Returns the time range that a chunk is taken to cover without being read. Maintenance has
+  // checked the range of a chunk from which it removed messages, and reading no longer shows it.
   std::optional<SecondRange> trusted_range(const Chunk& chunk) const {
-    return trust_file_names ? chunk.named_range : std::nullopt;
+    return trust_file_names || chunk.removal() != nullptr ? chunk.named_range : std::nullopt;
   }
 };
 

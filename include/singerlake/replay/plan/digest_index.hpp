@@ -21,7 +21,9 @@ class DigestIndex {
   // second folder of the stream.
   std::vector<std::size_t> chunks_of(const std::string& stream, const std::string& filed_as,
                                      const Window& window) const;
-  ChunkDigests digests_of(const std::string& stream, const std::vector<std::size_t>& chunks) const;
+  // `chunks` must be the result of chunks_of() for `window`.
+  ChunkDigests digests_of(const std::string& stream, const std::vector<std::size_t>& chunks,
+                          const Window& window) const;
   // Returns a number that changes whenever one of the chunks comes, goes or is modified.
   std::uint64_t checksum_of(const std::vector<std::size_t>& chunks) const;
 

@@ -56,6 +56,9 @@ class Resumption {
   bool is_rewound(const std::string& stream) const;
   bool is_appended(const Chunk& chunk) const { return appended_.contains(&chunk); }
 
+  // Returns false if audit() needs the originals of a rewritten chunk that the listing has whole.
+  // It does not as long as the chunks behind the bookmark are exactly those that it has seen.
+  bool can_audit();
   // Looks for late chunks, and applies the late_chunks setting. Returns whether that has changed
   // any answer of done_before().
   bool audit();
@@ -83,6 +86,7 @@ class Resumption {
     ActivationGuard guard;
     bool is_drained = false;  // Nothing has changed since an earlier pass sent the whole stream.
     bool has_no_chunk = false;
+    bool is_unchanged = false;  // can_audit() has found that no chunk is late.
     std::optional<Lateness> rewound_for;
     std::optional<Append> append;
     std::optional<Bookmark> renewed;
@@ -92,10 +96,14 @@ class Resumption {
   };
 
   void adopt(const std::string& stream, Bookmark bookmark);
+  Window audit_window(const Resume& resume) const;
+  bool needs_audit(const std::string& stream, Resume& resume, const DigestIndex& index);
+  void check_for_expiry(const std::string& stream, Resume& resume,
+                        const std::vector<std::size_t>& chunks, const ChunkSet& late);
   void audit_stream(const std::string& stream, Resume& resume, const DigestIndex& index);
   void handle_late(const std::string& stream, Resume& resume, const Audit& found,
                    const ChunkDigests& digests);
-  bool has_key(const std::string& stream, std::initializer_list<const Chunk*> samples) const;
+  bool has_key(const std::string& stream, const Audit& found, const ChunkDigests& digests) const;
   bool plan_append(Resume& resume, const Audit& found);
   void rewind(Resume& resume, std::int64_t second, const ChunkDigests& digests) const;
   void warn_of_rewind(const std::string& stream, const Lateness& found) const;
@@ -114,6 +122,7 @@ class Resumption {
   std::multimap<std::string, const Resume*> by_folder_name_;
   // For each appended chunk, a time before which all of it has been sent.
   std::map<const Chunk*, std::optional<Instant>> appended_;
+  std::map<std::string, std::string> cut_versions_;  // By stream, from the histories.
   std::unique_ptr<DigestIndex> index_;
 };
 

@@ -31,6 +31,11 @@ class Snapshot {
   std::stop_source stop_tasks_;
   std::stop_callback<std::function<void()>> forward_stop_;
 
+  static Listing as_requested(Listing files, const SurveyRequest& request) {
+    if (!request.wants_originals) return files;
+    return with_originals(std::move(files), request.stays_whole);
+  }
+
  public:
   // Lists the lake, unless `listed` is given.
   Snapshot(const ReplayContext& given, SurveyRequest request,
@@ -39,9 +44,10 @@ class Snapshot {
         context(given),
         scope(given.options.scope),
         transform(given.options.transform),
-        listing(listed
-                    ? std::move(*listed)
-                    : list_lake(given.store, scope.tap_id, given.log, scope.streams.narrowing())),
+        listing(as_requested(
+            listed ? std::move(*listed)
+                   : list_lake(given.store, scope.tap_id, given.log, scope.streams.narrowing()),
+            request)),
         loader(given.store, scope, transform, given.workers, stop_tasks_.get_token()),
         survey(listing, loader, given.workers, given.progress, std::move(request)) {}
   Snapshot(const Snapshot&) = delete;

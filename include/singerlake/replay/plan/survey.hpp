@@ -7,7 +7,7 @@
 
 #include "singerlake/base/progress.hpp"
 #include "singerlake/base/worker_pool.hpp"
-#include "singerlake/lake/listing.hpp"
+#include "singerlake/lake/history_listing.hpp"
 #include "singerlake/replay/load/chunk_loader.hpp"
 
 namespace singerlake {
@@ -25,6 +25,10 @@ struct SurveyedChunk {
   // memory, unless read_whole() was called for it.
   std::optional<LoadedChunk> loaded;
 
+  // Returns the size of the file that holds the chunk.
+  std::uint64_t file_size() const {
+    return chunk->rewritten != nullptr ? chunk->rewritten->size : stat.size;
+  }
   const ChunkFaults* faults() const {
     return loaded && loaded->contents.faults ? &*loaded->contents.faults : nullptr;
   }
@@ -36,6 +40,9 @@ struct SurveyRequest {
   // The request for the chunks that are read in full. If it asks for runs, the merge need not read
   // those chunks again.
   LoadRequest load;
+  // If false, the chunks are the lake's files, and maintenance changes their order and names.
+  bool wants_originals = true;
+  StaysWhole stays_whole;
 };
 
 // Learns what the planner needs to know about chunks. It reads the header of a ranged chunk, and
@@ -46,9 +53,9 @@ class Survey {
   Survey(const Listing& listing, ChunkLoader& loader, Workers& workers, Progress& progress,
          SurveyRequest request);
 
-  // Throws for a fault in an unranged chunk that max_errors does not allow, because any record
-  // could sort after that fault. A fault in a ranged chunk is left for the merge to find in its
-  // turn.
+  // Skips the chunks that have no file. Throws for a fault in an unranged chunk that max_errors
+  // does not allow, because any record could sort after that fault. A fault in a ranged chunk is
+  // left for the merge to find in its turn.
   void examine(std::span<const std::size_t> chunk_indexes);
 
   // Returns the first SCHEMA of each chunk, or null for a chunk that has no valid one. For unranged
@@ -71,8 +78,14 @@ class Survey {
   SurveyedChunk* find(std::size_t chunk_index) const { return surveyed_[chunk_index].get(); }
 
  private:
-  SurveyedChunk examine_one(std::size_t chunk_index, std::size_t worker);
-  std::optional<LoadedChunk> load_if_sound(const SurveyedChunk& surveyed, std::size_t worker);
+  using Indexes = std::vector<std::size_t>;
+
+  std::vector<Indexes> by_file(std::span<const std::size_t> chunk_indexes) const;
+  void examine_file(const Indexes& file, std::size_t worker);
+  void load(const Indexes& file, std::size_t worker);
+  void load_if_sound(const Indexes& file, std::size_t worker);
+  const SchemaMessage* header_of(std::size_t chunk_index, std::size_t worker);
+  bool is_small(std::size_t chunk_index) const;
   bool is_opened(const Chunk& chunk) const;
   const FileStat& learn_stat(std::size_t chunk_index);
 

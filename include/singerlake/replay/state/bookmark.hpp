@@ -24,6 +24,13 @@ struct Mark {
   friend auto operator<=>(const Mark&, const Mark&) = default;
 };
 
+// `chunk` must have a range in its name.
+inline Mark mark_of(const LinePlace& place, const Chunk& chunk) {
+  return {place.time,
+          {chunk.named_range.value_or(SecondRange()), chunk.sequence, chunk.path},
+          place.line_number};
+}
+
 // Summarizes a set of chunks by their number and the sums of their digests.
 struct BandDigest {
   std::uint64_t count = 0;

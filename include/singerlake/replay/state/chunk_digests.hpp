@@ -42,15 +42,24 @@ class ChunkDigests {
   };
   using Items = std::vector<const Item*>;
 
-  ChunkDigests() = default;
-  explicit ChunkDigests(std::vector<Item> items);
+  // A chunk that starts before the second of every mark, and that counts only towards the sums. It
+  // costs much less than an Item, but audit() and without() cannot work with it.
+  struct Summand {
+    std::int64_t first_second = 0;
+    ChunkIdentity identity;
+  };
 
-  static ChunkIdentity identity_of(const Chunk& chunk, const FileStat& stat,
+  ChunkDigests() = default;
+  explicit ChunkDigests(std::vector<Item> items, std::vector<Summand> summands = {});
+
+  static ChunkIdentity identity_of(std::string_view file_name, const FileStat& stat,
                                    std::int64_t first_second);
   static SecondRange seconds_of(int band, const Mark& mark);
 
   std::span<const Item> items() const { return items_; }
+  bool has_only_items() const { return items_.size() == first_seconds_.size(); }
   Items items_behind(const Mark& mark, int band) const;
+  // Does nothing if the start is known, because maintenance may have removed the first message.
   void note_start(const Chunk& chunk, Mark start);
 
   BandDigests bands_behind(const Mark& mark) const;
@@ -62,8 +71,9 @@ class ChunkDigests {
  private:
   std::span<const Item> items_in(int band, const Mark& mark) const;
 
-  std::vector<Item> items_;  // Sorted by the first second of their range.
-  // Element i is the sum of the first i items.
+  std::vector<Item> items_;                  // Sorted by the first second of their range.
+  std::vector<std::int64_t> first_seconds_;  // Of the items and the summands, sorted.
+  // Element i is the sum of the first i of those.
   std::vector<BandDigest> sums_{BandDigest()};
   Arrivals arrivals_;
 };

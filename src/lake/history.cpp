@@ -1,0 +1,224 @@
+#include "singerlake/lake/history.hpp"
+
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "singerlake/base/assert.hpp"
+#include "singerlake/base/digest.hpp"
+#include "singerlake/base/size.hpp"
+#include "singerlake/base/unicode.hpp"
+#include "singerlake/codec/decompressor.hpp"
+#include "singerlake/json/check.hpp"
+#include "singerlake/json/write.hpp"
+#include "singerlake/lake/line_numbers.hpp"
+#include "singerlake/lake/line_reader.hpp"
+
+namespace singerlake {
+namespace {
+
+constexpr std::string_view history_extension = ".history";
+
+// Writes lines that are JSON arrays, and compresses them member by member.
+class EntryWriter {
+ public:
+  EntryWriter(ByteSink& file, const Json& header) : file_(file), text_(to_string(header)) {}
+
+  EntryWriter& begin(std::string_view kind) {
+    text_ += is_open_ ? "]\n" : "\n";
+    if (text_.size() >= member_size_for(Codec::zstd)) flush();
+    append_json_string(text_ += '[', kind);
+    is_open_ = true;
+    return *this;
+  }
+  EntryWriter& text(std::string_view value) {
+    append_json_string(text_ += ',', value);
+    return *this;
+  }
+  EntryWriter& number(auto value) {
+    text_.append(1, ',').append(fmt::format_int(value).c_str());
+    return *this;
+  }
+  EntryWriter& time(Instant value) { return number(value.seconds).number(value.nanoseconds); }
+  EntryWriter& stat(const FileStat& value) { return number(value.size).time(value.modified); }
+  EntryWriter& place(const LinePlace& value) { return time(value.time).number(value.line_number); }
+
+  void finish() {
+    text_ += is_open_ ? "]\n" : "\n";
+    flush();
+  }
+
+ private:
+  void flush() {
+    file_.write(compress_member(Codec::zstd, text_));
+    text_.clear();
+  }
+
+  ByteSink& file_;
+  std::string text_;
+  bool is_open_ = false;
+};
+
+void require_sound(bool is_sound) {
+  if (!is_sound) throw Error(ErrorKind::damaged, "the history is incomplete or malformed");
+}
+
+// Reads the items of one such line in turn.
+class EntryReader {
+ public:
+  explicit EntryReader(std::string_view line) : items_(checked(line)), next_(items_.next()) {}
+
+  bool has_more() const { return next_.has_value(); }
+
+  std::string text() {
+    const std::string_view item = take();
+    require_sound(item.starts_with('"'));
+    std::string scratch;
+    return std::string(json::unquote(item, scratch));
+  }
+  std::uint64_t count() { return parsed<std::uint64_t>(take()); }
+  std::uint64_t digest() { return parsed<std::uint64_t>(text(), 16); }
+  std::int64_t second() {
+    const auto value = parsed<std::int64_t>(take());
+    require_sound(value >= Instant::first_second && value <= Instant::last_second);
+    return value;
+  }
+  // A file's modification time may lie outside the years that second() accepts.
+  Instant time() { return {parsed<std::int64_t>(take()), parsed<std::int32_t>(take())}; }
+  FileStat stat() { return {count(), time()}; }
+  LinePlace place() { return {time(), count()}; }
+
+ private:
+  static std::string_view checked(std::string_view line) {
+    require_sound(line.starts_with('[') && !json::check(line).flaw);
+    return line;
+  }
+
+  template <typename Number>
+  static Number parsed(std::string_view digits, int base = 10) {
+    Number value = 0;
+    const auto [end, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+    require_sound(error == std::errc() && end == digits.data() + digits.size());
+    return value;
+  }
+
+  std::string_view take() {
+    require_sound(has_more());
+    return std::exchange(next_, items_.next()).value_or(json::Part()).value;
+  }
+
+  json::Parts items_;
+  std::optional<json::Part> next_;
+};
+
+void write_original(const OriginalChunk& original, EntryWriter& out) {
+  out.begin("original").text(original.name);
+  out.number(original.range.first).number(original.range.last).number(original.sequence);
+  out.stat(original.stat).number(original.line_count).text(original.line_numbers);
+  if (!original.removal) return;
+  out.place(original.removal->start);
+  if (original.removal->last_expired) out.place(*original.removal->last_expired);
+}
+
+OriginalChunk read_original(EntryReader& in) {
+  OriginalChunk original{in.text(), {in.second(), in.second()}, in.count(), in.stat(), in.count(),
+                         in.text()};
+  if (in.has_more()) {
+    Removal& removal = original.removal.emplace(Removal{in.place()});
+    if (in.has_more()) removal.last_expired = in.place();
+  }
+  require_sound(original.range.first <= original.range.last &&
+                LineNumberReader::accepts(original.line_numbers));
+  return original;
+}
+
+void read_entry(std::string_view line, History& history) {
+  EntryReader in(line);
+  const std::string kind = in.text();
+  if (kind == "original") {
+    require_sound(!history.chunks.empty());
+    history.chunks.back().originals.push_back(read_original(in));
+  } else if (kind == "chunk") {
+    history.chunks.push_back({in.text(), in.count(), in.digest()});
+  } else if (kind == "neighbour") {
+    History::Neighbour& neighbour = history.neighbours[in.text()];
+    neighbour = {in.text(), in.count()};
+  } else if (kind == "replaced") {
+    History::Replaced& replaced = history.replaced[in.text()];
+    replaced = {in.stat(), in.digest(), in.text()};
+  } else if (kind == "reserved") {
+    history.reserved.push_back({in.count(), in.count()});
+  } else {
+    require_sound(kind == "cut");
+    history.cut_version = in.text();
+    require_sound(!json::check(history.cut_version).flaw);
+  }
+}
+
+std::string stream_in_header(std::string_view line) {
+  require_sound(!json::check(line).flaw);
+  const Json header = Json::from_checked(line);
+  const auto version = header["version"].as_integer();
+  if (version > History::format_version) {
+    throw Error(ErrorKind::usage, "a later release has written this history")
+        .with_remedy("Upgrade tap-singerlake");
+  }
+  require_sound(version == History::format_version && header["stream"].is_string());
+  return header["stream"].text();
+}
+
+}  // namespace
+
+SecondRange RewrittenChunk::range_of_originals() const {
+  ASSERT(!originals.empty());
+  SecondRange range = originals.front().range;
+  for (const OriginalChunk& original : originals) range = range.joined_with(original.range);
+  return range;
+}
+
+std::string history_file_name(std::uint64_t number) {
+  return fmt::format("{}{}", number, history_extension);
+}
+
+std::uint64_t history_number_of(std::string_view file_name) {
+  std::uint64_t number = 0;
+  std::from_chars(file_name.data(), file_name.data() + file_name.size(), number);
+  return file_name == history_file_name(number) ? number : 0;
+}
+
+void write_history(const History& history, ByteSink& file) {
+  EntryWriter out(file, Json::object({{"version", Json::integer(History::format_version)},
+                                      {"stream", Json::string(history.stream)}}));
+  for (const auto& [first, count] : history.reserved)
+    out.begin("reserved").number(first).number(count);
+  if (!history.cut_version.empty()) out.begin("cut").text(history.cut_version);
+  for (const auto& [name, neighbour] : history.neighbours)
+    out.begin("neighbour").text(name).text(neighbour.name).number(neighbour.sequence);
+  for (const auto& [name, old] : history.replaced)
+    out.begin("replaced").text(name).stat(old.stat).text(to_hex(old.digest)).text(old.successor);
+  for (const RewrittenChunk& chunk : history.chunks) {
+    out.begin("chunk").text(chunk.name).number(chunk.size).text(to_hex(chunk.digest));
+    for (const OriginalChunk& original : chunk.originals) write_original(original, out);
+  }
+  out.begin("end").finish();
+}
+
+History read_history(ByteSource& file) {
+  Decompressor text;
+  text.start(file);
+  LineReader lines(gibibyte);
+  lines.start(text);
+  History history{stream_in_header(lines.next())};
+  // A file that ends between two members would otherwise pass for a shorter history.
+  for (std::string_view line; (line = lines.next()) != R"(["end"])";) read_entry(line, history);
+  require_sound(lines.next().empty());
+  for (const RewrittenChunk& chunk : history.chunks) require_sound(!chunk.originals.empty());
+  return history;
+}
+
+void MessageDigest::add(std::string_view line) {
+  value_ = digest_of(line, value_);
+}
+
+}  // namespace singerlake
