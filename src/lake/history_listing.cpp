@@ -100,7 +100,7 @@ class FolderReconciler {
     return true;
   }
 
-  // Maintenance takes only folders whose chunks are all named alike, so any serves as a model.
+  // Maintenance takes only folders whose chunks all suggest one stream, so any serves as a model.
   void renew_chunks(const Chunk& model, std::unordered_set<std::string>& keys) {
     std::erase_if(chunks, [&](const Chunk& chunk) { return keys.erase(chunk.key) == 0; });
     for (const std::string& key : keys) {

@@ -138,8 +138,7 @@ class LakeCommitter : public Committer {
 
   Error taken_over() const {
     return Error(ErrorKind::io,
-                 fmt::format("another maintenance run has taken over stream '{}'", stream_.name))
-        .with_remedy("Nothing is lost. Run again once it has finished");
+                 fmt::format("another maintenance run has taken over stream '{}'", stream_.name));
   }
 
   void remove_old_histories() {
@@ -170,7 +169,6 @@ class LakeCommitter : public Committer {
         throw error.at({store.location(key)});
       }
       throw Error(ErrorKind::io, "the file is missing or has changed, so nothing was replaced")
-          .with_remedy("Run again once no other program changes the lake's files")
           .at({store.location(key)});
     };
     lake_.workers.pool.for_each_index(replacements.size(), [&](std::size_t i, std::size_t worker) {

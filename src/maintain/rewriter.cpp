@@ -303,7 +303,13 @@ MaintenanceReport maintain_taps(const MaintenanceContext& context, const ReplayO
     maintain(lake, rewriter);
     rewriter.report_obstacles();
   };
-  for_each_tap({store, options, workers, log, progress, stop}, maintain_tap, {}, state);
+  try {
+    for_each_tap({store, options, workers, log, progress, stop}, maintain_tap, {}, state);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::io || !context.applies) throw;
+    throw error.with_remedy(
+        "Nothing is lost. The same command finishes the job, once no other maintenance is running");
+  }
   return report;
 }
 

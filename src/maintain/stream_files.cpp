@@ -13,7 +13,7 @@ namespace {
 // open them to learn their order.
 void require_own_layout(const Chunk& chunk, const Snapshot& lake) {
   const StreamFolder& folder = lake.listing.folders[chunk.folder_index];
-  if (chunk.named_range && !folder.folder.empty() && folder.folder == folder.file_prefix &&
+  if (chunk.named_range && !folder.folder.empty() && folder.folder == folder.name() &&
       std::ranges::count(chunk.path, '/') <= 1)
     return;
   throw Error(ErrorKind::usage,

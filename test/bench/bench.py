@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from backfills import print_backfills
+from compaction import print_compaction
 from far_store import print_s3
 from following import print_following
 from ratios import print_merging_share, print_ratios
@@ -21,6 +22,7 @@ def main() -> None:
         "s3": print_s3,
         "backfill": print_backfills,
         "follow": print_following,
+        "compact": print_compaction,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="has the programs and peers")

@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from botocore_choice import session_for
+from killed_maintenance import COMMANDS, check_kills
 from lake_files import schema
 from minio_server import MINIO, running_minio
-from programs import BUILD, ROOT, ids, messages, run, tap, target
+from programs import BUILD, ROOT, ids, messages, run, singerlake, tap, target
 
 pytestmark = pytest.mark.skipif(not MINIO.exists(), reason="installing MinIO needs micromamba")
 
@@ -57,6 +58,11 @@ def test_four_writers_on_one_second_and_a_resumed_replay(aws, tmp_path):
     assert ids(start) + ids(rest) == whole + list(range(400, 500))
 
 
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
+def test_maintenance_that_is_killed_at_any_change(aws, command):
+    check_kills(command, f"s3://lake/{command[0]}", aws)
+
+
 def test_its_refusals_are_explained(aws):
     assert "bucket's name" in tap("--lake", "s3://none/a", env=aws, expect=2).stderr
     assert "holds no chunk" in tap("--lake", "s3://lake/none", env=aws, expect=2).stderr
@@ -87,7 +93,7 @@ def test_a_chunk_that_was_gzipped_again_on_upload_is_read(aws, lake):
 
 def test_the_policies_in_the_guide_are_enough(aws):
     guide = (ROOT / "docs/s3.md").read_text().replace("my-bucket", "lake")
-    reading = re.search(r"```json\n(.*?)```", guide, re.DOTALL)[1]
+    reading, maintaining = re.findall(r"```json\n(.*?)```", guide, re.DOTALL)
 
     def limited_to(policy):
         user = f"{aws['AWS_ACCESS_KEY_ID']}:{aws['AWS_SECRET_ACCESS_KEY']}"
@@ -114,3 +120,8 @@ def test_the_policies_in_the_guide_are_enough(aws):
     assert ids(tap("--lake", "s3://lake/lake", "--stream", "orders", env=reader).stdout) == ids(
         sent
     )
+
+    erase = ["erase", "--lake", "s3://lake/lake", "--where", '{"orders": {"id": 1}}', "--apply"]
+    assert "need s3:DeleteObject" in singerlake(*erase, env=writer, expect=1).stderr
+    singerlake(*erase, env=limited_to(maintaining))
+    assert set(ids(tap("--lake", "s3://lake/lake", env=reader).stdout)) == set(ids(sent)) - {1}

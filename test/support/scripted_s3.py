@@ -135,7 +135,12 @@ class ScriptedS3:
     def answer(self, request):
         if request.scope and not request.is_signed_with(SECRET):
             return error(403, "SignatureDoesNotMatch")
-        return {"LIST": self.list, "PUT": self.put}.get(request.kind, self.get)(request)
+        methods = {"LIST": self.list, "PUT": self.put, "DELETE": self.delete}
+        return methods.get(request.kind, self.get)(request)
+
+    def delete(self, request):
+        self.objects.pop(request.key, None)
+        return Reply(204)
 
     def list(self, request):
         prefix = request.query["prefix"]
@@ -221,7 +226,7 @@ class Handler(BaseHTTPRequestHandler):
             s3.closing.wait()
         self.close_connection = reply.cut_after is not None
 
-    do_CONNECT = do_GET = do_HEAD = do_POST = do_PUT = serve
+    do_CONNECT = do_DELETE = do_GET = do_HEAD = do_POST = do_PUT = serve
 
     def log_message(self, *_):
         pass

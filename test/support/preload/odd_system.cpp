@@ -25,6 +25,17 @@ int fail_with(int cause) {
   return -1;
 }
 
+// With KILL_AT=N, the process gets SIGKILL just before its Nth change to a disk or a bucket. The
+// headers of std::atomic and of raise() would clash with pthread_create() below.
+void count_change() {
+  constexpr int sigkill = 9;
+  static long changes = 0;
+  const char* limit = std::getenv("KILL_AT");  // NOLINT(concurrency-mt-unsafe): nothing sets one.
+  if (limit != nullptr &&
+      __atomic_add_fetch(&changes, 1, __ATOMIC_RELAXED) == std::strtol(limit, nullptr, 10))
+    call_real("raise", sigkill);
+}
+
 }  // namespace
 
 extern "C" {
@@ -41,10 +52,22 @@ int close(int descriptor) {
 
 // NFS repeats a request whose reply was lost, and the repeat finds the new name taken.
 int link(const char* from, const char* to) noexcept {
+  count_change();
   if (is_system("mountpoint-s3")) return fail_with(EPERM);
   const int result = call_real("link", from, to);
   const bool loses_reply = is_system("nfs") && !std::string_view(to).ends_with("-2.singer.bz2");
   return loses_reply ? fail_with(EEXIST) : result;
+}
+
+int unlink(const char* path) noexcept {
+  count_change();
+  return call_real("unlink", path);
+}
+
+ssize_t send(int socket, const void* bytes, size_t size, int flags) {
+  const std::string_view request(static_cast<const char*>(bytes), size);
+  if (request.starts_with("PUT /") || request.starts_with("DELETE /")) count_change();
+  return call_real("send", socket, bytes, size, flags);
 }
 
 int rename(const char* from, const char* to) noexcept {
