@@ -142,7 +142,7 @@ std::vector<Command> maintenance_commands() {
               {"streams", "renames", "keys"})),
       lake_command(
           "erase", "Removes matching records, and every other version of their keys.",
-          {R"(--lake DIR --where '{"orders": {"customer_id": 42}}' --apply)"},
+          {R"(--lake DIR --where '{"events": {"customer_id": 42}}' --apply)"},
           {{"--where", "JSON", "The records to remove, written as for the tap's where. Required."},
            apply,
            json_flag()},

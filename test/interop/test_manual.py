@@ -43,6 +43,9 @@ def shell(tmp_path, database):
     sent = run(TAP, "--lake", SHOP, "--start-date", "2024-03-02").stdout
     (tmp_path / "messages.jsonl").write_text(sent)
     run(TARGET, "--lake", tmp_path / "DIR", "--tap-id", "some-tap", input=sent)
+    lake = LakeFolder(tmp_path / "DIR", "some-tap")
+    lake.add(schema("customers", {"id": "integer"}), [(1, {"id": 42})])
+    lake.add(schema("events", {"id": "integer", "customer_id": "integer"}), [(1, {"id": 1})])
     (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
     Path(database.target(tmp_path)[-1]).rename(tmp_path / "postgres.json")
     files = {

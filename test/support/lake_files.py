@@ -23,8 +23,9 @@ def schema(stream, properties, keys=("id",)):
 
 
 class LakeFolder:
-    def __init__(self, root):
+    def __init__(self, root, tap_id="tap-test"):
         self.root = root
+        self.tap_id = tap_id
 
     def add(self, header, timed_rows, sequence=None):
         """Writes one chunk of (second, row) pairs under a SCHEMA message."""
@@ -42,7 +43,7 @@ class LakeFolder:
         """Writes one chunk that is named after the earliest and the latest of `times`."""
         suffix = f"-{sequence}" if sequence else ""
         name = f"{stream}-{min(times):%Y%m%dT%H%M%SZ}-{max(times):%Y%m%dT%H%M%SZ}{suffix}.singer.gz"
-        path = self.root / "raw" / "tap-test" / stream / name
+        path = self.root / "raw" / self.tap_id / stream / name
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(".draft")  # A tap that follows must not see half a file.
         draft.write_bytes(gzip.compress(text.encode(), 1, mtime=0))
