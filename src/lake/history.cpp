@@ -1,15 +1,20 @@
 #include "singerlake/lake/history.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <deque>
+#include <future>
 
 #include <fmt/format.h>
 
 #include "singerlake/base/assert.hpp"
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/codec/decompressor.hpp"
 #include "singerlake/json/check.hpp"
+#include "singerlake/json/scan.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/lake/line_numbers.hpp"
 #include "singerlake/lake/line_reader.hpp"
@@ -63,53 +68,68 @@ void require_sound(bool is_sound) {
   if (!is_sound) throw Error(ErrorKind::damaged, "the history is incomplete or malformed");
 }
 
-// Reads the items of one such line in turn.
+// Reads the items of one such line in turn, which has no white space between them. A history may
+// have millions of lines, and every run reads them all, so this checks and converts an item in one
+// step.
 class EntryReader {
  public:
-  explicit EntryReader(std::string_view line) : items_(checked(line)), next_(items_.next()) {}
+  explicit EntryReader(std::string_view line) : rest_(line) {
+    require_sound(line.starts_with('[') && line.ends_with(']'));
+    rest_.remove_prefix(1);
+  }
 
-  bool has_more() const { return next_.has_value(); }
+  bool has_more() const { return !rest_.empty(); }
 
   std::string text() {
-    const std::string_view item = take();
-    require_sound(item.starts_with('"'));
+    require_sound(rest_.starts_with('"'));
+    const char* const end = rest_.data() + rest_.size();
+    const char* at = json::find_any<'"', '\\'>(rest_.data() + 1, end);
+    const bool is_plain = at < end && *at == '"';
+    while (end - at > 2 && *at == '\\') at = json::find_any<'"', '\\'>(at + 2, end);
+    require_sound(at < end && *at == '"');
+    const std::string_view quoted(rest_.data(), at + 1);
+    move_past(at + 1);
+    if (is_plain) return std::string(quoted.substr(1, quoted.size() - 2));
+    require_sound(!json::check(quoted).flaw);
     std::string scratch;
-    return std::string(json::unquote(item, scratch));
+    return std::string(json::unquote(quoted, scratch));
   }
-  std::uint64_t count() { return parsed<std::uint64_t>(take()); }
-  std::uint64_t digest() { return parsed<std::uint64_t>(text(), 16); }
+  std::uint64_t count() { return number<std::uint64_t>(); }
+  std::uint64_t digest() {
+    const std::string digits = text();
+    std::uint64_t value = 0;
+    const auto [end, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), value, 16);
+    require_sound(error == std::errc() && end == digits.data() + digits.size());
+    return value;
+  }
   std::int64_t second() {
-    const auto value = parsed<std::int64_t>(take());
+    const auto value = number<std::int64_t>();
     require_sound(value >= Instant::first_second && value <= Instant::last_second);
     return value;
   }
   // A file's modification time may lie outside the years that second() accepts.
-  Instant time() { return {parsed<std::int64_t>(take()), parsed<std::int32_t>(take())}; }
+  Instant time() { return {number<std::int64_t>(), number<std::int32_t>()}; }
   FileStat stat() { return {count(), time()}; }
   LinePlace place() { return {time(), count()}; }
 
  private:
-  static std::string_view checked(std::string_view line) {
-    require_sound(line.starts_with('[') && !json::check(line).flaw);
-    return line;
-  }
-
   template <typename Number>
-  static Number parsed(std::string_view digits, int base = 10) {
+  Number number() {
     Number value = 0;
-    const auto [end, error] =
-        std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-    require_sound(error == std::errc() && end == digits.data() + digits.size());
+    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
+    require_sound(error == std::errc());
+    move_past(end);
     return value;
   }
 
-  std::string_view take() {
-    require_sound(has_more());
-    return std::exchange(next_, items_.next()).value_or(json::Part()).value;
+  void move_past(const char* end_of_item) {
+    rest_.remove_prefix(end_of_item - rest_.data());
+    require_sound(rest_.starts_with(',') || rest_ == "]");
+    rest_.remove_prefix(1);
   }
 
-  json::Parts items_;
-  std::optional<json::Part> next_;
+  std::string_view rest_;
 };
 
 void write_original(const OriginalChunk& original, EntryWriter& out) {
@@ -121,27 +141,46 @@ void write_original(const OriginalChunk& original, EntryWriter& out) {
   if (original.removal->last_expired) out.place(*original.removal->last_expired);
 }
 
-OriginalChunk read_original(EntryReader& in) {
+bool is_original_line(std::string_view line) {
+  return line.starts_with(R"(["original",)");
+}
+
+OriginalChunk read_original(std::string_view line) {
+  EntryReader in(line);
+  in.text();
   OriginalChunk original{in.text(), {in.second(), in.second()}, in.count(), in.stat(), in.count(),
                          in.text()};
   if (in.has_more()) {
-    Removal& removal = original.removal.emplace(Removal{in.place()});
+    Removal removal{in.place()};
     if (in.has_more()) removal.last_expired = in.place();
+    original.removal = std::make_shared<Removal>(removal);
   }
   require_sound(original.range.first <= original.range.last &&
                 LineNumberReader::accepts(original.line_numbers));
   return original;
 }
 
+// `text` is "chunk" lines, each followed by its "original" lines.
+std::vector<RewrittenChunk> read_chunks(const std::string& text) {
+  std::vector<RewrittenChunk> chunks;
+  const std::vector<std::string_view> lines = split(text, '\n');
+  const auto last = lines.end() - 1;  // Nothing follows the last newline.
+  for (auto line = lines.begin(); line != last;) {
+    EntryReader in(*line);
+    require_sound(in.text() == "chunk");
+    RewrittenChunk& chunk = chunks.emplace_back(RewrittenChunk{in.text(), in.count(), in.digest()});
+    const auto end = std::find_if_not(++line, last, is_original_line);
+    require_sound(line != end);
+    chunk.originals.reserve(end - line);
+    for (; line != end; ++line) chunk.originals.push_back(read_original(*line));
+  }
+  return chunks;
+}
+
 void read_entry(std::string_view line, History& history) {
   EntryReader in(line);
   const std::string kind = in.text();
-  if (kind == "original") {
-    require_sound(!history.chunks.empty());
-    history.chunks.back().originals.push_back(read_original(in));
-  } else if (kind == "chunk") {
-    history.chunks.push_back({in.text(), in.count(), in.digest()});
-  } else if (kind == "neighbour") {
+  if (kind == "neighbour") {
     History::Neighbour& neighbour = history.neighbours[in.text()];
     neighbour = {in.text(), in.count()};
   } else if (kind == "replaced") {
@@ -210,10 +249,32 @@ History read_history(ByteSource& file) {
   LineReader lines(gibibyte);
   lines.start(text);
   History history{stream_in_header(lines.next())};
+  // Converting the originals is most of a run that has nothing to send, so other threads help.
+  constexpr std::size_t block_size = 512 * kibibyte;
+  constexpr std::size_t most_helpers = 4;
+  std::string block;
+  std::deque<std::future<std::vector<RewrittenChunk>>> blocks;
+  const auto collect = [&](std::size_t most_left) {
+    for (; blocks.size() > most_left; blocks.pop_front())
+      std::ranges::move(blocks.front().get(), std::back_inserter(history.chunks));
+  };
   // A file that ends between two members would otherwise pass for a shorter history.
-  for (std::string_view line; (line = lines.next()) != R"(["end"])";) read_entry(line, history);
+  for (std::string_view line; (line = lines.next()) != R"(["end"])";) {
+    const bool starts_chunk = line.starts_with(R"(["chunk",)");
+    if (starts_chunk && block.size() >= block_size) {
+      collect(most_helpers - 1);
+      blocks.push_back(std::async(std::launch::async, read_chunks, block));
+      block.clear();
+    }
+    if (starts_chunk || is_original_line(line)) {
+      block.append(line) += '\n';
+    } else {
+      read_entry(line, history);
+    }
+  }
   require_sound(lines.next().empty());
-  for (const RewrittenChunk& chunk : history.chunks) require_sound(!chunk.originals.empty());
+  blocks.push_back(std::async(std::launch::deferred, read_chunks, std::move(block)));
+  collect(0);
   return history;
 }
 

@@ -193,6 +193,9 @@ class FolderReconciler {
         known->second = {known->second.count + 1, std::max(known->second.highest, sequence)};
     };
     for (const RewrittenChunk& each : history().chunks) {
+      const SecondRange whole = each.range_of_originals();
+      const auto next = by_range.lower_bound({whole.first, whole.first});
+      if (next == by_range.end() || next->first.first > whole.last) continue;
       for (const OriginalChunk& original : each.originals) note(original.range, original.sequence);
     }
     for (const auto& [file, neighbour] : history().neighbours)

@@ -103,9 +103,9 @@ class FileExaminer : public ChunkVisitor {
     original.line_count = kept_in_original_.count();
     original.line_numbers = kept_in_original_.text();
     if (!last_removed_ || !start_) return;
-    Removal& removal =
-        original.removal ? *original.removal : original.removal.emplace(Removal{*start_});
+    Removal removal = original.removal ? *original.removal : Removal{*start_};
     if (rule_.is_expiry) removal.last_expired = std::max(removal.last_expired, last_removed_);
+    original.removal = std::make_shared<Removal>(removal);
   }
 
   const StoredFile& file_;

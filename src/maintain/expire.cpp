@@ -123,7 +123,8 @@ void require_read_by(const Consumer& consumer, Snapshot& lake, const Rewriter& r
       if (!start) start = resumption.start_of(name);
       for (std::size_t i = 0; i < file.chunks.size(); ++i) {
         const Chunk& chunk = *file.chunks[i];
-        const auto last = file.found().originals[i].removal.value_or(Removal()).last_expired;
+        const auto& removal = file.found().originals[i].removal;
+        const auto last = removal ? removal->last_expired : std::nullopt;
         if (!last || scope.window.starts_after(last->time) ||
             (mark_of(*last, chunk) <= start->after &&
              !(start->append && start->append->is_unseen(chunk))))

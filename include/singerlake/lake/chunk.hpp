@@ -49,9 +49,7 @@ struct Chunk {
   // Returns false if maintenance has removed all of the chunk's messages, and its file.
   bool has_file() const { return rewritten == nullptr || !rewritten->name.empty(); }
   // Returns null unless this is an original that has lost messages.
-  const Removal* removal() const {
-    return original != nullptr && original->removal ? &*original->removal : nullptr;
-  }
+  const Removal* removal() const { return original != nullptr ? original->removal.get() : nullptr; }
 };
 
 // The order of chunks, which breaks ties between records of one stream that have the same time.

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,7 +37,7 @@ struct OriginalChunk {
   FileStat stat;
   std::uint64_t line_count = 0;  // The messages that remain.
   std::string line_numbers;      // The numbers that those had, as a LineNumberWriter gives them.
-  std::optional<Removal> removal;
+  std::shared_ptr<const Removal> removal;  // Mostly null, and every run holds all the originals.
 };
 
 // A file that holds a SCHEMA line, and then the remaining lines of each original in turn.

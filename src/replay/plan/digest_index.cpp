@@ -26,8 +26,31 @@ SecondRange range_of(const Chunk& chunk, const SurveyedChunk* surveyed) {
 
 }  // namespace
 
-DigestIndex::DigestIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey)
-    : listing_(listing), survey_(survey) {
+std::shared_ptr<const DigestSums> OriginalSums::of(std::vector<std::size_t> chunks,
+                                                   const Window& window) {
+  if (chunks.empty()) return nullptr;
+  auto& sums = known_[{chunks, window.start, window.end}];
+  if (sums) return sums;
+  std::ranges::sort(chunks, {},
+                    [&](std::size_t index) { return listing_.chunks[index].named_range; });
+  std::size_t count = 0;
+  for (const std::size_t index : chunks)
+    count += listing_.chunks[index].rewritten->originals.size();
+  std::vector<DigestSums::Summand> summands;
+  summands.reserve(count);
+  for (const std::size_t index : chunks) {
+    for (const OriginalChunk& each : listing_.chunks[index].rewritten->originals) {
+      if (!window.overlaps(each.range.earliest(), each.range.latest())) continue;
+      summands.push_back(
+          {each.range.first, ChunkDigests::identity_of(each.name, each.stat, each.range.first)});
+    }
+  }
+  return sums = std::make_shared<DigestSums>(std::move(summands));
+}
+
+DigestIndex::DigestIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey,
+                         OriginalSums& originals)
+    : listing_(listing), survey_(survey), originals_(originals) {
   std::vector<std::vector<std::size_t>*> list_of_folder;
   list_of_folder.reserve(listing.folders.size());
   for (const StreamFolder& folder : listing.folders)
@@ -84,17 +107,13 @@ ChunkDigests DigestIndex::digests_of(const std::string& stream,
                                      const std::vector<std::size_t>& chunks,
                                      const Window& window) const {
   survey_.stat(chunks);
-  std::vector<ChunkDigests::Summand> summands;
+  std::vector<std::size_t> whole_rewrites;
   std::vector<ChunkDigests::Item> items;
   items.reserve(chunks.size());
   for (const std::size_t index : chunks) {
     const Chunk& chunk = listing_.chunks[index];
     if (chunk.is_whole_rewrite()) {
-      for (const OriginalChunk& each : chunk.rewritten->originals) {
-        if (!window.overlaps(each.range.earliest(), each.range.latest())) continue;
-        summands.push_back(
-            {each.range.first, ChunkDigests::identity_of(each.name, each.stat, each.range.first)});
-      }
+      whole_rewrites.push_back(index);
       continue;
     }
     const SurveyedChunk* surveyed = survey_.find(index);
@@ -108,7 +127,7 @@ ChunkDigests DigestIndex::digests_of(const std::string& stream,
         ChunkDigests::identity_of(chunk.file_name(), survey_.stat_of(index), item.range.first);
     items.push_back(std::move(item));
   }
-  return ChunkDigests(std::move(items), std::move(summands));
+  return ChunkDigests(std::move(items), originals_.of(std::move(whole_rewrites), window));
 }
 
 std::uint64_t DigestIndex::checksum_of(const std::vector<std::size_t>& chunks) const {

@@ -159,7 +159,7 @@ bool Resumption::can_audit() {
   };
   if (resumes_.empty() || std::ranges::none_of(lake_.listing.chunks, &Chunk::is_whole_rewrite))
     return true;
-  const DigestIndex index(lake_.listing, lake_.loader, lake_.survey);
+  const DigestIndex index(lake_.listing, lake_.loader, lake_.survey, originals_);
   for (auto& [stream, resume] : resumes_) {
     const Bookmark& bookmark = resume.bookmark;
     const auto chunks = index.chunks_of(stream, bookmark.filed_as, audit_window(resume));
@@ -181,7 +181,7 @@ bool Resumption::can_audit() {
 
 bool Resumption::audit() {
   if (resumes_.empty()) return false;
-  const DigestIndex index(lake_.listing, lake_.loader, lake_.survey);
+  const DigestIndex index(lake_.listing, lake_.loader, lake_.survey, originals_);
   for (auto& [stream, resume] : resumes_) audit_stream(stream, resume, index);
   return std::ranges::any_of(resumes_, [](const auto& each) {
     return each.second.rewound_for || each.second.append || each.second.is_drained;
@@ -341,7 +341,7 @@ void Resumption::rewind(Resume& resume, std::int64_t second, const ChunkDigests&
 }
 
 void Resumption::settle() {
-  index_ = std::make_unique<DigestIndex>(lake_.listing, lake_.loader, lake_.survey);
+  index_ = std::make_unique<DigestIndex>(lake_.listing, lake_.loader, lake_.survey, originals_);
   for (auto& [stream, resume] : resumes_) {
     if (resume.rewound_for) warn_of_rewind(stream, *resume.rewound_for);
     renew(stream, resume);

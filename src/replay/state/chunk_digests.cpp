@@ -22,31 +22,47 @@ std::int64_t seconds_reached_by(int band) {
 
 }  // namespace
 
-ChunkDigests::ChunkDigests(std::vector<Item> items, std::vector<Summand> summands)
-    : items_(std::move(items)) {
-  std::ranges::sort(items_, {}, place_of);
+DigestSums::DigestSums(std::vector<Summand> summands) {
   if (!std::ranges::is_sorted(summands, {}, &Summand::first_second))
     std::ranges::sort(summands, {}, &Summand::first_second);
-  const std::size_t count = items_.size() + summands.size();
-  std::vector<ChunkIdentity> identities;
-  identities.reserve(count);
-  first_seconds_.reserve(count);
-  sums_.reserve(count + 1);
-  const auto add = [&](std::int64_t first_second, const ChunkIdentity& identity) {
+  first_seconds_.reserve(summands.size());
+  sums_.reserve(summands.size() + 1);
+  for (const auto& [first_second, identity] : summands) {
     first_seconds_.push_back(first_second);
     sums_.emplace_back(sums_.back()).add(identity);
-    identities.push_back(identity);
-  };
-  auto summand = summands.begin();
-  for (const Item& item : items_) {
-    for (; summand != summands.end() && summand->first_second < item.range.first; ++summand)
-      add(summand->first_second, summand->identity);
-    add(item.range.first, item.identity);
   }
-  for (; summand != summands.end(); ++summand) add(summand->first_second, summand->identity);
   // The newest files mostly come last, and finding them is quicker if they come first.
-  std::ranges::reverse(identities);
-  arrivals_ = Arrivals::of(std::move(identities));
+  std::ranges::reverse(summands);
+  const auto age = [](const Summand& each) {
+    return std::pair(each.identity.modified, each.identity.digest);
+  };
+  const auto rest =
+      summands.begin() + std::min<std::ptrdiff_t>(Arrivals::most_listed + 1, std::ssize(summands));
+  std::ranges::partial_sort(summands, rest, std::greater(), age);
+  for (const Summand& each : std::span(summands.begin(), rest)) extremes_.push_back(each.identity);
+  if (rest != summands.end())
+    extremes_.push_back(std::ranges::min_element(rest, summands.end(), {}, age)->identity);
+}
+
+void DigestSums::add_to(BandDigest& sum, SecondRange seconds) const {
+  const auto begin = first_seconds_.begin();
+  const BandDigest& before = sums_[std::ranges::lower_bound(first_seconds_, seconds.first) - begin];
+  const BandDigest& after = sums_[std::ranges::upper_bound(first_seconds_, seconds.last) - begin];
+  sum.count += after.count - before.count;
+  sum.digest += after.digest - before.digest;
+  sum.name_digest += after.name_digest - before.name_digest;
+}
+
+ChunkDigests::ChunkDigests(std::vector<Item> items, std::shared_ptr<const DigestSums> older)
+    : items_(std::move(items)), older_(older && !older->empty() ? std::move(older) : nullptr) {
+  std::ranges::sort(items_, {}, place_of);
+  std::vector<DigestSums::Summand> summands;
+  summands.reserve(items_.size());
+  for (const Item& item : items_) summands.push_back({item.range.first, item.identity});
+  sums_ = DigestSums(std::move(summands));
+  std::vector<ChunkIdentity> extremes = sums_.extremes();
+  if (older_) std::ranges::copy(older_->extremes(), std::back_inserter(extremes));
+  arrivals_ = Arrivals::of(std::move(extremes));
 }
 
 // The digests leave out the folder, since that changes when a lake is copied. The first second
@@ -87,14 +103,10 @@ BandDigests ChunkDigests::bands_behind(const Mark& mark) const {
   BandDigests bands;
   if (const Items items = items_behind(mark, 0); !items.empty()) bands[0] = sum_of(items);
   for (int band = 1; band <= oldest_band; ++band) {
-    const SecondRange seconds = seconds_of(band, mark);
-    const auto begin = first_seconds_.begin();
-    const BandDigest& before =
-        sums_[std::ranges::lower_bound(first_seconds_, seconds.first) - begin];
-    const BandDigest& after = sums_[std::ranges::upper_bound(first_seconds_, seconds.last) - begin];
-    if (before.count == after.count) continue;
-    bands[band] = {after.count - before.count, after.digest - before.digest,
-                   after.name_digest - before.name_digest};
+    BandDigest sum;
+    sums_.add_to(sum, seconds_of(band, mark));
+    if (older_) older_->add_to(sum, seconds_of(band, mark));
+    if (sum.count > 0) bands[band] = sum;
   }
   return bands;
 }

@@ -9,13 +9,31 @@
 
 namespace singerlake {
 
+// The sums of the originals in rewritten chunks that the listing keeps whole. A pass needs them
+// several times, and they are most of the work of a run that has nothing to send.
+class OriginalSums {
+ public:
+  // The listing must outlive this.
+  explicit OriginalSums(const Listing& listing) : listing_(listing) {}
+
+  // `chunks` are the listing indexes of whole rewrites.
+  std::shared_ptr<const DigestSums> of(std::vector<std::size_t> chunks, const Window& window);
+
+ private:
+  using Key = std::tuple<std::vector<std::size_t>, std::optional<Instant>, std::optional<Instant>>;
+
+  const Listing& listing_;
+  std::map<Key, std::shared_ptr<const DigestSums>> known_;
+};
+
 // Decides which chunks count towards a stream's digests. The answer must be the same in every run,
 // whether or not the run opened the chunks. It includes the ranged chunks in the stream's folders,
 // and any other chunk in which the survey found the stream.
 class DigestIndex {
  public:
   // The index covers what the survey has examined so far. The arguments must outlive the index.
-  DigestIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey);
+  DigestIndex(const Listing& listing, const ChunkLoader& loader, Survey& survey,
+              OriginalSums& originals);
 
   // Returns the listing indexes of the stream's chunks that overlap `window`. `filed_as` may name a
   // second folder of the stream.
@@ -39,6 +57,7 @@ class DigestIndex {
 
   const Listing& listing_;
   Survey& survey_;
+  OriginalSums& originals_;
   ChunksByName by_folder_;
   ChunksByName by_content_;
   // The value is null unless the folder's surveyed chunks all belong to one stream.

@@ -123,6 +123,7 @@ class Resumption {
   // For each appended chunk, a time before which all of it has been sent.
   std::map<const Chunk*, std::optional<Instant>> appended_;
   std::map<std::string, std::string> cut_versions_;  // By stream, from the histories.
+  OriginalSums originals_{lake_.listing};
   std::unique_ptr<DigestIndex> index_;
 };
 

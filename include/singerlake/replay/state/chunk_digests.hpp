@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -12,6 +13,28 @@ namespace singerlake {
 
 using ChunkSet = std::set<const Chunk*>;
 
+// Prefix sums of chunks' digests, so that the sum for any span of time costs two binary searches.
+class DigestSums {
+ public:
+  struct Summand {
+    std::int64_t first_second = 0;
+    ChunkIdentity identity;
+  };
+
+  explicit DigestSums(std::vector<Summand> summands = {});
+
+  bool empty() const { return first_seconds_.empty(); }
+  // Adds to `sum` the chunks that start within `seconds`.
+  void add_to(BandDigest& sum, SecondRange seconds) const;
+  // Returns the few chunks that decide the Arrivals: the newest files, and the oldest one.
+  const std::vector<ChunkIdentity>& extremes() const { return extremes_; }
+
+ private:
+  std::vector<std::int64_t> first_seconds_;     // Sorted.
+  std::vector<BandDigest> sums_{BandDigest()};  // Element i is the sum of the first i chunks.
+  std::vector<ChunkIdentity> extremes_;
+};
+
 // Summarizes the chunks of one stream, so that a later run can tell whether a chunk was added,
 // removed or changed behind the bookmark. A bookmark is too small to list the chunks themselves.
 //
@@ -21,8 +44,6 @@ using ChunkSet = std::set<const Chunk*>;
 // from the start of a band at most doubles the work. For each band, the bookmark stores the number
 // of chunks and the sum of their digests. The next run computes the same from its listing, and
 // audit() compares the two.
-//
-// The digests are kept as prefix sums, so each band after band 0 costs two binary searches.
 class ChunkDigests {
  public:
   static constexpr int oldest_band = 40;
@@ -42,22 +63,17 @@ class ChunkDigests {
   };
   using Items = std::vector<const Item*>;
 
-  // A chunk that starts before the second of every mark, and that counts only towards the sums. It
-  // costs much less than an Item, but audit() and without() cannot work with it.
-  struct Summand {
-    std::int64_t first_second = 0;
-    ChunkIdentity identity;
-  };
-
   ChunkDigests() = default;
-  explicit ChunkDigests(std::vector<Item> items, std::vector<Summand> summands = {});
+  // `older` has more chunks, which start before the second of every mark. They cost much less than
+  // items, but audit() and without() cannot work with them.
+  explicit ChunkDigests(std::vector<Item> items, std::shared_ptr<const DigestSums> older = {});
 
   static ChunkIdentity identity_of(std::string_view file_name, const FileStat& stat,
                                    std::int64_t first_second);
   static SecondRange seconds_of(int band, const Mark& mark);
 
   std::span<const Item> items() const { return items_; }
-  bool has_only_items() const { return items_.size() == first_seconds_.size(); }
+  bool has_only_items() const { return older_ == nullptr; }
   Items items_behind(const Mark& mark, int band) const;
   // Does nothing if the start is known, because maintenance may have removed the first message.
   void note_start(const Chunk& chunk, Mark start);
@@ -71,10 +87,9 @@ class ChunkDigests {
  private:
   std::span<const Item> items_in(int band, const Mark& mark) const;
 
-  std::vector<Item> items_;                  // Sorted by the first second of their range.
-  std::vector<std::int64_t> first_seconds_;  // Of the items and the summands, sorted.
-  // Element i is the sum of the first i of those.
-  std::vector<BandDigest> sums_{BandDigest()};
+  std::vector<Item> items_;  // Sorted by the first second of their range.
+  DigestSums sums_;          // Of the items.
+  std::shared_ptr<const DigestSums> older_;
   Arrivals arrivals_;
 };
 
