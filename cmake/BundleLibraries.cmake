@@ -5,7 +5,7 @@ cmake_path(ABSOLUTE_PATH root BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${executables} RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|libpthread|libresolv|librt|libgcc_s|libstdc\\+\\+)\\.so")
 
-set(packages libcli11-dev)  # Its headers are compiled in.
+set(packages libcli11-dev libflatbuffers-dev)  # Their headers are compiled in.
 file(MAKE_DIRECTORY ${root}/lib/singerlake)
 foreach(library ${libraries})
   file(REAL_PATH ${library} real)

@@ -113,6 +113,16 @@ settings:
   - name: batch_config
     kind: object
     description: Write records to files, and send BATCH messages. {} takes the defaults.
+  - name: column_types
+    kind: object
+    description: 'Types for columns of Arrow batches, as in {"orders": {"total": "decimal(38,6)"}}.'
+  - name: unscaled_numbers
+    kind: options
+    description: The type, in Arrow batches, of a number with no declared scale. Neither rounds a value.
+    value: text
+    options:
+      - {label: text, value: text}
+      - {label: double, value: double}
   - name: dead_letter
     kind: string
     description: A folder or s3:// URL that receives the lines and chunks skipped under max_errors.

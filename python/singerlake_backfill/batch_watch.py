@@ -13,7 +13,7 @@ from pathlib import Path
 IN_CLOSE_NOWRITE = 0x10
 IN_Q_OVERFLOW = 0x4000
 EVENT_HEADER = struct.Struct("iIII")  # The watch, the mask, a cookie and the name's length.
-BATCH_SUFFIXES = (".jsonl", ".jsonl.gz")
+BATCH_SUFFIXES = (".jsonl", ".jsonl.gz", ".arrow")
 
 
 class BatchWatch:

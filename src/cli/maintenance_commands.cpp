@@ -125,7 +125,7 @@ std::vector<Command> maintenance_commands() {
                        {"streams", "start_date"})),
       lake_command(
           "expire", "Drops old records, but keeps those that the table still needs.",
-          {"--lake DIR --older-than 365d --state state.json --apply",
+          {"--lake DIR --older-than 365d --apply",
            "--lake DIR --stream events --before 2024-01-01 --keep none"},
           {{"-s,--state", "FILE", "Refuse to drop what this consumer has not read. Repeatable."},
            apply,

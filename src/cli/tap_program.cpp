@@ -79,6 +79,13 @@ SettingsTable tap_settings() {
       {"shard", text, "Send only share i of n, as in 0/4. All records of a key are in one share."},
       {"batch_config", object,
        "Write records to files, and send BATCH messages. {} takes the defaults."},
+      {"column_types", object,
+       R"x(Types for columns of Arrow batches, as in {"orders": {"total": "decimal(38,6)"}}.)x"},
+      {"unscaled_numbers",
+       choice,
+       "The type, in Arrow batches, of a number with no declared scale. Neither rounds a value.",
+       "text",
+       {"text", "double"}},
       {"dead_letter", path,
        "A folder or s3:// URL that receives the lines and chunks skipped under max_errors."},
   });
@@ -241,8 +248,11 @@ ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
       settings.choice<ActivationMode>("activate_version", {{"auto", ActivationMode::automatic},
                                                            {"always", ActivationMode::always},
                                                            {"never", ActivationMode::never}});
-  if (settings.has("batch_config"))
-    output.batch.emplace(settings.object("batch_config"), options.resources.temp_dir);
+  if (settings.has("batch_config")) {
+    output.batch.emplace(settings.object("batch_config"), options.resources.temp_dir).has_doubles =
+        settings.choice<bool>("unscaled_numbers", {{"text", false}, {"double", true}});
+  }
+  options.use_column_types(settings.object("column_types"));
   output.limit = settings.count("limit");
   output.limit_per_stream = limit_per_stream(call.command_line);
   if (settings.boolean("follow") && !output.limit_per_stream &&

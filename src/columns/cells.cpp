@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <fmt/format.h>
@@ -41,14 +42,20 @@ bool has_room_for(const Decimal& number, const ColumnType& numeric) {
 
 // A float is exact enough if it prints as the number that was written, as 0.1 does.
 template <typename Float>
-std::optional<double> as_float(const Decimal& number) {
-  const std::string text = number.to_plain_text();
+std::optional<double> as_float(const Decimal& number, std::string_view text, bool may_round) {
   Float value = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc())
-    return std::nullopt;
-  if (std::isfinite(value) && std::is_neq(json::compare_numbers(fmt::format("{}", value), text)))
-    return std::nullopt;
-  return value;
+  std::string plain;
+  if (std::from_chars(text.begin(), text.end(), value) != std::from_chars_result{text.end(), {}}) {
+    text = plain = number.to_plain_text();
+    if (std::from_chars(text.begin(), text.end(), value).ec != std::errc()) return std::nullopt;
+  }
+  const bool has_few_digits =
+      std::isnormal(value) &&
+      number.highest_power() - number.lowest_power() < std::numeric_limits<Float>::digits10;
+  if (may_round || has_few_digits || !std::isfinite(value) ||
+      std::is_eq(json::compare_numbers(fmt::format("{}", value), number.to_plain_text())))
+    return value;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -192,8 +199,9 @@ std::optional<Misfit> CellConverter::convert_number(std::string_view text, const
     if (!has_room_for(*number, type)) return Misfit{"has too many digits", ValueType::numeric};
     out_.decimal(*number);
   } else {
-    const auto value =
-        type.type == ValueType::real ? as_float<float>(*number) : as_float<double>(*number);
+    const auto value = type.type == ValueType::real
+                           ? as_float<float>(*number, text, type.may_round)
+                           : as_float<double>(*number, text, type.may_round);
     if (!value) return Misfit{"would be rounded"};
     out_.floating(type.type, *value);
   }

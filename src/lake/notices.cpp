@@ -33,6 +33,10 @@ std::string describe(Notice notice, std::uint64_t count) {
       return records +
              " had properties that the catalog does not list; those were left out, because the "
              "catalog deselects other properties. To send them, add them to the catalog";
+    case Notice::property_without_column:
+      return records +
+             " had properties that the schema does not declare; those were left out, because they "
+             "have no column. To send them, declare them in a catalog";
     case Notice::misshapen_for_mask:
       return records +
              " had a value of another shape than mask expects; it was sent as null, "

@@ -108,7 +108,8 @@ bool Replayer::make_pass() {
 
   request.product = LoadRequest::Product::runs;
   if (!sink_->passes_lines_through())
-    request.make_encoder = sink_->row_encoder(emitter.planned_schemas());
+    request.make_encoder =
+        sink_->row_encoder(std::bind_front(&Emitter::visit_planned_schemas, &emitter));
   if (options.scope.latest_only && !options.output.limit_per_stream)
     before_output([&] { choose_latest(lake, plan, resumption, request); });
 

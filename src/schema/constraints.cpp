@@ -160,6 +160,13 @@ std::string column_size_of(const Json& schema) {
   return "";
 }
 
+std::optional<DeclaredDigits> declared_digits_of(const Json& schema) {
+  if (const auto digits = digits_of(schema)) return {{digits->whole, digits->fraction}};
+  const Json& unit = schema["multipleOf"];
+  if (!unit.is_number() || !is_digit(unit.text().back())) return std::nullopt;
+  return {{whole_digits_within_bounds(schema), scale_by_multiple(schema)}};
+}
+
 bool has_too_fine_a_multiple(const Json& schema) {
   // With no bounds, we allow for the 19 digits of a bigint.
   const std::int64_t scale = scale_by_multiple(schema);

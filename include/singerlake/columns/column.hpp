@@ -15,6 +15,7 @@ namespace singerlake {
 struct CellType : ColumnType {
   std::int64_t max_length = 0;  // Of text, in characters. 0 means any.
   std::int64_t time_unit = 1;   // The smallest step of a time, in microseconds.
+  bool may_round = false;  // Whether a float takes the nearest value to one that it cannot hold.
 
   friend bool operator==(const CellType&, const CellType&) = default;
 };

@@ -20,6 +20,7 @@ enum class Notice : std::uint8_t {
   sanitized,
   unknown_type,
   property_held_back,
+  property_without_column,
   misshapen_for_mask,
   empty_file,
 };

@@ -6,24 +6,18 @@
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/codec/codec.hpp"
-#include "singerlake/columns/column_type.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/replay/emit/batch_row.hpp"
 #include "singerlake/store/local_writer.hpp"
 
 namespace singerlake {
 namespace {
 
-void write_batch_file(const SpillBuffer& rows, const BatchOptions& batch, const std::string& name) {
-  LocalWriter folder(batch.folder);
-  const auto draft = folder.draft_in("");
-  const std::size_t member_size = member_size_for(batch.codec);
-  std::string plain(member_size, '\0');
-  for (std::size_t offset = 0, count = 0; offset < rows.size(); offset += count) {
-    count = rows.read(offset, plain);
-    draft->write(compress_member(batch.codec, {plain.data(), count}));
-  }
-  if (!draft->publish_as(name)) throw Error(ErrorKind::io, batch.folder + name + " exists already");
+void write_batch_file(const BatchFormat::FileWriter& write, const SpillBuffer& rows,
+                      const std::string& folder, const std::string& name) {
+  LocalWriter writer(folder);
+  const auto draft = writer.draft_in("");
+  write(rows, *draft);
+  if (!draft->publish_as(name)) throw Error(ErrorKind::io, folder + name + " exists already");
 }
 
 }  // namespace
@@ -32,21 +26,13 @@ BatchSink::BatchSink(const BatchOptions& batch, const Transform& transform, Work
                      Output& output)
     : transform_(transform),
       batch_(batch),
+      format_((batch.is_arrow() ? arrow_format : json_lines_format)(batch, transform)),
       pool_(workers.pool),
       output_(output),
       space_(std::make_shared<SpillSpace>(workers.resources.temp_dir,
                                           workers.resources.memory.spill_buffers)),
       run_id_(to_hex(random_id())) {
   LocalWriter(batch.folder).check_writable("");
-}
-
-RowEncoderFactory BatchSink::row_encoder(const PlannedSchemas& schemas) const {
-  const auto date_times = std::make_shared<BatchRowEncoder::NamesByStream>();
-  for (const auto& [stream, schema] : schemas)
-    date_times->emplace(stream, date_time_properties(schema));
-  return [&transform = transform_, date_times] {
-    return std::make_unique<BatchRowEncoder>(transform, *date_times);
-  };
 }
 
 void BatchSink::schema(const Stream& stream, std::string line) {
@@ -77,19 +63,20 @@ void BatchSink::seal(std::string_view stream) {
   if (!node || has_failed_) return;
   // Some targets percent-decode a manifest's URL and others do not, so the name avoids characters
   // that would need encoding.
-  const std::string name = fmt::format("{}{:.60}-{}-{}.jsonl{}", batch_.prefix, letters_of(stream),
-                                       run_id_, ++files_, extension_of(batch_.codec));
+  const std::string name = fmt::format("{}{:.60}-{}-{}{}", batch_.prefix, letters_of(stream),
+                                       run_id_, ++files_, format_->extension());
   const Json message = Json::object({
       {"type", Json::string("BATCH")},
       {"stream", Json::string(transform_.renames.output_name(std::string(stream)))},
-      {"encoding", Json::object({{"format", Json::string("jsonl")},
+      {"encoding", Json::object({{"format", Json::string(batch_.format)},
                                  {"compression",
                                   Json::string(batch_.codec == Codec::gzip ? "gzip" : "none")}})},
       {"manifest", Json::strings({"file://" + batch_.folder + name})},
   });
-  enqueue({to_string(message) + '\n', pool_.submit([rows = std::move(node.mapped()), batch = batch_,
-                                                    name](std::size_t /*worker*/) mutable {
-             write_batch_file(std::exchange(rows, nullptr)->bytes, batch, name);
+  enqueue({to_string(message) + '\n',
+           pool_.submit([rows = std::move(node.mapped()), write = format_->file_writer(),
+                         folder = batch_.folder, name](std::size_t /*worker*/) mutable {
+             write_batch_file(write, std::exchange(rows, nullptr)->bytes, folder, name);
            })});
 }
 

@@ -41,13 +41,26 @@ Emitter::Emitter(const Snapshot& lake, const Plan& plan, const Resumption& resum
   }
 }
 
-PlannedSchemas Emitter::planned_schemas() {
-  PlannedSchemas schemas;
-  for (const auto& [name, state] : by_name_) {
-    if (state->schema.is_merged())
-      schemas.emplace(&state->schema.stream(), state->schema.planned());
+void Emitter::visit_planned_schemas(const std::function<void(const PlannedSchema&)>& visit) {
+  std::map<std::string_view, std::vector<const SchemaMessage*>> by_stream;
+  for (const SchemaMessage* version : plan_.schemas)
+    by_stream[version->stream->name].push_back(version);
+  for (const auto& [name, versions] : by_stream) {
+    StreamSchema& schema = by_name_.at(name)->schema;
+    if (schema.is_merged()) {
+      visit({&schema.stream(), schema.planned_for(*schema.newest()), versions});
+      continue;
+    }
+    // No SCHEMA goes out between two versions that a catalog makes equal.
+    std::map<std::string, PlannedSchema> by_text;
+    for (const SchemaMessage* version : versions) {
+      const Json sent = schema.planned_for(*version);
+      by_text
+          .try_emplace(to_string(sent, JsonStyle::canonical), PlannedSchema{version->stream, sent})
+          .first->second.versions.push_back(version);
+    }
+    for (const auto& [text, planned] : by_text) visit(planned);
   }
-  return schemas;
 }
 
 void Emitter::send_planned_schemas() {

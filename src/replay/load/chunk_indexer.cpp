@@ -112,7 +112,10 @@ std::optional<std::string_view> ChunkIndexer::line_to_send(const TimedMessage& m
   if (message.has_non_finite_number && !settings_.sanitize) note(Notice::non_finite_number);
   if (!transform_.held_back().empty()) note(Notice::property_held_back, transform_.held_back());
   if (!transform_.misshapen().empty()) note(Notice::misshapen_for_mask, transform_.misshapen());
-  return encoder_ ? encoder_->encode(message, line) : line;
+  if (!encoder_) return line;
+  line = encoder_->encode(message, line);
+  if (!encoder_->left_out().empty()) note(Notice::property_without_column, encoder_->left_out());
+  return line;
 }
 
 // This applies max_errors to one chunk only. FaultBudget applies it to the total, because only the

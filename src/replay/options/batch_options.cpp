@@ -38,12 +38,15 @@ BatchOptions::BatchOptions(const Json& setting, const std::string& default_folde
   require_members(setting["encoding"], ".encoding", {"format", "compression"});
   require_members(setting["storage"], ".storage", {"root", "prefix"});
 
-  const Json& format = setting["encoding"]["format"];
+  const Json& wanted = setting["encoding"]["format"];
+  require_in_batch_config(is_one_of(wanted.text(), {"jsonl", "arrow"}), ".encoding.format",
+                          "jsonl or arrow", wanted);
+  if (!wanted.is_null()) format = wanted.text();
   const Json& compression = setting["encoding"]["compression"];
-  require_in_batch_config(format.text() == "jsonl", ".encoding.format", "jsonl", format);
-  require_in_batch_config(is_one_of(compression.text(), {"gzip", "none"}), ".encoding.compression",
-                          "gzip or none", compression);
-  if (compression.text() == "none") codec = Codec::none;
+  require_in_batch_config(
+      compression.text() == "none" || (compression.text() == "gzip" && !is_arrow()),
+      ".encoding.compression", is_arrow() ? "none for arrow" : "gzip or none", compression);
+  if (compression.text() == "none" || is_arrow()) codec = Codec::none;
 
   const Json& written = setting["batch_size"];
   const Json batch_size = written.is_string() && !json::check(written.text()).flaw

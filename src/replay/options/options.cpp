@@ -96,4 +96,16 @@ void ReplayOptions::use_keys(const Json& setting) {
   }
 }
 
+void ReplayOptions::use_column_types(const Json& setting) {
+  const PropertySetting checked = PropertySetting::column_types(setting);
+  if (!output.batch || !output.batch->is_arrow()) return;
+  for (const auto& [stream, entries] : property_settings.emplace_back(checked).streams) {
+    for (const auto& entry : entries) {
+      output.batch
+          ->column_types[stream][transform.renames.output_name(stream, entry.path.front())] =
+          parse_column_type(entry.value.text()).value_or(CellType());
+    }
+  }
+}
+
 }  // namespace singerlake

@@ -6,6 +6,7 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/columns/exact_columns.hpp"
 #include "singerlake/json/pointer.hpp"
 #include "singerlake/json/write.hpp"
 
@@ -87,6 +88,29 @@ PropertySetting PropertySetting::keys(const Json& given) {
                                 excerpt(name)));
       }
       entries.push_back(std::move(entry));
+    }
+  }
+  return setting;
+}
+
+PropertySetting PropertySetting::column_types(const Json& given) {
+  PropertySetting setting =
+      with_value_for_each("column_types", given, R"x({"total": "decimal(38,6)"})x");
+  for (const auto& [stream, entries] : setting.streams) {
+    for (const Entry& entry : entries) {
+      if (entry.path.size() > 1) {
+        throw Error(
+            ErrorKind::usage,
+            fmt::format("column_types names '{}', but only a top-level property is a column",
+                        excerpt(entry.name)));
+      }
+      if (parse_column_type(entry.value.text())) continue;
+      throw Error(
+          ErrorKind::usage,
+          fmt::format("column_types gives '{}' of stream '{}' the type {}", excerpt(entry.name),
+                      excerpt(stream), excerpt(to_string(entry.value))))
+          .with_remedy(
+              "Use text, double, int64, or decimal(p,s) with p from 1 to 38 and s from 0 to p");
     }
   }
   return setting;

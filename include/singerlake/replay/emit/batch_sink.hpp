@@ -9,6 +9,7 @@
 
 #include "singerlake/base/spill_buffer.hpp"
 #include "singerlake/base/worker_pool.hpp"
+#include "singerlake/replay/emit/batch_format.hpp"
 #include "singerlake/replay/emit/line_sink.hpp"
 #include "singerlake/replay/emit/record_sink.hpp"
 #include "singerlake/replay/load/workers.hpp"
@@ -16,9 +17,9 @@
 
 namespace singerlake {
 
-// Writes each stream's rows to JSON Lines files, and sends a BATCH message for each file. Workers
-// write the files, and every message waits until the files before it are complete. Once a file has
-// failed, nothing more goes out.
+// Writes each stream's rows to files of one BatchFormat, and sends a BATCH message for each file.
+// Workers write the files, and every message waits until the files before it are complete. Once a
+// file has failed, nothing more goes out.
 class BatchSink : public RecordSink {
  public:
   // The arguments must outlive the sink. Throws if the folder cannot be written.
@@ -26,7 +27,9 @@ class BatchSink : public RecordSink {
             Output& output);
 
   bool passes_lines_through() const override { return false; }
-  RowEncoderFactory row_encoder(const PlannedSchemas& schemas) const override;
+  RowEncoderFactory row_encoder(const PlannedSchemas& schemas) override {
+    return format_->row_encoder(schemas);
+  }
   void schema(const Stream& stream, std::string line) override;
   void activate(const Stream& stream, std::string line) override {
     schema(stream, std::move(line));
@@ -60,6 +63,7 @@ class BatchSink : public RecordSink {
 
   const Transform& transform_;
   const BatchOptions& batch_;
+  std::unique_ptr<BatchFormat> format_;
   WorkerPool& pool_;
   Output& output_;
   std::shared_ptr<SpillSpace> space_;

@@ -47,7 +47,7 @@ class Emitter {
   Emitter(const Snapshot& lake, const Plan& plan, const Resumption& resumption, RecordSink& sink,
           FaultBudget& faults, Metrics& metrics, SentSoFar& sent);
 
-  PlannedSchemas planned_schemas();
+  void visit_planned_schemas(const std::function<void(const PlannedSchema&)>& visit);
   // Sends the SCHEMA messages that the plan knows of, with no record between them.
   void send_planned_schemas();
   // Reports the faults that the survey found in files whose names give no range.

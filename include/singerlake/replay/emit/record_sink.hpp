@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "singerlake/json/value.hpp"
 #include "singerlake/replay/load/load_request.hpp"
@@ -11,8 +12,15 @@
 
 namespace singerlake {
 
-// The schema that each stream will be sent with, where that is known before the run.
-using PlannedSchemas = std::map<const Stream*, Json>;
+// A schema that will be sent, and the stored versions whose records go out under it.
+struct PlannedSchema {
+  const Stream* stream = nullptr;
+  Json schema;
+  std::vector<const SchemaMessage*> versions;
+};
+
+// Visits each different schema that is known before the first record. A merged stream has one.
+using PlannedSchemas = std::function<void(const std::function<void(const PlannedSchema&)>&)>;
 
 // An output format. The emitter gives a sink everything in its final order, on one thread.
 //
@@ -25,7 +33,7 @@ class RecordSink {
   // Returns whether the sink writes RECORD lines as they are. Such a sink needs no encoder, holds
   // no row back, and accepts the rows of several streams in one call.
   virtual bool passes_lines_through() const = 0;
-  virtual RowEncoderFactory row_encoder(const PlannedSchemas& /*schemas*/) const { return {}; }
+  virtual RowEncoderFactory row_encoder(const PlannedSchemas& /*schemas*/) { return {}; }
 
   // Each `line` ends in a newline. The sink must send it after all earlier rows of its stream.
   virtual void schema(const Stream& stream, std::string line) = 0;

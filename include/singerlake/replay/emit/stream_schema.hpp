@@ -50,11 +50,8 @@ class StreamSchema {
   bool has_sent() const { return sent_for_ != nullptr; }
   // Returns null if no version is known.
   const SchemaMessage* newest() const { return newest_; }
-  // Returns the schema that would be sent now. At least one version must be known.
-  Json planned() {
-    ASSERT(newest_ != nullptr);
-    return message_for(*newest_)["schema"];
-  }
+  // Returns the schema that would be sent now for a version that is known.
+  Json planned_for(const SchemaMessage& version) { return message_for(version)["schema"]; }
   // Returns the merge of all versions so far, without the catalog's edits. It is null unless the
   // mode is merged.
   const Json& merged() const { return merged_; }

@@ -20,8 +20,11 @@ class RowEncoder {
  public:
   virtual ~RowEncoder() = default;
 
-  // `line` is the message after all transforms. The result is valid until the next call.
+  // `line` is the message after all transforms. The result is valid until the next call, and may
+  // hold any bytes. Throws ErrorKind::bad_line if the format cannot hold the record.
   virtual std::string_view encode(const TimedMessage& message, std::string_view line) = 0;
+  // Returns a property for which the last row had no column, or an empty view.
+  virtual std::string_view left_out() const { return {}; }
 };
 
 using RowEncoderFactory = std::function<std::unique_ptr<RowEncoder>()>;

@@ -110,7 +110,7 @@ struct ReplayOptions {
   Transform transform;
   OutputOptions output;
   Resources resources;
-  // The settings that were given to the three functions below. Their names must exist in the lake.
+  // The settings that were given to the functions below. Their names must exist in the lake.
   std::vector<PropertySetting> property_settings;
 
   // Call these after setting `renames`. They translate each property to its new name, because
@@ -118,6 +118,8 @@ struct ReplayOptions {
   void use_where(const Json& setting);
   void use_mask(const Json& setting);
   void use_keys(const Json& setting);
+  // Call this after setting `output.batch` too. Without Arrow, it only checks the form.
+  void use_column_types(const Json& setting);
 
   // A catalog both selects streams and edits their schemas.
   void use_catalog(Catalog catalog) {

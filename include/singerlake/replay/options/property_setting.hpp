@@ -9,7 +9,7 @@
 
 namespace singerlake {
 
-// One of the settings that name streams and their properties: where, mask and keys.
+// One of the settings that name streams and their properties: where, mask, keys and column_types.
 struct PropertySetting {
   struct Entry {
     std::string name;  // As written: a top-level name, or a JSON Pointer.
@@ -21,6 +21,7 @@ struct PropertySetting {
   static PropertySetting where(const Json& given);
   static PropertySetting mask(const Json& given);
   static PropertySetting keys(const Json& given);
+  static PropertySetting column_types(const Json& given);
 
   std::string name;
   std::map<std::string, std::vector<Entry>> streams;  // All names are those of the lake.

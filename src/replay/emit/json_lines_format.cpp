@@ -1,11 +1,11 @@
-#include "singerlake/replay/emit/batch_row.hpp"
-
 #include <algorithm>
+#include <map>
 
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/columns/column_type.hpp"
 #include "singerlake/json/scan.hpp"
+#include "singerlake/replay/emit/batch_format.hpp"
 #include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
@@ -36,9 +36,34 @@ std::string respelled_time(std::string_view stored, bool is_key) {
   return text;
 }
 
-}  // namespace
+// Targets load the rows of a batch file without the processing that they apply to a RECORD. So the
+// encoder adds the message's time and table version to each row, and normalizes date-times as the
+// target would have.
+class JsonRowEncoder : public RowEncoder {
+ public:
+  using NamesByStream = std::map<const Stream*, std::vector<std::string>>;
 
-std::string_view BatchRowEncoder::encode(const TimedMessage& message, std::string_view line) {
+  // `merged_date_times` names the date-time columns of the streams whose schema is merged. The
+  // arguments must outlive the encoder.
+  JsonRowEncoder(const Transform& transform, const NamesByStream& merged_date_times)
+      : transform_(transform), merged_date_times_(merged_date_times) {}
+
+  std::string_view encode(const TimedMessage& message, std::string_view line) override;
+
+ private:
+  void append_value(std::string_view name, std::string_view value);
+
+  const Transform& transform_;
+  const NamesByStream& merged_date_times_;
+  const SchemaMessage* version_ = nullptr;
+  std::vector<std::string> date_times_;  // This and keys_ belong to version_.
+  std::vector<std::string> keys_;
+  std::string row_;
+  std::string name_scratch_;
+  std::string value_scratch_;
+};
+
+std::string_view JsonRowEncoder::encode(const TimedMessage& message, std::string_view line) {
   const MessageHeader& header = *message.header;
   if (std::exchange(version_, header.schema) != header.schema) {
     const auto merged = merged_date_times_.find(header.stream);
@@ -63,7 +88,7 @@ std::string_view BatchRowEncoder::encode(const TimedMessage& message, std::strin
       .append(1, '}');
 }
 
-void BatchRowEncoder::append_value(std::string_view name, std::string_view value) {
+void JsonRowEncoder::append_value(std::string_view name, std::string_view value) {
   if (value.starts_with('"') && std::ranges::find(date_times_, name) != date_times_.end()) {
     const bool is_key = std::ranges::find(keys_, name) != keys_.end();
     const std::string_view stored = json::unquote(value, value_scratch_);
@@ -73,6 +98,46 @@ void BatchRowEncoder::append_value(std::string_view name, std::string_view value
     }
   }
   row_ += value;
+}
+
+class JsonLinesFormat : public BatchFormat {
+ public:
+  JsonLinesFormat(Codec codec, const Transform& transform) : codec_(codec), transform_(transform) {}
+
+  std::string extension() const override { return ".jsonl" + std::string(extension_of(codec_)); }
+
+  RowEncoderFactory row_encoder(const PlannedSchemas& schemas) override {
+    const auto date_times = std::make_shared<JsonRowEncoder::NamesByStream>();
+    if (transform_.schema_mode == SchemaMode::merged) {
+      schemas([&](const PlannedSchema& planned) {
+        date_times->emplace(planned.stream, date_time_properties(planned.schema));
+      });
+    }
+    return [&transform = transform_, date_times] {
+      return std::make_unique<JsonRowEncoder>(transform, *date_times);
+    };
+  }
+
+  FileWriter file_writer() const override {
+    return [codec = codec_](const SpillBuffer& rows, ByteSink& file) {
+      std::string plain(std::min(member_size_for(codec), rows.size()), '\0');
+      for (std::size_t offset = 0, count = 0; offset < rows.size(); offset += count) {
+        count = rows.read(offset, plain);
+        file.write(compress_member(codec, {plain.data(), count}));
+      }
+    };
+  }
+
+ private:
+  Codec codec_;
+  const Transform& transform_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchFormat> json_lines_format(const BatchOptions& batch,
+                                               const Transform& transform) {
+  return std::make_unique<JsonLinesFormat>(batch.codec, transform);
 }
 
 }  // namespace singerlake
