@@ -54,6 +54,7 @@ settings:
     options:
       - {label: auto, value: auto}
       - {label: append, value: append}
+      - {label: append_or_fail, value: append_or_fail}
       - {label: rewind, value: rewind}
       - {label: skip, value: skip}
       - {label: fail, value: fail}

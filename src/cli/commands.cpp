@@ -1,6 +1,7 @@
 #include "singerlake/cli/commands.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -60,7 +61,31 @@ void run_verify(const Invocation& call) {
     throw Error(ErrorKind::rejected, "the lake has " + counted(count, "fault"));
 }
 
+void emit_proto(const Invocation& call) {
+  const auto path = call.command_line.last("--numbers");
+  if (call.command_line.last("--emit") != "proto" || !path || call.command_line.has("--json") ||
+      call.command_line.has("--fail-on")) {
+    throw Error(ErrorKind::usage,
+                "--emit proto and --numbers FILE go together, and without --json or --fail-on")
+        .with_remedy("For example, --emit proto --numbers numbers.json");
+  }
+  ProtoNumbers numbers;
+  if (std::error_code error; std::filesystem::exists(*path, error) || error) {
+    read_user_file(*path, "numbers", call.stop,
+                   [&](std::string_view text) { numbers = read_proto_numbers(text); });
+  }
+  const std::string before = write_proto_numbers(numbers);
+  OpenLake lake(call);
+  const std::string definition = define_in_proto(lake.context(), numbers);
+  // The numbers are stored first, so that nobody can use one that is not on record.
+  if (const std::string after = write_proto_numbers(numbers); after != before)
+    replace_user_file(*path, after);
+  lake.show_text(definition);
+}
+
 void run_schemas(const Invocation& call) {
+  if (call.command_line.has("--emit") || call.command_line.has("--numbers"))
+    return emit_proto(call);
   const auto gate = call.command_line.last("--fail-on");
   if (gate && !is_one_of(*gate, {"widening", "breaking"})) {
     throw Error(ErrorKind::usage,
@@ -128,8 +153,11 @@ std::vector<Command> singerlake_commands() {
                    run_verify),
       lake_command(
           "schemas", "Shows each stream's schema versions, and what changed.",
-          {"--lake DIR --stream orders", "--lake DIR --start-date 2024-03-01 --fail-on breaking"},
+          {"--lake DIR --stream orders", "--lake DIR --start-date 2024-03-01 --fail-on breaking",
+           "--lake DIR --emit proto --numbers numbers.json"},
           {{"--fail-on", "widening|breaking", "Exit with 1 if a change is at least that bad."},
+           {"--emit", "proto", "Print a Protobuf definition of the merged schemas."},
+           {"--numbers", "FILE", "The record of its field numbers, which the command extends."},
            json},
           run_schemas),
       lake_command("plan", "Splits a replay into units of work of about equal size, as JSON.",

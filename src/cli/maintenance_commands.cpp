@@ -57,10 +57,17 @@ void run_compact(const Invocation& call) {
 
 Instant cutoff_of(const Settings& settings, const TimeZone& zone) {
   if (settings.has("before") == settings.has("older_than")) {
-    throw Error(ErrorKind::usage, "expire needs either --before TIME or --older-than DURATION")
+    throw Error(ErrorKind::usage,
+                "expire needs either --before TIME or --older-than DURATION, and not both")
         .with_remedy("For example, --before 2024-01-01 or --older-than 365d");
   }
   if (const auto before = settings.time("before", zone)) return *before;
+  // Anyone who writes 365 or 6m here means days or months, and would lose nearly everything.
+  const std::string age = to_lower(trimmed(settings.text("older_than")));
+  if (settings.duration("older_than").count() > 0 && (is_digit(age.back()) || age.ends_with('m'))) {
+    throw Error(ErrorKind::usage, "--older-than " + excerpt(age) + " would mean seconds or minutes")
+        .with_remedy("Give the unit d, h or s, as in 180d");
+  }
   return {Instant::now().seconds -
           static_cast<std::int64_t>(settings.duration("older_than").count())};
 }
@@ -75,6 +82,8 @@ void run_expire(const Invocation& call) {
     });
   }
   call.log.info("records before " + to_string(options.before) + " count as old");
+  if (options.before > Instant::now())
+    call.log.warn("that time is in the future, so every record is old");
   maintain(call, lake, [&](const auto& context) { return expire(context, options); });
 }
 

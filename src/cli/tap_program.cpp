@@ -42,7 +42,7 @@ SettingsTable tap_settings() {
        "What to do about a chunk that arrives behind a bookmark. auto rewinds a stream that has a "
        "key, and appends to one that has none.",
        "auto",
-       {"auto", "append", "rewind", "skip", "fail"}},
+       {"auto", "append", "append_or_fail", "rewind", "skip", "fail"}},
       {"follow", boolean, "Keep running, and send new chunks as they arrive.", "false"},
       {"poll_interval", duration,
        "How many seconds follow waits between looks at the lake. Unset means 1 on disk and 10 on "
@@ -124,11 +124,13 @@ Scope scope_of(const Settings& settings) {
     throw Error(ErrorKind::usage, "shard must be i/n, with i from 0 to n - 1, but is " +
                                       excerpt(settings.text("shard")));
   }
-  scope.late_chunks = settings.choice<LateChunks>("late_chunks", {{"auto", LateChunks::automatic},
-                                                                  {"append", LateChunks::append},
-                                                                  {"rewind", LateChunks::rewind},
-                                                                  {"skip", LateChunks::skip},
-                                                                  {"fail", LateChunks::fail}});
+  scope.late_chunks =
+      settings.choice<LateChunks>("late_chunks", {{"auto", LateChunks::automatic},
+                                                  {"append", LateChunks::append},
+                                                  {"append_or_fail", LateChunks::append_or_fail},
+                                                  {"rewind", LateChunks::rewind},
+                                                  {"skip", LateChunks::skip},
+                                                  {"fail", LateChunks::fail}});
   scope.max_errors = max_errors(settings);
   return scope;
 }

@@ -1,11 +1,15 @@
 #include "singerlake/cli/user_file.hpp"
 
+#include <filesystem>
+
 #include <fmt/format.h>
 
+#include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/file.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/codec/codec.hpp"
+#include "singerlake/store/disk.hpp"
 
 namespace singerlake {
 
@@ -22,6 +26,22 @@ void read_user_file(const std::string& path, std::string_view role, const std::s
     if (error.kind() == ErrorKind::stopped) throw;
     throw Error(ErrorKind::usage, fmt::format("the {} file {}: {}", role, path, error.what()));
   }
+}
+
+void replace_user_file(const std::string& path, std::string_view text) {
+  std::error_code unresolved;
+  const std::string target = std::filesystem::weakly_canonical(path, unresolved);
+  const std::string draft = target + '.' + to_hex(random_id()) + ".tmp";
+  const auto disk = system_disk();
+  std::unique_ptr<Disk::File> file;
+  int outcome = unresolved ? unresolved.value() : disk->create(draft, file);
+  if (outcome == 0) outcome = file->write(text);
+  if (outcome == 0) outcome = file->sync();
+  if (outcome == 0) outcome = file->close();
+  if (outcome == 0) outcome = disk->rename(draft, target);
+  if (outcome == 0) return;
+  disk->remove(draft);
+  throw system_failure("cannot write the file", outcome).at({path});
 }
 
 }  // namespace singerlake

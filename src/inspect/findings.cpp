@@ -22,7 +22,7 @@ struct Description {
 
 const Description& description_of(Finding finding) {
   constexpr const char* sanitize = R"({"sanitize":true})";
-  static constexpr std::array<Description, 32> descriptions{{
+  static constexpr std::array<Description, 33> descriptions{{
       {"unreadable", "File cannot be read", "Make it readable, and verify again."},
       {"damaged", "Damaged chunk",
        "Restore the file, or raise max_errors to skip the whole chunk."},
@@ -96,6 +96,10 @@ const Description& description_of(Finding finding) {
       {"unfinished_rewrite", "File left by unfinished maintenance",
        "A replay ignores it, but other tools see its records twice. Unless maintenance is still "
        "running, run the same command again."},
+      {"restored_chunk", "Chunk that maintenance has already replaced",
+       "Its records are replayed twice, or are back after their removal. A copy of a lake gets "
+       "such files unless it mirrors deletions, as `rsync --delete` does. Delete the file, unless "
+       "a writer has stored it since."},
   }};
   return descriptions.at(static_cast<std::size_t>(finding));
 }

@@ -1,30 +1,37 @@
 #include "singerlake/inspect/schemas.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/columns/proto_definition.hpp"
 #include "singerlake/json/write.hpp"
+#include "singerlake/schema/merge.hpp"
 
 namespace singerlake {
 namespace {
 
-// A file that cannot be read is an error. Users gate loads on this report, and skipping a file
-// could hide a schema change.
-SchemaVersions read_versions(Snapshot& lake) {
-  SchemaHistory history(lake.scope);
+// Returns the errors of the chunks whose headers cannot be read, in the order of their text.
+std::set<std::string> read_headers(Snapshot& lake, SchemaHistory& history, BadLines bad_lines) {
+  std::mutex mutex;
+  std::set<std::string> faults;
   const ChunkScan scan(lake);
   scan.for_each(Reading::header, [&](const Chunk& chunk, std::size_t worker) {
     try {
-      history.read(lake.loader, chunk, worker, BadLines::fail);
+      history.read(lake.loader, chunk, worker, bad_lines);
     } catch (const Error& error) {
-      throw error.is_about_content() ? error.with_remedy("`singerlake verify` lists every fault")
-                                     : error;
+      if (!error.is_about_content()) throw;
+      if (bad_lines == BadLines::fail)
+        throw error.with_remedy("`singerlake verify` lists every fault");
+      const std::scoped_lock lock(mutex);
+      faults.insert(error.what());
     }
   });
   scan.check_choice();
-  return history.versions();
+  return faults;
 }
 
 Json version_to_json(const SchemaVersion& version, std::size_t number) {
@@ -86,7 +93,10 @@ SchemaReport report_schemas(const ReplayContext& context, Page& page) {
   Json streams = Json::array();
   const auto add_tap = [&](Snapshot& lake) {
     const std::string& tap_id = lake.listing.tap_id;
-    for (const auto& [stream, versions] : read_versions(lake)) {
+    SchemaHistory history(lake.scope);
+    // Users gate loads on this report, and skipping a file could hide a schema change.
+    read_headers(lake, history, BadLines::fail);
+    for (const auto& [stream, versions] : history.versions()) {
       if (!streams.items().empty()) page.end_line();
       page.add(tap_id.empty() ? "" : tap_id + " / ").add(stream, Page::Ink::bold).end_line();
       Json list = Json::array();
@@ -109,6 +119,30 @@ SchemaReport report_schemas(const ReplayContext& context, Page& page) {
   if (streams.items().empty()) page.wrap("No schema is in force in this window.");
   report.json = versioned({{"streams", std::move(streams)}});
   return report;
+}
+
+std::string define_in_proto(const ReplayContext& context, ProtoNumbers& numbers) {
+  Snapshot lake(context, {.wants_originals = false});
+  SchemaHistory history(lake.scope);
+  // A field that only a damaged chunk declares gets its number back once that chunk is repaired.
+  if (const auto faults = read_headers(lake, history, BadLines::skip); !faults.empty()) {
+    context.log.warn(fmt::format("the definition lacks the schemas of {} (first: {})",
+                                 counted(faults.size(), "damaged chunk"), *faults.begin()));
+  }
+  std::map<std::string, Json> merged;
+  for (const SchemaMessage* version : history.messages()) {
+    const auto [known, is_first] = merged.try_emplace(version->stream->name, version->schema());
+    std::vector<Widening> ignored;
+    if (!is_first) known->second = merge_schemas(known->second, version->schema(), ignored);
+  }
+  const Renames& renames = lake.transform.renames;
+  std::vector<StreamToDefine> streams;
+  for (auto& [name, schema] : merged) {
+    const StreamRenames* own = renames.find(name);
+    streams.push_back({name, renames.output_name(name),
+                       own != nullptr ? own->properties : PropertyRenames(), std::move(schema)});
+  }
+  return proto_definition(lake.listing.tap_id, streams, numbers);
 }
 
 Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions,

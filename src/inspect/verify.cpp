@@ -130,6 +130,12 @@ class TapVerifier {
       note_file(Finding::unfinished_rewrite, file.name, "it is not committed");
     for (const FileToRemove& file : folder.replaced)
       note_file(Finding::unfinished_rewrite, file.name, "it has been replaced");
+    for (const auto& [key, size] : folder.namesakes) {
+      if (lake_.context.store.stat(key).size == size) {
+        note_file(Finding::restored_chunk, key.substr(folder.folder.size()),
+                  "it has the name and the size of an original chunk");
+      }
+    }
   }
 
   void check_changes(const std::string& stream, const std::vector<SchemaVersion>& versions) {

@@ -182,11 +182,14 @@ class FolderReconciler {
       std::uint64_t highest = 0;
     };
     std::map<SecondRange, Known> by_range;
+    std::unordered_set<std::string_view> names;
     const auto is_ordinary = [](const Chunk& chunk) {
       return chunk.rewritten == nullptr && chunk.named_range;
     };
     for (const Chunk& chunk : chunks) {
-      if (is_ordinary(chunk)) by_range[chunk.named_range.value_or(SecondRange())];
+      if (!is_ordinary(chunk)) continue;
+      by_range[chunk.named_range.value_or(SecondRange())];
+      names.insert(name_in(chunk.key));
     }
     const auto note = [&](SecondRange range, std::uint64_t sequence) {
       if (const auto known = by_range.find(range); known != by_range.end())
@@ -196,7 +199,11 @@ class FolderReconciler {
       const SecondRange whole = each.range_of_originals();
       const auto next = by_range.lower_bound({whole.first, whole.first});
       if (next == by_range.end() || next->first.first > whole.last) continue;
-      for (const OriginalChunk& original : each.originals) note(original.range, original.sequence);
+      for (const OriginalChunk& original : each.originals) {
+        note(original.range, original.sequence);
+        if (names.contains(original.name))
+          result.namesakes[result.folder + original.name] = original.stat.size;
+      }
     }
     for (const auto& [file, neighbour] : history().neighbours)
       note(parse_chunk_name(file).range.value_or(SecondRange()), neighbour.sequence);

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/text.hpp"
 #include "singerlake/maintain/maintain.hpp"
 #include "singerlake/maintain/rewriter.hpp"
 #include "singerlake/maintain/value_search.hpp"
@@ -54,6 +55,17 @@ class MatchedKeys {
   std::unordered_set<std::string> all_;
 };
 
+// A key may have changed from 42 to "42" between schema versions. A destination keeps one row for
+// both.
+std::string_view as_integer_if_spelled(std::string_view value) {
+  if (!value.starts_with('"')) return value;
+  const std::string_view text = value.substr(1, value.size() - 2);
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  const bool is_integer =
+      !digits.empty() && is_all_digits(digits) && (text == "0" || digits.front() != '0');
+  return is_integer ? text : value;
+}
+
 // Removes the records that match, and those whose key is known to have matched.
 class MatchFilter : public MessageFilter {
  public:
@@ -72,8 +84,10 @@ class MatchFilter : public MessageFilter {
     const bool matches = conditions_.keeps(message, line, message.time);
     if (key_names_.empty() || (!matches && keys_.empty())) return matches;
     key_ = std::to_string(stream_->index);
-    if (!append_exact_key(key_, key_finder_.find_in(message.with_template(line)), scratch_))
-      return matches;
+    values_.clear();
+    std::ranges::transform(key_finder_.find_in(message.with_template(line)),
+                           std::back_inserter(values_), as_integer_if_spelled);
+    if (!append_exact_key(key_, values_, scratch_)) return matches;
     if (matches) keys_.add(file_, key_);
     return matches || keys_.contains(key_);
   }
@@ -97,6 +111,7 @@ class MatchFilter : public MessageFilter {
   bool has_conditions_ = false;
   std::vector<std::string> key_names_;
   PropertyFinder key_finder_;
+  std::vector<std::string_view> values_;
   std::string key_;
   std::string scratch_;
 };

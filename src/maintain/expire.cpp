@@ -96,22 +96,27 @@ class WhatTheTableLacks : public MessageFilter {
 };
 
 // A bookmark is valid only under the settings that it was written with.
-Scope scope_of_consumer(Scope scope, const State& state) {
+Scope scope_of_consumer(Scope scope, const Consumer& consumer) {
   scope.window = {};
   scope.late_chunks = LateChunks::append;
-  for (const auto& [stream, text] : state.bookmarks()) {
+  for (const auto& [stream, text] : consumer.state.bookmarks()) {
     const Json bookmark = Json::from_checked(text);
     if (!scope.streams.selects(stream) || bookmark.members().empty()) continue;
-    const Bookmark settings = bookmark_from(bookmark);
-    scope.shard = settings.shard;
-    scope.window.start = std::max(scope.window.start, settings.start);
-    scope.trust_file_names = settings.trust_file_names;
+    try {
+      const Bookmark settings = bookmark_from(bookmark);
+      scope.shard = settings.shard;
+      scope.window.start = std::max(scope.window.start, settings.start);
+      scope.trust_file_names = settings.trust_file_names;
+    } catch (const Error& error) {
+      throw Error(error.kind(), fmt::format("the bookmark of stream '{}' {}", stream, error.what()))
+          .at({consumer.name});
+    }
   }
   return scope;
 }
 
 void require_read_by(const Consumer& consumer, Snapshot& lake, const Rewriter& rewriter) {
-  const Scope scope = scope_of_consumer(lake.scope, consumer.state);
+  const Scope scope = scope_of_consumer(lake.scope, consumer);
   Resumption resumption(lake, scope, consumer.state);
   resumption.audit();
   resumption.settle();

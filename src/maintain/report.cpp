@@ -36,6 +36,8 @@ void print_stream(const StreamReport& stream, Page& page) {
   if (stream.before.chunks > 0) {
     row("before", describe(stream.before));
     row("after", describe(stream.after));
+    if (stream.before.records > stream.after.records)
+      row("removes", counted(stream.before.records - stream.after.records, "record"));
   }
   row("untouched", counted(stream.untouched_chunks, "chunk"));
   if (stream.leftover_files > 0)

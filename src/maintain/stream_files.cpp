@@ -22,7 +22,8 @@ void require_own_layout(const Chunk& chunk, const Snapshot& lake) {
       .at({lake.context.store.location(chunk.key)})
       .with_remedy(
           "Choose other streams with --stream, or import this one into a new lake: tap-singerlake "
-          "--lake OLD --schema-mode as_written | target-singerlake --lake NEW --tap-id NAME");
+          "--lake OLD --schema-mode as_written --activate-version always | target-singerlake "
+          "--lake NEW --tap-id NAME");
 }
 
 // Readers pass over a copy only while its original is there.

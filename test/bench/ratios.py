@@ -20,6 +20,7 @@ from lakes import (
     sparse_row,
 )
 from timing import COLUMNS, Command, compare, merging_share, run_into_pipe
+from typed_output import DUCKDB, arrow_batches, parquet_export
 from workbench import Bench, print_heading, print_row, records_from
 
 LBZIP2 = ["lbzip2", "-n2", "-dc"]
@@ -27,8 +28,6 @@ PIGZ = ["pigz", "-dc"]
 PLAIN = "our plain replay"
 BZIP2, GZIP = Shape("bz2", 20), Shape("gz", 20)
 
-DUCKDB = """import duckdb, sys
-duckdb.connect(config={"autoinstall_known_extensions": False}).execute(sys.argv[1])"""
 SORTING_QUERY = """SET enable_progress_bar = false;
 COPY (SELECT json FROM read_ndjson_objects('*.gz') ORDER BY json->>'time_extracted')
 TO '/dev/stdout' (FORMAT csv, HEADER false, QUOTE '', DELIMITER '\\t')"""
@@ -41,8 +40,7 @@ def against_decompressor(shape: Shape, peer: list[str], bench: Bench) -> tuple[C
 
 def against_duckdb(bench: Bench) -> tuple[Command, Command]:
     lake = bench.lake(GZIP)
-    python = str(bench.build / "duckdb/bin/python")
-    peer = Command([python, "-c", DUCKDB, SORTING_QUERY], lake.stream_folder)
+    peer = Command([sys.executable, "-c", DUCKDB, SORTING_QUERY], lake.stream_folder)
     if digest_of(records_from(peer)) != lake.digest_file.read_text():
         sys.exit("DuckDB does not give the same records")
     return bench.checked_replay(lake), peer
@@ -170,6 +168,8 @@ ROWS = [
     Row("gzip, half the properties deselected", PLAIN, partial(half_deselected, GZIP)),
     Row("gzip, `where` on the key", PLAIN, one_key),
     Row("gzip, `mask` with a hash of one column", PLAIN, masked_email),
+    Row("gzip, Arrow batches", PLAIN, partial(arrow_batches, GZIP)),
+    Row("gzip, Parquet export", "DuckDB, the same columns", partial(parquet_export, GZIP)),
     Row("`verify`, bzip2", PLAIN, partial(verifying, BZIP2)),
     Row("`verify`, gzip", PLAIN, partial(verifying, GZIP)),
     Row("Writing bzip2", "`bzip2 -9`", partial(writing_bzip2, ["bzip2", "-9"]), slow=True),

@@ -54,6 +54,7 @@ def shell(tmp_path, database):
         **dict.fromkeys(["state.json", "1.json", "2.json"], ""),
         "some-tap": "#!/bin/sh\ncat messages.jsonl",
         "singerlake-backfill": '#!/bin/sh\nexec python -m singerlake_backfill "$@"',
+        "singerlake-export": '#!/bin/sh\nexec python -m singerlake_export "$@"',
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)

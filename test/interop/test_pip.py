@@ -55,6 +55,9 @@ def test_the_wheel_carries_its_libraries_and_their_notices(lake, wheel, tmp_path
     backfill = [tap.with_name("singerlake-backfill"), "--config=a", "--work-dir=b", "c"]
     assert "Install tap-singerlake[backfill]" in run(*backfill, expect=2).stderr
 
+    export = [tap.with_name("singerlake-export"), "--lake=a", "--to=b"]
+    assert "Install tap-singerlake[parquet]" in run(*export, expect=2).stderr
+
     loaded = dict(re.findall(r"(lib\S+?)\.so\S* => (\S+)", run("ldd", tap).stdout))
     from_system = {name for name, path in loaded.items() if not path.startswith(str(tmp_path))}
     assert from_system <= {"libc", "libm", "libresolv", "libgcc_s", "libstdc++"}

@@ -166,6 +166,8 @@ def test_after_erase_no_file_under_raw_holds_the_value(lake, tmp_path):
         (["erase", "--where", '{"peple": {"email": "a"}}'], "peple"),
         (["expire"], "either --before"),
         (["expire", "--before", "2025-01-01", "--older-than", "1d"], "either --before"),
+        (["expire", "--older-than", "365"], "seconds or minutes"),
+        (["expire", "--older-than", "6m"], "seconds or minutes"),
     ],
 )
 def test_an_unclear_command_deletes_nothing(lake, tmp_path, flags, cause):
@@ -192,6 +194,32 @@ def test_expire_waits_for_a_consumer_and_one_behind_it_is_warned(lake, tmp_path)
         result = tap("--lake", lake.root, "--state", state)
         assert ids(result.stdout) == [4]
         assert ("behind an expiry" in result.stderr) == (state == behind)
+
+
+def test_expire_names_a_state_that_is_not_the_taps(lake, tmp_path):
+    lake.add_ids("events", [1], keys=[])
+    state = tmp_path / "source.json"
+    state.write_text('{"bookmarks": {"events": {"replication_key_value": 5}}}')
+    flags = ["--lake", lake.root, "--older-than", "1d", "--state", state]
+    assert f"{state}: the bookmark of stream" in singerlake("expire", *flags, expect=2).stderr
+
+
+def test_erase_follows_a_key_that_changes_its_type(lake):
+    lake.add(PEOPLE, [(1, {"id": 42, "email": "a"}), (2, {"id": 7, "email": "b"})])
+    as_text = schema("people", {"id": "string", "email": "string"})
+    lake.add(as_text, [(3, {"id": "42", "email": "c"}), (4, {"id": "042", "email": "d"})])
+    apply(lake.root, "erase", "--where", '{"people": {"id": "42"}}')
+    assert ids(tap("--lake", lake.root).stdout) == [7, "042"]
+
+
+def test_verify_notices_a_backup_that_kept_the_replaced_chunks(lake, tmp_path):
+    for second in 1, 2:
+        lake.add_ids("events", [second])
+    backup = shutil.copytree(lake.root, tmp_path / "backup")
+    apply(lake.root, "compact")
+    assert kinds(lake.root) == []
+    shutil.copytree(lake.root, backup, dirs_exist_ok=True)
+    assert kinds(backup) == ["restored_chunk"]
 
 
 def test_a_stream_keeps_its_schema_when_all_its_records_expire(lake):

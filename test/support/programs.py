@@ -13,6 +13,7 @@ TARGET = BUILD / "bin" / "target-singerlake"
 BULK = BUILD / "bin" / "target-postgres-bulk"
 SINGERLAKE = BUILD / "bin" / "singerlake"
 BACKFILL = [sys.executable, "-m", "singerlake_backfill"]
+EXPORT = [sys.executable, "-m", "singerlake_export"]
 FROM_CHECKOUT = {"PYTHONPATH": str(ROOT / "python"), "PATH": f"{TAP.parent}:{os.environ['PATH']}"}
 
 

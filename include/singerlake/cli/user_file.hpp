@@ -12,4 +12,7 @@ namespace singerlake {
 void read_user_file(const std::string& path, std::string_view role, const std::stop_token& stop,
                     const std::function<void(std::string_view text)>& parse);
 
+// Replaces or creates the file in one step, so that a failure leaves it as it was.
+void replace_user_file(const std::string& path, std::string_view text);
+
 }  // namespace singerlake

@@ -47,6 +47,7 @@ enum class Finding : std::uint8_t {
   failed_validation,
   table_version,
   unfinished_rewrite,
+  restored_chunk,
 };
 
 // Counts findings in groups of similar ones, and keeps the first few examples of each group.

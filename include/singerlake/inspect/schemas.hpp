@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "singerlake/columns/proto_numbers.hpp"
 #include "singerlake/inspect/page.hpp"
 #include "singerlake/inspect/schema_history.hpp"
 
@@ -18,6 +19,9 @@ struct SchemaReport {
 };
 
 SchemaReport report_schemas(const ReplayContext& context, Page& page);
+
+// Returns the Protobuf definition of one tap's merged schemas, and brings `numbers` up to date.
+std::string define_in_proto(const ReplayContext& context, ProtoNumbers& numbers);
 
 // Returns the `renames` setting that maps each likely renamed property to its latest name, or null
 // if there is none. If `only_restyled` is true, it includes only changes of case and punctuation,

@@ -34,6 +34,8 @@ struct FolderHistory {
   // The rewritten chunks that are gone, and those that have another size.
   std::set<std::string> missing;
   std::set<std::string> changed;
+  // The keys of the ordinary chunks that have the name of an original, with that original's size.
+  std::map<std::string, std::uint64_t> namesakes;
 };
 
 // The chunks of one tap, in no particular order.

@@ -269,10 +269,13 @@ void Resumption::handle_late(const std::string& stream, Resume& resume, const Au
       if (has_key(stream, found, digests)) break;
       [[fallthrough]];
     case LateChunks::append:
-      if (found.doubt != Audit::Doubt::none) break;
-      if (plan_append(resume, found))
+    case LateChunks::append_or_fail:
+      if (found.doubt == Audit::Doubt::none && plan_append(resume, found))
         return log_.info(late->describe(stream) + "; appending the late records");
-      break;
+      if (scope_.late_chunks != LateChunks::append_or_fail) break;
+      throw Error(ErrorKind::late_chunk,
+                  late->describe(stream) + "; some records would have to be sent twice")
+          .with_remedy("Load a new destination from the start");
     case LateChunks::rewind:
       break;
   }

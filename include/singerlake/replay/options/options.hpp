@@ -29,7 +29,7 @@ namespace singerlake {
 
 enum class SchemaMode : std::uint8_t { merged, as_written };
 enum class ActivationMode : std::uint8_t { automatic, always, never };
-enum class LateChunks : std::uint8_t { automatic, append, rewind, skip, fail };
+enum class LateChunks : std::uint8_t { automatic, append, append_or_fail, rewind, skip, fail };
 
 // Which records to replay.
 struct Scope {

@@ -1,0 +1,1 @@
+"""Exports a Singerlake as Parquet. The command line is the only interface."""

@@ -1,0 +1,3 @@
+from singerlake_export.cli import main
+
+main()
