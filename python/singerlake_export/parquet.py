@@ -13,6 +13,8 @@ from singerlake_export.spool import MEBIBYTE, Partition, Spool
 
 BYTES_IN_A_ROW_GROUP = 32 * MEBIBYTE  # Before compression.
 BYTES_IN_A_FILE = 1024 * MEBIBYTE
+# A column with more different values than fit in this is quicker to write without a dictionary.
+BYTES_IN_A_DICTIONARY = MEBIBYTE // 16
 MOST_THREADS = 4  # Each holds a row group.
 
 
@@ -37,7 +39,9 @@ def write_partition(partition: Partition, folder: Path) -> list[Path]:
         drafts.append(folder / f"{secrets.token_hex(8)}.draft")
         with (
             pa.OSFile(str(drafts[-1]), "wb") as file,
-            pq.ParquetWriter(file, rows.schema) as writer,
+            pq.ParquetWriter(
+                file, rows.schema, dictionary_pagesize_limit=BYTES_IN_A_DICTIONARY
+            ) as writer,
         ):
             while rows is not None and file.tell() < BYTES_IN_A_FILE:
                 writer.write_table(rows)

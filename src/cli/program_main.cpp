@@ -36,6 +36,8 @@ void prepare_process() {
 #ifdef M_MMAP_THRESHOLD
   // Large buffers must go back to the system when freed, or memory_limit would not hold.
   ::mallopt(M_MMAP_THRESHOLD, static_cast<int>(mebibyte));  // NOLINT(concurrency-mt-unsafe)
+  // Smaller ones are soon needed again, and fresh pages cost more than all the work on them.
+  ::mallopt(M_TRIM_THRESHOLD, static_cast<int>(2 * mebibyte));  // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 

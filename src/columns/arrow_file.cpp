@@ -4,19 +4,19 @@
 // multiple of 8 bytes.
 #include "singerlake/columns/arrow_file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
 
 #include "singerlake/base/assert.hpp"
 #include "singerlake/base/size.hpp"
-#include "singerlake/columns/arrow_row.hpp"
 
 namespace singerlake {
 namespace {
 
 constexpr std::string_view arrow_magic = "ARROW1";
-constexpr std::size_t size_of_record_batch = 2 * mebibyte;
+constexpr std::size_t size_of_record_batch = mebibyte;
 
 std::int64_t padded_size(std::string_view bytes) {
   return (std::ssize(bytes) + 7) / 8 * 8;
@@ -26,46 +26,58 @@ std::string_view bytes_of(std::span<const std::int32_t> numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
 }
 
-void append_bit(std::string& bits, std::int64_t index, bool is_set) {
-  if (index % 8 == 0) bits += '\0';
+void append_bit(GrowingBytes& bits, std::uint64_t index, bool is_set) {
+  if (index % 8 == 0) bits.append('\0');
   bits.back() = static_cast<char>(bits.back() | (is_set ? 1 << (index % 8) : 0));
 }
 
 }  // namespace
 
+[[gnu::always_inline]] inline const char* ArrowFileWriter::Array::take(const char* at,
+                                                                       std::int64_t row) {
+  static constexpr std::array<char, 16> zeros{};
+  const bool has_value = *at++ != 0;
+  append_bit(validity, row, has_value);
+  null_count += has_value ? 0 : 1;
+  const char* value = has_value ? at : zeros.data();
+  std::uint32_t text_size = 0;
+  if (width == 8) {
+    values.append(value, 8);  // A constant size needs no call.
+  } else if (type == ValueType::boolean) {
+    append_bit(values, row, *value != 0);
+  } else if (width > 0) {
+    values.append(value, width);
+  } else {
+    std::memcpy(&text_size, value, sizeof text_size);
+    values.append(value + sizeof text_size, text_size);
+    offsets.append(static_cast<std::int32_t>(values.size()));
+  }
+  return has_value ? at + (width > 0 ? width : sizeof text_size + text_size) : at;
+}
+
+void ArrowFileWriter::Array::clear() {
+  null_count = 0;
+  validity.clear();
+  values.clear();
+  offsets.clear();
+  offsets.append(std::int32_t{0});
+}
+
 ArrowFileWriter::ArrowFileWriter(std::span<const Column> columns, ByteSink& file)
     : columns_(columns), file_(file) {
-  for (const Column& column : columns)
-    arrays_.push_back({column.stored.type, arrow_width_of(column.stored)});
+  for (const Column& column : columns) {
+    arrays_.emplace_back(Array{column.stored.type, arrow_width_of(column.stored)}).clear();
+    least_row_size_ += std::max(arrays_.back().width, sizeof(std::int32_t));
+  }
   write_padded(arrow_magic);
   write_message(arrow::schema_message(columns));
 }
 
 void ArrowFileWriter::take_row(std::string_view& rows) {
   const char* at = rows.data();
-  for (Array& array : arrays_) {
-    const bool has_value = *at++ != 0;
-    append_bit(array.validity, rows_, has_value);
-    array.null_count += has_value ? 0 : 1;
-    if (array.type == ValueType::boolean) {
-      append_bit(array.values, rows_, has_value && *at != 0);
-      at += has_value ? 1 : 0;
-      continue;
-    }
-    auto size = static_cast<std::uint32_t>(array.width);
-    if (has_value && array.width == 0) {
-      std::memcpy(&size, at, sizeof size);
-      at += sizeof size;
-    }
-    if (has_value) {
-      array.values.append(at, size);
-      at += size;
-    } else {
-      array.values.append(size, '\0');
-    }
-    if (array.width == 0) array.offsets.push_back(static_cast<std::int32_t>(array.values.size()));
-    batch_size_ += size + sizeof size;
-  }
+  for (Array& array : arrays_) at = array.take(at, rows_);
+  // A null takes more room in an array than in a row.
+  batch_size_ += std::max<std::size_t>(at - rows.data(), least_row_size_);
   ASSERT(at <= rows.data() + rows.size() && std::in_range<std::int32_t>(batch_size_));
   rows.remove_prefix(at - rows.data());
   ++rows_;
@@ -86,9 +98,9 @@ void ArrowFileWriter::write_record_batch() {
   std::vector<std::string_view> contents;
   for (const Array& array : arrays_) {
     nodes.push_back({rows_, array.null_count});
-    contents.push_back(array.null_count > 0 ? std::string_view(array.validity) : "");
-    if (array.width == 0) contents.push_back(bytes_of(array.offsets));
-    contents.emplace_back(array.values);
+    contents.push_back(array.null_count > 0 ? array.validity.view() : "");
+    if (array.width == 0) contents.push_back(array.offsets.view());
+    contents.push_back(array.values.view());
   }
   std::vector<arrow::Buffer> buffers;
   arrow::Block& block = blocks_.emplace_back(arrow::Block{file_size_});
@@ -100,12 +112,7 @@ void ArrowFileWriter::write_record_batch() {
   block.metadata_length = static_cast<std::int32_t>(file_size_ - block.offset);
   for (const std::string_view bytes : contents) write_padded(bytes);
 
-  for (Array& array : arrays_) {
-    array.null_count = 0;
-    array.validity.clear();
-    array.offsets.resize(1);
-    array.values.clear();
-  }
+  for (Array& array : arrays_) array.clear();
   rows_ = 0;
   batch_size_ = 0;
 }

@@ -107,7 +107,7 @@ void ArrowRowWriter::decimal(const Decimal& value) {
 void ArrowRowWriter::bytes(ValueType /*type*/, std::string_view value) {
   ASSERT(std::in_range<std::int32_t>(value.size()));
   add_fixed(static_cast<std::uint32_t>(value.size()));
-  row_ += value;
+  row_.append(value.data(), value.size());
 }
 
 void ArrowRowWriter::begin_array(ValueType /*item_type*/,

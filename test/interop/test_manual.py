@@ -6,10 +6,11 @@ import shutil
 import sys
 from pathlib import Path
 
+import duckdb
 import pytest
 from lake_files import LakeFolder, schema
 from minio_server import MINIO, running_minio
-from programs import BULK, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
+from programs import BULK, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, messages, run
 
 # Other tests run these, or they need a second machine.
 NOT_HERE = re.compile(r"^(scripts/|export |meltano |dask |sudo )|--scheduler|--follow")
@@ -90,6 +91,15 @@ def shell(tmp_path, database):
 )
 def test_a_page(shell, page):
     shell(commands_in(ROOT / page))
+
+
+def test_the_guide_to_typed_output(shell, tmp_path):
+    page = ROOT / "docs/typed-output.md"
+    shell(commands_in(page), TMPDIR=str(tmp_path))
+    [query] = re.findall(r"```sql\n(.*?)```", page.read_text(), re.DOTALL)
+    days = duckdb.execute(query.replace("'silver", f"'{tmp_path}/silver")).fetchall()
+    sent = run(TAP, "--lake", SHOP, "--stream", "orders").stdout
+    assert sum(records for _, records, _ in days) == len(messages(sent, "RECORD"))
 
 
 def test_the_recipes(shell, database, tmp_path):

@@ -5,7 +5,18 @@ import shutil
 import subprocess
 
 import pytest
-from programs import BACKFILL, BUILD, BULK, FROM_CHECKOUT, ROOT, SINGERLAKE, TAP, TARGET, run
+from programs import (
+    BACKFILL,
+    BUILD,
+    BULK,
+    EXPORT,
+    FROM_CHECKOUT,
+    ROOT,
+    SINGERLAKE,
+    TAP,
+    TARGET,
+    run,
+)
 
 
 def test_install_gives_programs_and_man_pages(tmp_path):
@@ -39,11 +50,12 @@ def flags_in_page(name):
     return set(re.findall(r"--[a-z][a-z0-9-]*", " ".join(entries)))
 
 
-def test_the_backfills_man_page_has_an_entry_for_each_flag():
+@pytest.mark.parametrize(("name", "program"), [("backfill", BACKFILL), ("export", EXPORT)])
+def test_a_python_programs_man_page_has_an_entry_for_each_flag(name, program):
     in_help = re.findall(
-        r"^  (?:-h, )?(--[a-z-]+)", run(*BACKFILL, "--help", env=FROM_CHECKOUT).stdout, re.MULTILINE
+        r"^  (?:-h, )?(--[a-z-]+)", run(*program, "--help", env=FROM_CHECKOUT).stdout, re.MULTILINE
     )
-    assert flags_in_page("singerlake-backfill") == set(in_help)
+    assert flags_in_page(f"singerlake-{name}") == set(in_help)
 
 
 @pytest.mark.parametrize("program", [BULK, SINGERLAKE, TAP, TARGET], ids=lambda path: path.name)

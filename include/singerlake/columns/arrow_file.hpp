@@ -8,10 +8,11 @@
 
 #include "singerlake/base/bytes.hpp"
 #include "singerlake/columns/arrow_metadata.hpp"
+#include "singerlake/columns/arrow_row.hpp"
 
 namespace singerlake {
 
-// Writes rows as one Arrow IPC file. It holds back only a few MiB, which make one record batch.
+// Writes rows as one Arrow IPC file. It holds back only about 1 MiB, which makes one record batch.
 class ArrowFileWriter {
  public:
   // The arguments must outlive the writer. The columns come from exact_columns_for().
@@ -27,9 +28,13 @@ class ArrowFileWriter {
     ValueType type;
     std::size_t width;  // As arrow_width_of() gives it.
     std::int64_t null_count = 0;
-    std::string validity;
-    std::vector<std::int32_t> offsets{0};  // Only text has these.
-    std::string values;
+    GrowingBytes validity;
+    GrowingBytes offsets;  // Only text has these.
+    GrowingBytes values;
+
+    // Takes the cell at `at` for this row, and returns the start of the next cell.
+    const char* take(const char* at, std::int64_t row);
+    void clear();
   };
 
   void write_record_batch();
@@ -40,6 +45,7 @@ class ArrowFileWriter {
   std::span<const Column> columns_;
   ByteSink& file_;
   std::vector<Array> arrays_;
+  std::size_t least_row_size_ = 0;
   std::int64_t rows_ = 0;  // This and batch_size_ are of the current record batch.
   std::size_t batch_size_ = 0;
   std::vector<arrow::Block> blocks_;

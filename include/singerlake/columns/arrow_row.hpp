@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,11 +18,31 @@ namespace singerlake {
 // Returns the size of a value in a row, or 0 for text.
 std::size_t arrow_width_of(const ColumnType& type);
 
-// Appends cells to a string. For one thread.
-class ArrowRowWriter : private CellWriter {
+// Like a std::string, but an append is inlined. Most of the work on a cell is one or two of them.
+class GrowingBytes {
+ public:
+  std::string_view view() const { return {bytes_.data(), size_}; }
+  std::size_t size() const { return size_; }
+  char& back() { return bytes_[size_ - 1]; }
+  void clear() { size_ = 0; }
+
+  [[gnu::always_inline]] void append(const void* from, std::size_t count) {
+    if (size_ + count > bytes_.size()) bytes_.resize(size_ + count + (size_ / 2));
+    std::memcpy(bytes_.data() + size_, from, count);
+    size_ += count;
+  }
+  [[gnu::always_inline]] void append(auto value) { append(&value, sizeof value); }
+
+ private:
+  std::string bytes_;
+  std::size_t size_ = 0;
+};
+
+// Appends cells to a row. For one thread.
+class ArrowRowWriter final : private CellWriter {
  public:
   // `row` must outlive the writer.
-  explicit ArrowRowWriter(std::string& row) : row_(row), converter_(*this, utc_, false) {}
+  explicit ArrowRowWriter(GrowingBytes& row) : row_(row), converter_(*this, utc_, false) {}
 
   // `value` is checked JSON, and `column` comes from exact_columns_for(). After a misfit, the row
   // is of no use.
@@ -34,7 +55,7 @@ class ArrowRowWriter : private CellWriter {
   template <typename Value>
   void add_fixed(Value value);
 
-  void null() override { row_ += '\0'; }
+  void null() override { row_.append('\0'); }
   void integer(ValueType type, std::int64_t value) override;
   void floating(ValueType type, double value) override;
   void decimal(const Decimal& value) override;
@@ -42,7 +63,7 @@ class ArrowRowWriter : private CellWriter {
   void begin_array(ValueType item_type, std::span<const std::size_t> lengths) override;
   void end_array() override {}
 
-  std::string& row_;
+  GrowingBytes& row_;
   const UtcOffsets utc_;
   CellConverter converter_;
   std::int64_t scale_ = 0;  // Of the current column.

@@ -33,7 +33,8 @@ class ArrowRowEncoder : public RowEncoder {
     const MessageHeader& header = *message.header;
     if (header.schema != version_) use_columns_of(*header.schema);
     find_values(message.with_template(line));
-    row_.assign(reinterpret_cast<const char*>(&table_), sizeof table_);
+    row_.clear();
+    row_.append(table_);
     for (std::size_t index = 0; index < columns_.size(); ++index) {
       const Column& column = columns_[index];
       if (column.source == ColumnSource::time_extracted) {
@@ -46,7 +47,7 @@ class ArrowRowEncoder : public RowEncoder {
       if (const auto misfit = cells_.add(value.empty() ? "null" : value, column))
         throw refusal(column, value, *misfit);
     }
-    return row_;
+    return row_.view();
   }
 
   std::string_view left_out() const override { return left_out_; }
@@ -143,7 +144,7 @@ class ArrowRowEncoder : public RowEncoder {
 
   const ArrowTables& tables_;
   const Transform& transform_;
-  std::string row_;
+  GrowingBytes row_;
   ArrowRowWriter cells_{row_};
   std::vector<std::string_view> values_;  // By column. That of a missing property is empty.
   std::string left_out_;

@@ -12,12 +12,27 @@
 namespace singerlake {
 namespace {
 
+// The file is not synced. A power failure also ends the target, which then resumes from an earlier
+// STATE.
 void write_batch_file(const BatchFormat::FileWriter& write, const SpillBuffer& rows,
-                      const std::string& folder, const std::string& name) {
-  LocalWriter writer(folder);
-  const auto draft = writer.draft_in("");
-  write(rows, *draft);
-  if (!draft->publish_as(name)) throw Error(ErrorKind::io, folder + name + " exists already");
+                      const std::string& path) {
+  const auto check = [&](int outcome) {
+    if (outcome == 0) return;
+    throw system_failure("cannot write a batch file", outcome,
+                         "Check the folder and its free space, and run again from the last state")
+        .at({path});
+  };
+  const auto disk = system_disk();
+  std::unique_ptr<Disk::File> file;
+  check(disk->create(path, file));
+  try {
+    CallingSink sink([&](std::string_view bytes) { check(file->write(bytes)); });
+    write(rows, sink);
+    check(file->close());
+  } catch (const Error&) {
+    disk->remove(path);
+    throw;
+  }
 }
 
 }  // namespace
@@ -75,8 +90,8 @@ void BatchSink::seal(std::string_view stream) {
   });
   enqueue({to_string(message) + '\n',
            pool_.submit([rows = std::move(node.mapped()), write = format_->file_writer(),
-                         folder = batch_.folder, name](std::size_t /*worker*/) mutable {
-             write_batch_file(write, std::exchange(rows, nullptr)->bytes, folder, name);
+                         path = batch_.folder + name](std::size_t /*worker*/) mutable {
+             write_batch_file(write, std::exchange(rows, nullptr)->bytes, path);
            })});
 }
 
