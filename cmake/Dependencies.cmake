@@ -40,6 +40,7 @@ require_package(pugixml libpugixml-dev)
 require_package(simdjson libsimdjson-dev)
 require_package(ZLIB zlib1g-dev)
 require_library(deflate libdeflate.h libdeflate-dev)
+require_library(divsufsort divsufsort.h libdivsufsort-dev)
 # We use only its headers.
 find_path(flatbuffers_INCLUDE_DIR flatbuffers/flatbuffer_builder.h)
 if(flatbuffers_INCLUDE_DIR)

@@ -18,7 +18,7 @@ add_module(base LIBRARIES imported::xxhash OpenSSL::Crypto Threads::Threads)
 add_module(base/time USES base LIBRARIES date::date date::date-tz)
 add_module(json USES base LIBRARIES simdjson::simdjson)
 add_module(codec USES base SUBFOLDERS bzip2 EXCEPT codec/isal_decoder.cpp
-           LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::deflate imported::zstd)
+           LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::deflate imported::divsufsort imported::zstd)
 add_module(store USES base/time)
 add_module(s3 USES codec json store LIBRARIES CURL::libcurl pugixml::pugixml)
 add_module(schema USES base/time json LIBRARIES imported::re2)

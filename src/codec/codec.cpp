@@ -6,12 +6,12 @@
 #include <new>
 #include <utility>
 
-#include <bzlib.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
 #include "singerlake/base/buffer.hpp"
 #include "singerlake/base/size.hpp"
+#include "singerlake/codec/bzip2/encoder.hpp"
 
 namespace singerlake {
 namespace {
@@ -21,17 +21,9 @@ void require_success(bool succeeded) {
   if (!succeeded) throw std::bad_alloc();
 }
 
-std::size_t compress_bzip2(std::string_view plain, Buffer<char>& out) {
-  // A level only sets the block size, and a smaller block is quicker to set up.
-  const int level = static_cast<int>(std::min<std::size_t>((plain.size() / 80'000) + 1, 9));
-  // Records are so repetitive that with the default work factor of 30, libbz2 gives up on its
-  // faster sort when that is nearly done.
-  constexpr int work_factor = 100;
-  auto size = static_cast<unsigned>(out.size());
-  require_success(BZ2_bzBuffToBuffCompress(out.data(), &size, const_cast<char*>(plain.data()),
-                                           static_cast<unsigned>(plain.size()), level, 0,
-                                           work_factor) == BZ_OK);
-  return size;
+// A level only sets the block size, and a smaller block takes less memory to read.
+int bzip2_level_for(std::string_view plain) {
+  return static_cast<int>(std::min<std::size_t>((plain.size() / 80'000) + 1, 9));
 }
 
 std::size_t compress_gzip(std::string_view plain, Buffer<char>& out) {
@@ -88,8 +80,8 @@ std::optional<std::string_view> foreign_format_of(std::string_view first_bytes) 
 
 std::string compress_member(Codec codec, std::string_view plain) {
   if (codec == Codec::none) return std::string(plain);
+  if (codec == Codec::bzip2) return bzip2::compress(plain, bzip2_level_for(plain));
   Buffer<char> out(plain.size() + (plain.size() / 4) + kibibyte);
-  if (codec == Codec::bzip2) return {out.data(), compress_bzip2(plain, out)};
   if (codec == Codec::gzip) return {out.data(), compress_gzip(plain, out)};
   return {out.data(), compress_zstd(plain, out)};
 }

@@ -1,4 +1,4 @@
-// A map of this folder, which decodes bzip2. (libbz2 does our compressing.)
+// A map of the files that decode bzip2. encoder.hpp has the map of the others.
 //
 // A bzip2 stream is a header, a series of independent blocks, and a checksum. Blocks are not
 // aligned to bytes and do not state their length. To make a block, the compressor shortens runs of
