@@ -1,7 +1,6 @@
 """The folder that --to names, on disk or on S3. In both, a file appears whole or not at all."""
 
 import fcntl
-import json
 import os
 import shutil
 import tempfile
@@ -11,10 +10,10 @@ from pathlib import Path
 from typing import Protocol
 
 from singerlake_export.errors import ExportError
+from singerlake_export.tap import JsonObject
 
 # Spark and warehouses pass over a name that starts with an underscore.
 OWN_FOLDER = "_singerlake"
-S3_SETTINGS = ["s3_endpoint_url", "s3_region", "s3_profile", "s3_sse", "s3_sse_kms_key_id"]
 
 
 class Destination(Protocol):
@@ -71,7 +70,7 @@ class Folder:
 
 
 class Bucket:
-    def __init__(self, url: str, settings: dict[str, str], work_folder: Path) -> None:
+    def __init__(self, url: str, settings: JsonObject, work_folder: Path) -> None:
         import pyarrow.fs  # It takes a while, and a folder on disk does not need it.
 
         if settings.keys() & {"s3_sse", "s3_sse_kms_key_id"}:
@@ -112,32 +111,18 @@ class Bucket:
             self.s3.delete_file(f"{self.root}/{name}")
 
 
-def s3_settings_in(configs: list[str]) -> dict[str, str]:
-    settings: dict[str, object] = {}
-    for config in configs:
-        if config == "ENV":
-            names = {name: f"TAP_SINGERLAKE_{name.upper()}" for name in S3_SETTINGS}
-            settings |= {
-                name: os.environ[each] for name, each in names.items() if each in os.environ
-            }
-            continue
-        try:
-            settings |= json.loads(Path(config).read_bytes())
-        except (OSError, TypeError, ValueError) as error:
-            raise ExportError(f"cannot read the config file {config}: {error}", 2) from error
-    return {name: str(settings[name]) for name in S3_SETTINGS if settings.get(name)}
-
-
 @contextmanager
-def open_destination(to: str, configs: list[str]) -> Iterator[Destination]:
+def open_destination(to: str, settings: JsonObject) -> Iterator[Destination]:
     if to.lower().startswith("s3://"):
         with tempfile.TemporaryDirectory(prefix="singerlake-export-") as work_folder:
-            yield Bucket(to, s3_settings_in(configs), Path(work_folder))
+            yield Bucket(to, settings, Path(work_folder))
         return
     if "://" in to.removeprefix("file://"):
         raise ExportError(f"--to must be a path or an s3:// URL, but is {to}", 2)
 
     root = Path(os.path.expanduser(to.removeprefix("file://"))).absolute()  # noqa: PTH111
+    if root.is_file():
+        raise ExportError(f"--to must be a folder, but {to} is a file", 2)
     own = root / OWN_FOLDER
     own.mkdir(parents=True, exist_ok=True)
     with (own / "lock").open("a") as lock:

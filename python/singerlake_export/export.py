@@ -7,6 +7,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from singerlake_export.config import (
+    choices_for,
+    read_settings,
+    refuse_other_choices,
+    require_plain_file,
+)
 from singerlake_export.destination import open_destination
 from singerlake_export.errors import ExportError
 from singerlake_export.layout import Layout, folder_of, type_name
@@ -18,13 +24,20 @@ from singerlake_export.tap import JsonObject, Tap, refuse_earlier_start, refuse_
 
 def export(arguments: argparse.Namespace) -> str:
     """Returns a summary."""
-    with open_destination(arguments.to, arguments.configs) as destination:
+    settings = read_settings(arguments.configs)
+    if arguments.catalog:
+        require_plain_file(arguments.catalog)
+    with open_destination(arguments.to, settings) as destination:
         tap = Tap(arguments.tap_flags, destination.work_folder, arguments.snapshot)
         catalog = tap.discover()
         layouts = event_layouts(arguments, catalog)
         catalog = Path(arguments.catalog or catalog)
         committer = Committer(destination, "snapshot" if arguments.snapshot else "history")
-        job = (Snapshot if arguments.snapshot else History)(committer, layouts)
+        job = (
+            Snapshot(committer, layouts)
+            if arguments.snapshot
+            else History(committer, layouts, settings)
+        )
         with tap.replay(catalog, committer.manifest.state) as messages:
             for number, message in enumerate(messages):
                 if number == 0 and not arguments.snapshot:
@@ -48,8 +61,8 @@ def event_layouts(arguments: argparse.Namespace, catalog: Path) -> dict[str, Lay
         stream = max((each for each in streams if text.startswith(f"{each}=")), default=None)
         if stream is None or stream in layouts:
             raise ExportError(
-                f"--event-time {text} must be STREAM=COLUMN, once for a stream. After any renames, "
-                f"the streams are: {', '.join(streams[:50])}",
+                f"--event-time {text} names no stream, or one that is named twice. Write "
+                f"STREAM=COLUMN. After any renames, the streams are: {', '.join(streams[:50])}",
                 2,
             )
         column = text.removeprefix(f"{stream}=")
@@ -94,6 +107,12 @@ class History(Job):
     default_key = "extracted_date"
     state: JsonObject  # It covers exactly the batches so far. The tap ends with one.
 
+    def __init__(
+        self, committer: Committer, event_layouts: dict[str, Layout], settings: JsonObject
+    ) -> None:
+        super().__init__(committer, event_layouts)
+        self.settings = settings
+
     def entry_for(self, layout: Layout, schema: pa.Schema) -> JsonObject:
         """Readers need the same partitions and the same types in all files of a stream."""
         entry = super().entry_for(layout, schema)
@@ -126,7 +145,15 @@ class History(Job):
 
     def finish(self) -> None:
         before = self.committer.manifest
-        after = replace(before, state=self.state, streams=before.streams | self.streams)
+        # A stream that this run leaves out has the same bookmark, and keeps its choices.
+        choices = dict(before.choices)
+        for stream, bookmark in self.state["bookmarks"].items():
+            if bookmark != before.state.get("bookmarks", {}).get(stream):
+                now = choices_for(stream, self.settings)
+                refuse_other_choices(stream, choices.get(stream, now), now)
+                choices[stream] = now
+        streams = before.streams | self.streams
+        after = replace(before, state=self.state, streams=streams, choices=choices)
         self.committer.add_history(self.empty_spool(), after)
 
 

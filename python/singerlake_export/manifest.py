@@ -34,6 +34,7 @@ class Manifest:
     version: int = VERSION
     state: JsonObject = field(default_factory=dict)  # The tap's. A snapshot has none.
     streams: dict[str, JsonObject] = field(default_factory=dict)  # Their layout and columns.
+    choices: dict[str, JsonObject] = field(default_factory=dict)  # By the name in the lake.
     snapshot: list[str] = field(default_factory=list)  # Its files.
     discard: list[str] = field(default_factory=list)
 

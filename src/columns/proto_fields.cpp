@@ -158,29 +158,37 @@ class FieldUpdater {
   }
 
   // Programs use the names, so a field keeps its name where it can. But Protobuf's JSON parser
-  // takes names as well as properties, so no field may be named after the property of another.
+  // takes names as well as properties, so no field may be named after the property of another. Nor
+  // may the hidden oneof of an optional field, which is "_id" for the field id, and "X_id" for _id.
   void name_fields() {
     std::set<std::string_view> properties;
-    for (const WantedField& wanted : wanted_) properties.insert(wanted.property);
+    std::set<std::string_view> with_clashing_oneof;
+    for (const WantedField& wanted : wanted_) {
+      properties.insert(wanted.property);
+      if (wanted.property.starts_with('_') || wanted.property.starts_with("X_"))
+        with_clashing_oneof.insert(wanted.property.substr(1));
+    }
     ProtoNames names;
+    const auto claim = [&](const WantedField& wanted, const std::string& name) {
+      return (name == wanted.property || !properties.contains(name)) &&
+             !with_clashing_oneof.contains(name) && names.claim(name);
+    };
     for (const WantedField& wanted : wanted_) {
       ProtoField& field = field_of(wanted);
-      if (field.name.empty() || field.property != wanted.property ||
-          (field.name != wanted.property && properties.contains(field.name)) ||
-          !names.claim(field.name))
+      if (field.name.empty() || field.property != wanted.property || !claim(wanted, field.name))
         field.name.clear();
     }
-    for (const bool only_own_name : {true, false}) {
-      for (const WantedField& wanted : wanted_) {
-        std::string& name = field_of(wanted).name;
-        if (!name.empty()) continue;
-        const std::string plain = snake_case_identifier(wanted.property, "field");
-        if (!only_own_name) {
-          name = names.claim_like(plain, properties);
-        } else if (plain == wanted.property && names.claim(plain)) {
-          name = plain;
-        }
-      }
+    for (const WantedField& wanted : wanted_) {
+      std::string& name = field_of(wanted).name;
+      const std::string own(wanted.property);
+      if (name.empty() && is_proto_identifier(own) && to_lower(own) == own && claim(wanted, own))
+        name = own;
+    }
+    properties.insert(with_clashing_oneof.begin(), with_clashing_oneof.end());
+    for (const WantedField& wanted : wanted_) {
+      std::string& name = field_of(wanted).name;
+      if (name.empty())
+        name = names.claim_like(snake_case_identifier(wanted.property, "field"), properties);
     }
   }
 

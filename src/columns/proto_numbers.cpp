@@ -56,6 +56,7 @@ Json fields_to_json(const std::vector<ProtoField>& fields) {
 }  // namespace
 
 bool is_proto_identifier(std::string_view name) {
+  if (name.starts_with('_')) name.remove_prefix(1);
   return !name.empty() && !is_digit(name.front()) && name.front() != '_' &&
          std::ranges::all_of(name, [](char c) { return is_letter_or_digit(c) || c == '_'; });
 }

@@ -9,6 +9,7 @@ from backfills import print_backfills
 from compaction import print_compaction
 from far_store import print_s3
 from following import print_following
+from growth import print_growth
 from ratios import print_merging_share, print_ratios
 from scale import print_scale
 from workbench import Bench
@@ -19,6 +20,7 @@ def main() -> None:
         "ratios": lambda bench: print_ratios(bench, options.only),
         "merging": print_merging_share,
         "scale": print_scale,
+        "growth": lambda bench: print_growth(bench, options.only),
         "s3": print_s3,
         "backfill": print_backfills,
         "follow": print_following,
@@ -27,7 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="has the programs and peers")
     parser.add_argument("--section", choices=sections, action="append", help="default: all")
-    parser.add_argument("--only", default="", help="only the ratios with this text in their row")
+    parser.add_argument("--only", default="", help="only the ratios or shapes that have this text")
     parser.add_argument("--megabytes", type=int, default=200, help="the plain size of each lake")
     parser.add_argument("--rounds", type=int, default=9, help="timed pairs for each row")
     options = parser.parse_args()

@@ -97,7 +97,7 @@ def test_each_kind_of_property_keeps_its_value(lake):
 
 def test_odd_names_and_descriptions_compile_and_stay_text(lake):
     names = ["a-b", "a_b", "aB", "AB", "a_b_2", "1", "é", "ü", "message", 'q"\\', "_", "a\nb"]
-    names += ["google", "field", "\u202e"]
+    names += ["google", "field", "\u202e", "id", "_id", "_sdc_x", "__v", "X_y", "_y"]
     nested = {"type": "object", "properties": {name: {"type": "string"} for name in names}}
     description = "*/ }\nmessage Injected {}\r\x00\x1b[2J \\"
     properties = {name: nested | {"description": description} for name in names}

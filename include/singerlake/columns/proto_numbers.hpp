@@ -39,7 +39,8 @@ constexpr bool is_reserved_by_protobuf(std::int64_t number) {
   return number >= 19'000 && number <= 19'999;
 }
 
-// Returns whether the name is a letter followed by letters, digits and underscores.
+// Returns whether the name is letters, digits and underscores, and starts with a letter or with one
+// underscore and a letter.
 bool is_proto_identifier(std::string_view name);
 
 // Throws ErrorKind::usage. An empty text has no streams.
