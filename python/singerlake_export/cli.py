@@ -97,6 +97,9 @@ def main() -> None:
     except ExportError as error:
         tell(f"CRITICAL {error}")
         sys.exit(error.exit_code)
+    except SystemExit:
+        tell("WARNING the export was stopped before its end. Run the same command again")
+        raise
     except OSError as error:
         tell(f"CRITICAL cannot export to {arguments.to}: {error}. Run the same command again")
         sys.exit(1)

@@ -134,6 +134,7 @@ class History(Job):
                 f"now {now}. Export to a new folder"
                 + f". Or, if all its values still fit, set column_types: {setting}"
                 * can_be_set
+ + ", which rounds those that do not" * (before == "double")
             )
         return entry | {"columns": earlier["columns"] | entry["columns"]}
 

@@ -55,8 +55,8 @@ class Layout:
             schema.field(self.time_column).type
         ) not in ("timestamp", "date32", "text"):
             raise ExportError(
-                f"--event-time needs a date or a time, but stream '{self.stream}' has no such "
-                f"column '{self.time_column}'. Use the name from after any renames",
+                f"stream '{self.stream}' has no column '{self.time_column}' that holds dates or "
+                "times, as --event-time needs. Use the name from after any renames",
                 2,
             )
         added = [self.key] + ["delayed"] * (self.delayed_after is not None)
@@ -70,8 +70,11 @@ class Layout:
                 )
 
     def times_of(self, rows: pa.RecordBatch | pa.Table) -> pa.Array:
+        times = rows[self.time_column]
+        if times.type == pa.string():
+            times = pc.replace_substring_regex(times, r"(\.\d{6})\d+", r"\1")
         try:
-            return pc.cast(rows[self.time_column], TIMESTAMP)
+            return pc.cast(times, TIMESTAMP)
         except pa.ArrowInvalid as error:
             raise ExportError(
                 f"the event time '{self.time_column}' of stream '{self.stream}' is text, and not "
@@ -100,5 +103,7 @@ class Layout:
         if self.delayed_after is None:
             return rows
         delay = pc.subtract(rows[EXTRACTED_AT], self.times_of(rows))
-        delayed = pc.fill_null(pc.greater(delay, self.delayed_after), False)
+        # An event that has only a date may have come at the end of that day.
+        slack = timedelta(days=rows[self.time_column].type == pa.date32())
+        delayed = pc.fill_null(pc.greater(delay, self.delayed_after + slack), False)
         return self.without_key(rows).append_column("delayed", delayed)
