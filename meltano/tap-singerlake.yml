@@ -74,8 +74,7 @@ settings:
     description: Stop after this many records.
   - name: state_interval
     kind: integer
-    description: How many records to send between STATE messages.
-    value: 10000
+    description: How many records to send between STATE messages. Unset means 10000, or more if the state is large.
   - name: add_record_metadata
     kind: boolean
     description: Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.

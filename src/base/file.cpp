@@ -84,16 +84,22 @@ std::chrono::seconds DescriptorSink::stalled_for() const {
                                                           std::min(now, waiting_since_.load()));
 }
 
-std::string read_whole_file(const std::string& path, const std::stop_token& stop) {
+void read_in_pieces(const std::string& path, const std::stop_token& stop,
+                    const std::function<void(std::string_view)>& take) {
   FileSource file(path, O_NONBLOCK);  // Otherwise opening a named pipe would wait for its writer.
-  std::string text;
   for (std::array<char, 16384> piece{};;) {
     pollfd readable{.fd = file.descriptor(), .events = POLLIN, .revents = 0};
     while (::poll(&readable, 1, 100) <= 0) throw_if_stopped(stop);
     const std::size_t count = file.read(piece);
-    if (count == 0) return text;
-    text.append(piece.data(), count);
+    if (count == 0) return;
+    take({piece.data(), count});
   }
+}
+
+std::string read_whole_file(const std::string& path, const std::stop_token& stop) {
+  std::string text;
+  read_in_pieces(path, stop, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 }  // namespace singerlake

@@ -6,6 +6,7 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/catalog/fingerprint.hpp"
 #include "singerlake/catalog/ignored_edits.hpp"
+#include "singerlake/json/list_splitter.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/merge.hpp"
 #include "singerlake/schema/refs.hpp"
@@ -72,7 +73,7 @@ class SelectionReader {
  public:
   Selection read(const Json& schema, const MetadataTree& metadata) {
     Selection root = read_within(schema, metadata);
-    settle(root);
+    settle(root, schema);
     return root;
   }
 
@@ -83,7 +84,6 @@ class SelectionReader {
     const Json schema = flatten_schema(written);
     Selection selection{.holds_back_unknown = !schema["properties"].members().empty()};
     const auto add = [&](const std::string& name, const Json& property) {
-      if (!selection.index_of.emplace(name, selection.properties.size()).second) return;
       Selection& added =
           selection.properties.emplace_back(read_within(property, metadata.of(name)));
       added.name = name;
@@ -94,7 +94,7 @@ class SelectionReader {
     };
     for (const auto& [name, property] : schema["properties"].members()) add(name, property);
     for (const auto& [name, described] : metadata.properties) {
-      add(name, Json());
+      if (!schema["properties"].contains(name)) add(name, Json());
       // Metadata counts as a list of the known properties only if it selects one. Entries that only
       // deselect say nothing about the other properties.
       selection.holds_back_unknown |= first_mark({&described.values["selected"]}) == true;
@@ -118,15 +118,23 @@ class SelectionReader {
     return selected;
   }
 
-  void settle(Selection& selection) const {
+  void settle(Selection& selection, const Json& written) const {
+    const Json schema = flatten_schema(written);
     selection.holds_back_unknown &= anything_deselected_;
     selection.is_whole = !selection.holds_back_unknown;
-    for (auto* children : {&selection.properties, &selection.items}) {
-      for (Selection& child : *children) {
-        settle(child);
-        selection.is_whole &= child.kept && child.is_whole;
-      }
-    }
+    const auto settle_child = [&](Selection& child, const Json& own) {
+      settle(child, own);
+      selection.is_whole &= child.kept && child.is_whole;
+    };
+    for (Selection& child : selection.properties)
+      settle_child(child, schema["properties"][child.name]);
+    for (Selection& child : selection.items) settle_child(child, schema["items"]);
+    // These say nothing that their absence does not, and a large catalog has little else.
+    std::erase_if(selection.properties, [&](const Selection& child) {
+      return selection.is_whole && !child.is_deselected && child.properties.empty() &&
+             child.items.empty() && schema["properties"].contains(child.name);
+    });
+    selection.index_properties();
   }
 
   bool anything_deselected_ = false;
@@ -184,36 +192,38 @@ CatalogStream read_stream(const Json& entry, const std::string& name) {
 
 }  // namespace
 
-Catalog::Catalog(const Json& document) {
-  if (!document["streams"].is_array()) {
+Catalog::Catalog(const PieceReader& read) {
+  std::map<std::string, std::size_t, std::less<>> by_stream;
+  json::ListSplitter entries("streams", [&](const Json& entry) {
+    if (entry["stream"].is_string()) by_stream.emplace(entry["stream"].text(), streams_.size());
+    add(entry);
+  });
+  read([&](std::string_view piece) { entries.add(piece); });
+  if (!entries.finish()) {
     throw Error(ErrorKind::usage, R"(it has no "streams" list)")
         .with_remedy("Make one with --discover");
   }
-  const auto& entries = document["streams"].items();
-  for (const Json& entry : entries) {
-    const Json& name =
-        entry["tap_stream_id"].is_string() ? entry["tap_stream_id"] : entry["stream"];
-    if (!name.is_string()) throw Error(ErrorKind::usage, "a stream has no tap_stream_id");
-    if (!index_of_.insert_or_assign(name.text(), streams_.size()).second) {
-      warnings_.push_back(
-          fmt::format("the catalog lists stream '{}' more than once, and only the last entry "
-                      "counts; remove the others",
-                      name.text()));
-    }
-    try {
-      streams_.push_back(read_stream(entry, name.text()));
-    } catch (const Error& error) {
-      throw Error(ErrorKind::usage, error.what()).at({fmt::format("stream '{}'", name.text())});
-    }
-    for (const std::string& edit : ignored_parts_of(entry, streams_.back())) {
-      warnings_.push_back(fmt::format("the catalog's entry for stream '{}' {}", name.text(), edit));
-    }
-  }
   // Also find entries by `stream`. If the catalog comes from the tap that filled the lake, the
   // messages carry that name and not the tap_stream_id.
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i]["stream"].is_string()) index_of_.emplace(entries[i]["stream"].text(), i);
+  index_of_.merge(by_stream);
+}
+
+void Catalog::add(const Json& entry) {
+  const Json& name = entry["tap_stream_id"].is_string() ? entry["tap_stream_id"] : entry["stream"];
+  if (!name.is_string()) throw Error(ErrorKind::usage, "a stream has no tap_stream_id");
+  if (!index_of_.insert_or_assign(name.text(), streams_.size()).second) {
+    warnings_.push_back(
+        fmt::format("the catalog lists stream '{}' more than once, and only the last entry "
+                    "counts; remove the others",
+                    name.text()));
   }
+  try {
+    streams_.push_back(read_stream(entry, name.text()));
+  } catch (const Error& error) {
+    throw Error(ErrorKind::usage, error.what()).at({fmt::format("stream '{}'", name.text())});
+  }
+  for (const std::string& edit : ignored_parts_of(entry, streams_.back()))
+    warnings_.push_back(fmt::format("the catalog's entry for stream '{}' {}", name.text(), edit));
 }
 
 const CatalogStream* Catalog::find(std::string_view stream) const {

@@ -37,9 +37,8 @@ void adopt_new_properties(Json& edited, const Json& merged) {
   Json* properties = edited.find("properties");
   if (properties == nullptr || !properties->is_object()) return;
   for (const auto& [name, property] : merged["properties"].members()) {
-    adopt_new_properties(
-        properties->contains(name) ? *properties->find(name) : properties->set(name, property),
-        property);
+    if (!properties->contains(name)) properties->set(name, property);
+    adopt_new_properties(*properties->find(name), property);
   }
 }
 
@@ -56,8 +55,8 @@ class Overlay {
       if (!merged["properties"].is_object()) merged.set("properties", Json::object());
       Json& properties = *merged.find("properties");
       path_.push_back(name);
-      apply(properties.contains(name) ? *properties.find(name) : properties.set(name, property),
-            property, stored["properties"][name]);
+      if (!properties.contains(name)) properties.set(name, property);
+      apply(*properties.find(name), property, stored["properties"][name]);
       path_.pop_back();
     }
   }
@@ -87,12 +86,15 @@ class Overlay {
 // A runner may round numbers when it saves a catalog. If a property differs from the lake's only in
 // that way, this restores the lake's exact numbers.
 Json respelled_as(const Json& stored, Json listed) {
-  for (auto& [name, property] : listed.find("properties")->members()) {
+  const Json written = listed["properties"];
+  Json properties = written;
+  for (const auto& [name, property] : written.members()) {
     const Json* original = stored["properties"].find(name);
-    if (original != nullptr && fingerprint_of(*original) == fingerprint_of(property)) {
-      property = *original;
-    }
+    if (original != nullptr && *original != property &&
+        fingerprint_of(*original) == fingerprint_of(property))
+      properties.set(name, *original);
   }
+  listed.set("properties", std::move(properties));
   return listed;
 }
 

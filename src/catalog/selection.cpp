@@ -1,6 +1,7 @@
 #include "singerlake/catalog/selection.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "singerlake/schema/refs.hpp"
 
@@ -48,12 +49,12 @@ class SchemaProjector {
   }
 
   void project_properties(Json& properties, const Selection& parent, const std::string& path) {
-    for (auto& [name, schema] : properties.members()) {
+    for (auto& [name, schema] : properties.edit_members()) {
       const Selection* property = parent.find(name);
       if (property == nullptr && is_dropped(name, parent, path)) held_back_.push_back(path + name);
       if (property != nullptr && !is_key(name, path)) project(schema, *property, path + name + '.');
     }
-    removed += std::erase_if(properties.members(), [&](const auto& member) {
+    removed += std::erase_if(properties.edit_members(), [&](const auto& member) {
       return is_dropped(member.key, parent, path);
     });
   }
@@ -75,6 +76,15 @@ class SchemaProjector {
 };
 
 }  // namespace
+
+void Selection::index_properties() {
+  properties.shrink_to_fit();
+  by_name.resize(properties.size());
+  std::iota(by_name.begin(), by_name.end(), 0);
+  std::ranges::sort(by_name, {}, [this](std::uint32_t index) {
+    return std::string_view(properties[index].name);
+  });
+}
 
 Json project_schema(const Json& schema, const Selection& selection,
                     const std::vector<std::string>& keys, std::vector<std::string>& held_back) {

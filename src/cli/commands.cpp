@@ -108,8 +108,8 @@ void run_plan(const Invocation& call) {
   if (count < 1 || count > 99'999)
     throw Error(ErrorKind::usage, "plan needs --workers N, with N from 1 to 99999");
   OpenLake lake(call);
-  lake.show_text(
-      to_string(plan_work(lake.context(), lake.absolute_path(), count), JsonStyle::pretty) + '\n');
+  CallingSink output([&](std::string_view text) { lake.show_text(std::string(text)); });
+  plan_work(lake.context(), lake.absolute_path(), count, output);
 }
 
 void run_combine(const Invocation& call) {

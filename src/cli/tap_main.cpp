@@ -10,7 +10,6 @@
 #include "singerlake/cli/progress_bar.hpp"
 #include "singerlake/cli/stores.hpp"
 #include "singerlake/cli/tap_program.hpp"
-#include "singerlake/json/write.hpp"
 #include "singerlake/replay/discovery.hpp"
 #include "singerlake/replay/replay.hpp"
 
@@ -49,7 +48,7 @@ void run_tap(const Invocation& call) {
   Workers workers(options.resources);
   const ReplayContext context{*store, options, workers, call.log, progress, call.stop};
 
-  if (discovers) return call.output.write(to_string(discover(context), JsonStyle::pretty) + '\n');
+  if (discovers) return discover(context, call.output);
   const auto send_records = options.scope.follows() ? follow : replay;
   const ReplaySummary summary = call.command_line.last("--test") == "schema"
                                     ? replay_schemas(context, state, call.output)

@@ -50,7 +50,9 @@ SettingsTable tap_settings() {
       {"trust_file_names", boolean,
        "Take a chunk's time range from its name. false reads every file for it first.", "true"},
       {.name = "limit", .type = count, .help = "Stop after this many records.", .least = 0},
-      {"state_interval", count, "How many records to send between STATE messages.", "10000"},
+      {"state_interval", count,
+       "How many records to send between STATE messages. Unset means 10000, or more if the state "
+       "is large."},
       {"add_record_metadata", boolean,
        "Add _sdc_source_file, _sdc_source_lineno and _sdc_stored_at to each record.", "false"},
       {"sanitize", boolean,
@@ -225,10 +227,7 @@ ReplayOptions reading_options(const Settings& settings, const Invocation& call) 
   options.use_keys(settings.object("keys"));
   const CommandLine& command_line = call.command_line;
   const auto path = command_line.last(command_line.has("--catalog") ? "--catalog" : "--properties");
-  if (path && !command_line.has("--discover")) {
-    read_user_file(*path, "catalog", call.stop,
-                   [&](std::string_view text) { options.use_catalog(Catalog(Json::parse(text))); });
-  }
+  if (path && !command_line.has("--discover")) options.use_catalog(read_catalog(*path, call.stop));
   options.resources = {plan_memory(settings.size("memory_limit") - memory_for_store(settings),
                                    thread_count(settings),
                                    settings.boolean("latest_only") || settings.has("batch_config")),
@@ -260,7 +259,8 @@ ReplayOptions replay_options(const Settings& settings, const Invocation& call) {
   if (settings.boolean("follow") && !output.limit_per_stream &&
       !call.command_line.has("--discover"))
     options.scope.poll_interval = poll_interval(settings);
-  output.state_interval = settings.count("state_interval").value_or(1);
+  output.state_interval = settings.count("state_interval").value_or(10'000);
+  output.spaces_out_large_states = !settings.has("state_interval") || output.batch;
   return options;
 }
 

@@ -12,20 +12,49 @@
 #include "singerlake/store/disk.hpp"
 
 namespace singerlake {
+namespace {
 
-void read_user_file(const std::string& path, std::string_view role, const std::stop_token& stop,
-                    const std::function<void(std::string_view)>& parse) {
-  try {
-    std::string text = read_whole_file(path, stop);
-    if (const auto format = foreign_format_of(text)) {
+void read_text(const std::string& path, const std::stop_token& stop,
+               const std::function<void(std::string_view)>& take) {
+  std::optional<std::string> start = "";
+  const auto take_start = [&] {
+    const std::string text = std::exchange(start, std::nullopt).value_or("");
+    if (const auto format = foreign_format_of(text))
       throw Error(ErrorKind::usage, fmt::format("it is {}; save it as JSON in UTF-8", *format));
-    }
-    if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-    parse(text);
+    take(std::string_view(text).substr(text.starts_with(byte_order_mark) ? byte_order_mark.size()
+                                                                         : 0));
+  };
+  read_in_pieces(path, stop, [&](std::string_view piece) {
+    if (!start) return take(piece);
+    if (start->append(piece).size() >= longest_magic) take_start();
+  });
+  take_start();
+}
+
+auto naming_the_file(const std::string& path, std::string_view role, const auto& read) {
+  try {
+    return read();
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::stopped) throw;
     throw Error(ErrorKind::usage, fmt::format("the {} file {}: {}", role, path, error.what()));
   }
+}
+
+}  // namespace
+
+void read_user_file(const std::string& path, std::string_view role, const std::stop_token& stop,
+                    const std::function<void(std::string_view)>& parse) {
+  naming_the_file(path, role, [&] {
+    std::string text;
+    read_text(path, stop, [&](std::string_view piece) { text += piece; });
+    parse(text);
+  });
+}
+
+Catalog read_catalog(const std::string& path, const std::stop_token& stop) {
+  return naming_the_file(path, "catalog", [&] {
+    return Catalog([&](const auto& take) { read_text(path, stop, take); });
+  });
 }
 
 void replace_user_file(const std::string& path, std::string_view text) {

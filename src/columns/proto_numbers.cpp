@@ -87,8 +87,8 @@ std::string write_proto_numbers(const ProtoNumbers& numbers) {
   for (const auto& [stream, message] : numbers) {
     Json renames = Json::object();
     for (const auto& [from, to] : message.renames)
-      renames.members().push_back({from, Json::string(to)});
-    messages.members().push_back(
+      renames.edit_members().push_back({from, Json::string(to)});
+    messages.edit_members().push_back(
         {stream, Json::object({{"sent_as", Json::string(message.sent_as)},
                                {"name", Json::string(message.name)},
                                {"renames", std::move(renames)},

@@ -94,7 +94,7 @@ void LoadCheck::add_columns(const Json& schema, const std::vector<std::string>& 
   }
 
   if (Json* declared = resolved.find("properties")) {
-    for (auto& member : declared->members()) member.value = Json::object();
+    for (auto& member : declared->edit_members()) member.value = Json::object();
   }
   whole_.emplace(resolved, Dialect::python);
   whole_asks_only_for_names_ =

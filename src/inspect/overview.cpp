@@ -137,8 +137,9 @@ Json to_json(const std::vector<TapOverview>& taps, bool with_chunks) {
     Json& entry = list.items().emplace_back(
         Json::object({{"tap_id", name_to_json(tap.tap_id)}, {"streams", std::move(streams)}}));
     if (!with_chunks) continue;
-    std::ranges::transform(
-        tap.chunks, std::back_inserter(entry.set("chunks", Json::array()).items()), chunk_to_json);
+    std::vector<Json> chunks;
+    std::ranges::transform(tap.chunks, std::back_inserter(chunks), chunk_to_json);
+    entry.set("chunks", Json::array(std::move(chunks)));
   }
   return versioned({{"taps", std::move(list)}});
 }

@@ -7,7 +7,7 @@
 
 #include "singerlake/columns/column_type.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/merged_schema.hpp"
 
 namespace singerlake {
 namespace {
@@ -66,8 +66,7 @@ class VersionList {
       changes = changes_from(versions.size() - 1, message);
       if (changes.empty()) return versions.size() - 1;
     }
-    std::vector<Widening> ignored;
-    earlier_ = in_force_ ? merge_schemas(earlier_, message.schema(), ignored) : message.schema();
+    earlier_.add(message.schema());
     versions.push_back(
         {.message = &message, .first_file = chunk.key, .changes = std::move(changes)});
     return versions.size() - 1;
@@ -81,8 +80,8 @@ class VersionList {
       });
     };
     const SchemaMessage& older = *versions[index].message;
-    return changes_between({older.schema(), older.keys}, {newer.schema(), newer.keys}, earlier_,
-                           coexist, column_change);
+    return changes_between({older.schema(), older.keys}, {newer.schema(), newer.keys},
+                           earlier_.part_for(newer.schema()), coexist, column_change);
   }
 
   static std::optional<ColumnChange> column_change(const Json& older, const Json& newer) {
@@ -98,7 +97,7 @@ class VersionList {
   std::map<const SchemaMessage*, std::string> texts_;
   std::map<std::string_view, std::size_t> index_by_text_;
   std::optional<std::size_t> in_force_;
-  Json earlier_;  // All versions so far, merged.
+  MergedSchema earlier_;  // All versions so far.
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/columns/proto_definition.hpp"
 #include "singerlake/json/write.hpp"
-#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/merged_schema.hpp"
 
 namespace singerlake {
 namespace {
@@ -129,18 +129,15 @@ std::string define_in_proto(const ReplayContext& context, ProtoNumbers& numbers)
     context.log.warn(fmt::format("the definition lacks the schemas of {} (first: {})",
                                  counted(faults.size(), "damaged chunk"), *faults.begin()));
   }
-  std::map<std::string, Json> merged;
-  for (const SchemaMessage* version : history.messages()) {
-    const auto [known, is_first] = merged.try_emplace(version->stream->name, version->schema());
-    std::vector<Widening> ignored;
-    if (!is_first) known->second = merge_schemas(known->second, version->schema(), ignored);
-  }
+  std::map<std::string, MergedSchema> merged;
+  for (const SchemaMessage* version : history.messages())
+    merged[version->stream->name].add(version->schema());
   const Renames& renames = lake.transform.renames;
   std::vector<StreamToDefine> streams;
-  for (auto& [name, schema] : merged) {
+  for (const auto& [name, versions] : merged) {
     const StreamRenames* own = renames.find(name);
     streams.push_back({name, renames.output_name(name),
-                       own != nullptr ? own->properties : PropertyRenames(), std::move(schema)});
+                       own != nullptr ? own->properties : PropertyRenames(), versions.schema()});
   }
   return proto_definition(lake.listing.tap_id, streams, numbers);
 }
@@ -153,7 +150,7 @@ Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& ve
       if (change.new_name.empty() ||
           (only_restyled && letters_of(change.property) != letters_of(change.new_name)))
         continue;
-      for (auto& earlier : names.members()) {
+      for (auto& earlier : names.edit_members()) {
         if (earlier.value.text() == change.property) earlier.value = Json::string(change.new_name);
       }
       names.set(change.property, Json::string(change.new_name));

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "singerlake/json/write.hpp"
 #include "singerlake/replay/discovery.hpp"
 #include "singerlake/replay/plan/name_check.hpp"
 #include "singerlake/replay/plan/plan.hpp"
@@ -157,7 +158,8 @@ std::string as_literal_pattern(const std::string& stream) {
 
 }  // namespace
 
-Json plan_work(const ReplayContext& context, const std::string& lake, std::uint64_t workers) {
+void plan_work(const ReplayContext& context, const std::string& lake, std::uint64_t workers,
+               ByteSink& out) {
   const Scope& scope = context.options.scope;
   check_names(context);
   Snapshot snapshot(context, {});
@@ -189,8 +191,9 @@ Json plan_work(const ReplayContext& context, const std::string& lake, std::uint6
                         {"end_date", time_to_json(end)},
                         {"shard", unit.shard ? Json::string(to_string(unit.shard)) : Json()}})}}));
   }
-  return versioned({{"units", std::move(units)},
-                    {"catalog", catalog_of(plan.schemas, snapshot.transform, context.log)}});
+  write_pretty_with_list(versioned({{"units", std::move(units)}}),
+                         std::array<std::string_view, 2>{"catalog", "streams"},
+                         catalog_of(plan.schemas, snapshot.transform, context.log), out);
 }
 
 }  // namespace singerlake

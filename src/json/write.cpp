@@ -1,6 +1,7 @@
 #include "singerlake/json/write.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "singerlake/base/unicode.hpp"
 #include "singerlake/json/number.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 class Writer {
  public:
-  explicit Writer(JsonStyle style) : style_(style) {}
+  explicit Writer(JsonStyle style, std::size_t depth = 0) : style_(style), depth_(depth) {}
 
   void write(const Json& value) {
     if (value.is_object()) {
@@ -72,7 +73,7 @@ class Writer {
 
   JsonStyle style_;
   std::string out_;
-  std::size_t depth_ = 0;
+  std::size_t depth_;
 };
 
 }  // namespace
@@ -81,6 +82,28 @@ std::string to_string(const Json& value, JsonStyle style) {
   Writer writer(style);
   writer.write(value);
   return writer.take();
+}
+
+void write_pretty_with_list(const Json& object, std::span<const std::string_view> path,
+                            const std::function<std::optional<Json>()>& next_item, ByteSink& out) {
+  Json inner = Json::array();
+  for (std::size_t step = path.size(); step-- > 0;) {
+    Json outer = step == 0 ? object : Json::object();
+    outer.set(path[step], std::move(inner));
+    inner = std::move(outer);
+  }
+  const std::string frame = to_string(inner, JsonStyle::pretty) + '\n';
+  const std::size_t end_of_list = frame.rfind(']');
+  const std::string new_line = '\n' + std::string(2 * path.size(), ' ');
+  std::string text = frame.substr(0, end_of_list);
+  bool is_empty = true;
+  while (const auto item = next_item()) {
+    Writer writer(JsonStyle::pretty, path.size() + 1);
+    writer.write(*item);
+    text.append(std::exchange(is_empty, false) ? "" : ",").append(new_line).append("  ");
+    out.write(std::exchange(text, {}) + writer.take());
+  }
+  out.write(text + (is_empty ? "" : new_line) + frame.substr(end_of_list));
 }
 
 void append_exact_value(std::string& out, std::string_view value, std::string& scratch) {

@@ -1,6 +1,7 @@
 #include "singerlake/replay/discovery.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 
@@ -8,6 +9,7 @@
 
 #include "singerlake/base/text.hpp"
 #include "singerlake/catalog/discovered_entry.hpp"
+#include "singerlake/json/write.hpp"
 #include "singerlake/replay/emit/stream_schema.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
 #include "singerlake/replay/plan/name_check.hpp"
@@ -28,27 +30,38 @@ std::vector<const SurveyedChunk*> survey_all(Snapshot& lake) {
 
 }  // namespace
 
-Json catalog_of(std::span<const SchemaMessage* const> versions, Transform transform, Log& log) {
+CatalogEntries catalog_of(std::span<const SchemaMessage* const> versions, Transform transform,
+                          Log& log) {
   transform.schema_mode = SchemaMode::merged;
   std::map<std::string, StreamSchema> streams;
   for (const SchemaMessage* version : versions) {
     streams.try_emplace(version->stream->name, *version->stream, transform, log)
         .first->second.add_planned(*version);
   }
-  Json entries = Json::array();
+  struct Listed {
+    std::string name;
+    std::string output_name;
+    Json schema;
+    const SchemaMessage* newest;
+  };
+  std::vector<Listed> listed;
   for (const auto& [name, stream] : streams) {
     transform.refuse_nulled_key(*stream.newest());
-    Json schema = stream.merged();
-    if (transform.add_record_metadata) SourceMetadata::add_to_schema(schema);
-    entries.items().push_back(catalog_entry(
-        name, std::move(schema), stream.newest()->keys,
-        transform.add_record_metadata ? SourceMetadata::names() : std::vector<std::string>()));
-    entries.items().back().set("stream", Json::string(transform.renames.output_name(name)));
+    listed.push_back({name, transform.renames.output_name(name), stream.merged(), stream.newest()});
   }
-  return Json::object({{"streams", std::move(entries)}});
+  return [listed = std::move(listed), has_metadata = transform.add_record_metadata,
+          next = std::size_t{0}]() mutable -> std::optional<Json> {
+    if (next == listed.size()) return std::nullopt;
+    auto [name, output_name, schema, newest] = std::move(listed[next++]);
+    if (has_metadata) SourceMetadata::add_to_schema(schema);
+    Json entry = catalog_entry(name, std::move(schema), newest->keys,
+                               has_metadata ? SourceMetadata::names() : std::vector<std::string>());
+    entry.set("stream", Json::string(output_name));
+    return entry;
+  };
 }
 
-Json discover(const ReplayContext& context) {
+void discover(const ReplayContext& context, ByteSink& out) {
   const auto& [store, given, workers, log, progress, stop] = context;
   check_names(context);
   ReplayOptions whole_lake = given;
@@ -67,7 +80,8 @@ Json discover(const ReplayContext& context) {
         counted(headless.size(), "chunk"), list_for_people(headless)));
   }
 
-  return catalog_of(versions, given.transform, log);
+  write_pretty_with_list(Json::object(), std::array<std::string_view, 1>{"streams"},
+                         catalog_of(versions, given.transform, log), out);
 }
 
 }  // namespace singerlake

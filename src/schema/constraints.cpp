@@ -1,6 +1,7 @@
 #include "singerlake/schema/constraints.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include <fmt/format.h>
 
@@ -75,9 +76,25 @@ void merge_listed_values(const Json& a, const Json& b, Json& merged) {
   auto values = listed_values(a);
   const auto more = listed_values(b);
   if (!values || !more || (TypeSet(a).is_only_null() && TypeSet(b).is_only_null())) return;
+  // Scalars, which nearly all values are, differ in their text.
+  std::unordered_multimap<std::string_view, const Json*> missing;
+  const auto find = [&](const Json& value) {
+    const auto [begin, end] = missing.equal_range(value.text());
+    const auto found =
+        std::find_if(begin, end, [&](const auto& each) { return *each.second == value; });
+    return found == end ? missing.end() : found;
+  };
   for (const Json& value : *more) {
-    if (std::ranges::find(*values, value) == values->end()) values->push_back(value);
+    if (find(value) == missing.end()) missing.emplace(value.text(), &value);
   }
+  const auto take = [&](const Json& value) {
+    const auto found = find(value);
+    if (found == missing.end()) return false;
+    missing.erase(found);
+    return true;
+  };
+  std::ranges::for_each(*values, take);
+  std::ranges::copy_if(*more, std::back_inserter(*values), take);
   merged.set("enum", Json::array(std::move(*values)));
 }
 

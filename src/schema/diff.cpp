@@ -221,12 +221,16 @@ class Differ {
     for (const auto& member : b.members()) {
       if (!a.contains(member.key)) added.push_back(&member);
     }
+    // Each dropped property is compared with each added one. So many are a new table, not renames.
+    const std::size_t dropped = a.members().size() + added.size() - b.members().size();
+    const bool seeks_renames = dropped * added.size() <= 250'000;
     for (const auto& [name, older] : a.members()) {
       const std::size_t first = changes.size();
       if (const Json* newer = b.find(name)) {
         compare(older, *newer, earlier[name], within(path, name));
         if (are_columns) compare_column(name, older_, first);
-      } else if (const Json::Member* successor = take_successor(name, older, are_columns, added)) {
+      } else if (const Json::Member* successor =
+                     seeks_renames ? take_successor(name, older, are_columns, added) : nullptr) {
         changes.push_back({ChangeClass::compatible, "renamed", within(path, name),
                            "likely renamed to " + successor->key,
                            are_columns ? successor->key : ""});

@@ -134,8 +134,7 @@ class Merger {
   Json merge_properties(const Json& a, const Json& b, const std::string& path) {
     Json merged = Json::object();
     const auto add = [&](const std::string& name, const Json& older, const Json& newer) {
-      merged.members().push_back(
-          {name, merge(older, newer, path.empty() ? name : path + "." + name)});
+      merged.set(name, merge(older, newer, path.empty() ? name : path + "." + name));
     };
     const Json lacking_in_a = undeclared_property(a);
     const Json lacking_in_b = undeclared_property(b);

@@ -58,7 +58,7 @@ class Inliner {
     const std::size_t truncations_before = truncations_;
     Json copied = holds_schemas(keyword) ? copy(value, depth) : value;
     if (holds_schemas_by_name(keyword)) {
-      for (auto& member : copied.members()) member.value = copy(member.value, depth + 1);
+      for (const auto& [name, part] : value.members()) copied.set(name, copy(part, depth + 1));
     }
     // A truncated reference accepts more than the original did. Under these keywords, that could
     // make the whole schema accept less. So oneOf then becomes anyOf, and the others are dropped.
@@ -108,7 +108,16 @@ const Json* resolve_reference(const Json& root, std::string_view reference) {
   return node;
 }
 
+bool has_key_within(const Json& value, std::initializer_list<std::string_view> keys) {
+  return std::ranges::any_of(value.items(),
+                             [&](const Json& item) { return has_key_within(item, keys); }) ||
+         std::ranges::any_of(value.members(), [&](const Json::Member& member) {
+           return is_one_of(member.key, keys) || has_key_within(member.value, keys);
+         });
+}
+
 Json inline_references(const Json& root) {
+  if (!has_key_within(root, {"$ref", "$defs", "definitions"})) return root;
   return Inliner(root).copy(root, 0);
 }
 
@@ -120,7 +129,8 @@ bool is_annotation(std::string_view keyword) {
 
 Json without_annotations(Json schema) {
   if (!schema.is_object()) return schema;
-  std::erase_if(schema.members(), [](const Json::Member& each) { return is_annotation(each.key); });
+  std::erase_if(schema.edit_members(),
+                [](const Json::Member& each) { return is_annotation(each.key); });
   for_each_subschema(schema, [](std::string_view /*keyword*/, Json& part) {
     part = without_annotations(std::move(part));
   });
@@ -128,9 +138,9 @@ Json without_annotations(Json schema) {
 }
 
 void for_each_subschema(Json& schema, const std::function<void(std::string_view, Json&)>& visit) {
-  for (auto& [keyword, value] : schema.members()) {
+  for (auto& [keyword, value] : schema.edit_members()) {
     if (holds_schemas_by_name(keyword) || keyword == "definitions" || keyword == "$defs") {
-      for (auto& member : value.members()) visit(keyword, member.value);
+      for (auto& member : value.edit_members()) visit(keyword, member.value);
     } else if (holds_schemas(keyword)) {
       if (value.is_object()) visit(keyword, value);
       for (Json& item : value.items()) visit(keyword, item);

@@ -56,7 +56,7 @@ Json as_schema(const Json& value) {
 Repaired as_schemas(Json value, bool is_by_name) {
   if (is_by_name ? !value.is_object() : value.items().empty()) return std::nullopt;
   for (Json& item : value.items()) item = as_schema(item);
-  for (auto& member : value.members()) member.value = as_schema(member.value);
+  for (auto& member : value.edit_members()) member.value = as_schema(member.value);
   return value;
 }
 
@@ -121,7 +121,7 @@ class SchemaRepairer {
     }
     repair(schema, "");
     if (Json* properties = schema.find("properties")) {
-      for (auto& [name, property] : properties->members()) repair_column(property, name);
+      for (auto& [name, property] : properties->edit_members()) repair_column(property, name);
     }
   }
 
@@ -140,11 +140,11 @@ class SchemaRepairer {
       if (repaired != value) note(path, keyword, first_difference(value, repaired));
       if (repaired) kept.push_back({keyword, std::move(*repaired)});
     }
-    schema.members() = std::move(kept);
+    schema.edit_members() = std::move(kept);
 
-    for (auto& [keyword, value] : schema.members()) {
+    for (auto& [keyword, value] : schema.edit_members()) {
       if (keyword != "properties") continue;
-      for (auto& [name, property] : value.members())
+      for (auto& [name, property] : value.edit_members())
         repair(property, path.empty() ? name : fmt::format("{}.{}", path, name));
     }
     for_each_subschema(schema, [&](std::string_view keyword, Json& part) {
@@ -229,7 +229,7 @@ void admit_null_value(Json& schema) {
 }
 
 void loosen_values(Json& schema) {
-  for (auto& [keyword, value] : schema.members()) {
+  for (auto& [keyword, value] : schema.edit_members()) {
     if (keyword == "oneOf" && !schema.contains("anyOf"))
       keyword = "anyOf";  // Null will fit several branches.
   }

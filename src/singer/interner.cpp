@@ -1,5 +1,8 @@
 #include "singerlake/singer/interner.hpp"
 
+#include <algorithm>
+
+#include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/types.hpp"
@@ -21,7 +24,7 @@ SchemaMessage read_schema(std::string_view line, const Envelope& envelope) {
     return fix_type || fix_keys;
   });
   if (!stored.contains("key_properties")) append_member(result.line, R"("key_properties")", "[]");
-  result.message = Json::from_checked(result.line);
+  result.message = result.line == line ? stored : Json::from_checked(result.line);
   return result;
 }
 
@@ -43,7 +46,7 @@ std::set<std::string> Interner::stream_names() {
 const SchemaMessage& Interner::schema(std::string_view line, const Envelope& envelope) {
   {
     const std::scoped_lock lock(mutex_);
-    if (const auto known = schemas_.find(line); known != schemas_.end()) return known->second;
+    if (const auto known = schemas_.find(line); known != schemas_.end()) return *known->second;
   }
   SchemaMessage schema = read_schema(line, envelope);
   schema.stream = &stream(envelope.stream);
@@ -51,18 +54,26 @@ const SchemaMessage& Interner::schema(std::string_view line, const Envelope& env
     schema.line = to_string(schema.message);
     schema.keys = key_names_in(schema.message["key_properties"]);
   }
-  std::string canonical = to_string(schema.message, JsonStyle::canonical);
+  schema.line.shrink_to_fit();
+  const std::uint64_t digest = digest_of(to_string(schema.message, JsonStyle::canonical));
 
   const std::scoped_lock lock(mutex_);
-  schema.identity = identities_.emplace(std::move(canonical), identities_.size()).first->second;
-  return schemas_.emplace(line, std::move(schema)).first->second;
+  if (const auto known = schemas_.find(line); known != schemas_.end()) return *known->second;
+  SchemaMessage& kept = messages_.emplace_back(std::move(schema));
+  const auto [begin, end] = identities_.equal_range(digest);
+  const auto alike = std::find_if(
+      begin, end, [&](const auto& each) { return each.second->message == kept.message; });
+  kept.identity = alike != end ? alike->second->identity : identities_.size();
+  if (alike == end) identities_.emplace(digest, &kept);
+  schemas_.emplace(kept.line == line ? kept.line : stored_lines_.emplace_back(line), &kept);
+  return kept;
 }
 
 std::vector<const SchemaMessage*> Interner::schemas() {
   const std::scoped_lock lock(mutex_);
   std::vector<const SchemaMessage*> all;
   all.reserve(schemas_.size());
-  for (const auto& each : schemas_) all.push_back(&each.second);
+  for (const auto& each : schemas_) all.push_back(each.second);
   return all;
 }
 

@@ -22,13 +22,13 @@ void allow_null(Json& schema) {
 // Returns the keywords from which a target picks the kind of column.
 Json shape_of(const Json& schema) {
   Json shape = flatten_schema(schema);
-  std::erase_if(shape.members(), [](const Json::Member& each) {
+  std::erase_if(shape.edit_members(), [](const Json::Member& each) {
     return !is_one_of(each.key, {"type", "format", "items", "properties"});
   });
   if (Json* items = shape.find("items"))
     *items = schema.contains("prefixItems") ? Json::object() : shape_of(*items);
   if (Json* properties = shape.find("properties")) {
-    for (auto& member : properties->members()) member.value = shape_of(member.value);
+    for (auto& member : properties->edit_members()) member.value = shape_of(member.value);
   }
   return shape;
 }
@@ -63,7 +63,7 @@ void mask_properties(Json& schema, const Mask& mask) {
     }
   }
   if (Json* patterns = schema.find("patternProperties")) {
-    for (auto& member : patterns->members()) member.value = Json::object();
+    for (auto& member : patterns->edit_members()) member.value = Json::object();
   }
 }
 
@@ -92,7 +92,7 @@ void apply_mask(Json& schema, const Mask& mask) {
     schema.set("items", Json::object());
   // Masked records may fit several branches that the real values told apart.
   if (schema.contains("oneOf") && !schema.contains("anyOf")) schema.set("anyOf", schema["oneOf"]);
-  std::erase_if(schema.members(), std::not_fn(may_stay));
+  std::erase_if(schema.edit_members(), std::not_fn(may_stay));
 
   const TypeSet types(schema);
   if (types.admits("string") || types.admits("integer") || types.admits("number") ||
@@ -100,7 +100,7 @@ void apply_mask(Json& schema, const Mask& mask) {
     allow_null(schema);
   mask_properties(schema, mask);
   if (Json* items = schema.find("items")) mask_items(*items, mask);
-  for (auto& [keyword, branches] : schema.members()) {
+  for (auto& [keyword, branches] : schema.edit_members()) {
     if (keyword != "allOf" && keyword != "anyOf") continue;
     for (Json& branch : branches.items()) apply_mask(branch, mask);
   }

@@ -46,7 +46,7 @@ void rename_in_schema(const NewNames& names, Json& schema) {
     }
     *properties = std::move(result);
   }
-  for (auto& [keyword, branches] : schema.members()) {
+  for (auto& [keyword, branches] : schema.edit_members()) {
     if (!is_one_of(keyword, {"allOf", "anyOf", "oneOf"})) continue;
     for (Json& branch : branches.items()) rename_in_schema(names, branch);
   }
@@ -110,7 +110,9 @@ void StreamRenames::apply_to_schema(Json& message) const {
   rename_in_list(properties, message.find("key_properties"));
   rename_in_list(properties, message.find("bookmark_properties"));
   // Inline references first, because a $ref may point to the properties or to one of them.
-  rename_in_schema(properties, message.set("schema", inline_references(message["schema"])));
+  Json schema = inline_references(message["schema"]);
+  rename_in_schema(properties, schema);
+  message.set("schema", std::move(schema));
 }
 
 void StreamRenames::apply_to_line(std::string_view line, std::string& out) const {

@@ -65,12 +65,12 @@ class Growing:
 SHAPES = [
     Growing("streams", streams, 10_000, fits_postgresql=True),
     Growing("streams of 200 columns", lambda count: streams(count, 200, 1), 1000),
-    Growing("versions with a new column", versions(lambda n: {f"c{n}": TEXT}), 2000),
+    Growing("versions with a new column", versions(lambda n: {f"c{n}": TEXT}), 5000),
     Growing("versions with a new enum value", versions(lambda n: {"a": {"enum": [n]}}), 2000),
     Growing(
         "versions with a new bound",
         versions(lambda n: {"a": TEXT | {"maxLength": n + 1}, **columns(20)}),
-        2000,
+        5000,
         fits_postgresql=True,
     ),
     Growing("columns", wide, 20_000),

@@ -32,10 +32,12 @@ std::string summary_by(auto& parser, std::string_view line) {
 
 // Drops "a" at the top and within "b".
 Selection without_a() {
-  const Catalog catalog(Json::parse(R"({"streams":[{"stream":"s","metadata":[
+  const Catalog catalog([](const auto& take) {
+    take(R"({"streams":[{"stream":"s","metadata":[
       {"breadcrumb":["properties","a"],"metadata":{"selected":false}},
       {"breadcrumb":["properties","b","properties","a"],"metadata":{"selected":false}},
-      {"breadcrumb":["properties","b","items","properties","a"],"metadata":{"selected":false}}]}]})"));
+      {"breadcrumb":["properties","b","items","properties","a"],"metadata":{"selected":false}}]}]})");
+  });
   return catalog.streams().front().selection;
 }
 

@@ -206,8 +206,11 @@ TEST_CASE("a plan's units and then the combined state miss nothing, though chunk
     KeyedLake lake(seed);
     const bool is_changing = seed % 2 == 1;
     const ReplayOptions plain = lake.options;
-    const Json plan = lake.inspect(
-        [&](const ReplayContext& each) { return plan_work(each, "lake", 2 + (seed % 7)); });
+    const Json plan = lake.inspect([&](const ReplayContext& each) {
+      StringSink out;
+      plan_work(each, "lake", 2 + (seed % 7), out);
+      return Json::parse(out.text);
+    });
 
     Strings sent;
     std::vector<State> states;

@@ -44,7 +44,7 @@ struct CatalogLake : TestLake {
   Json& listed_properties() { return *entry.find("schema")->find("properties"); }
 
   void run() {
-    options.use_catalog(Catalog(Json::object({{"streams", Json::array({entry})}})));
+    options.use_catalog(catalog_from(Json::object({{"streams", Json::array({entry})}})));
     result = replay();
     REQUIRE(result.error_text() == "no error");
   }
@@ -112,7 +112,7 @@ TEST_CASE("a stream is selected in any of the usual spellings", "[replay]") {
     CHECK(lake.store.opened.empty() != selected);
   }
   CHECK_HOLDS(lake.result.log, "no stream is selected");
-  CHECK_HOLDS(error_of([] { Catalog(parsed("{'streams':[{'stream':'s','selected':1}]}")); }),
+  CHECK_HOLDS(error_of([] { catalog_from(parsed("{'streams':[{'stream':'s','selected':1}]}")); }),
               "stream 's': selected must be true or false");
 }
 
@@ -229,7 +229,8 @@ TEST_CASE("harmless edits raise no warning, and an edited array still grows", "[
   lake.listed_properties().set(
       "id", parsed("{'anyOf':[{'type':'string'},{'type':'null'}],'x-sql-datatype':'uuid'}"));
   lake.listed_properties().set("l", parsed("{'items':{'properties':{'a':{'type':'number'}}}}"));
-  lake.options.use_catalog(Catalog(Json::object({{"streams", Json::array({other, lake.entry})}})));
+  lake.options.use_catalog(
+      catalog_from(Json::object({{"streams", Json::array({other, lake.entry})}})));
   lake.result = lake.replay();
   CHECK(lake.sent_properties()["l"] ==
         parsed("{'items':{'properties':{'a':{'type':'number'},'b':{}}}}"));

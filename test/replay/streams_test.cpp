@@ -56,7 +56,7 @@ TEST_CASE("a stream is whole even if some of it is filed under another spelling"
     lake.options.scope.streams.patterns = {pattern};
     CHECK(lake.replay().outline() == "S 1 2");
   }
-  lake.options.use_catalog(Catalog(catalog));
+  lake.options.use_catalog(catalog_from(catalog));
   CHECK(lake.replay().log.empty());
   CHECK(lake.sync().outline() == "S 1 2");
   CHECK(lake.sync().lines("RECORD").empty());

@@ -32,7 +32,7 @@ TEST_CASE("renames reach discovery, schemas, keys and records, but not bookmarks
   CHECK(entry["stream"].text() == "t");
   CHECK(to_string(entry["schema"]["properties"]) == R"({"id":{"type":"integer"}})");
 
-  lake.options.use_catalog(Catalog(catalog));
+  lake.options.use_catalog(catalog_from(catalog));
   lake.options.scope.streams.patterns = {"s"};
   const Replayed replayed = lake.sync();
   CHECK(replayed.outline() == "S 1.10 A1 2");

@@ -46,7 +46,7 @@ struct Readers {
 };
 
 std::string all_that_is_read(const Envelope& envelope, RecordLine line, Readers& readers) {
-  static const Catalog catalog(Json::parse(R"({"streams":[{"stream":"s","metadata":[
+  static const Catalog catalog = catalog_from(Json::parse(R"({"streams":[{"stream":"s","metadata":[
       {"breadcrumb":["properties","id"],"metadata":{"selected":true}},
       {"breadcrumb":["properties","a"],"metadata":{"selected":false}},
       {"breadcrumb":["properties","b","properties","x"],"metadata":{"selected":false}},

@@ -64,7 +64,13 @@ struct TestLake {
     Workers workers(options.resources);
     return command(ReplayContext{store, options, workers, log, progress, {}});
   }
-  Json discover() const { return inspect(singerlake::discover); }
+  Json discover() const {
+    return inspect([](const ReplayContext& context) {
+      StringSink out;
+      singerlake::discover(context, out);
+      return Json::parse(out.text);
+    });
+  }
 
   MemoryStore store;
   ReplayOptions options;

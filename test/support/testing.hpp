@@ -16,6 +16,8 @@
 
 #include "singerlake/base/bytes.hpp"
 #include "singerlake/base/error.hpp"
+#include "singerlake/catalog/catalog.hpp"
+#include "singerlake/json/write.hpp"
 
 // On failure, this shows the text too.
 #define CHECK_HOLDS(text, part)                             \
@@ -56,6 +58,10 @@ class Chance {
  private:
   std::mt19937_64 engine_;
 };
+
+inline Catalog catalog_from(const Json& document) {
+  return Catalog([&](const auto& take) { take(to_string(document)); });
+}
 
 inline std::string all_of(ByteSource& source) {
   std::string bytes;

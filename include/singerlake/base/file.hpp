@@ -86,6 +86,8 @@ std::size_t read_some(int descriptor, std::span<char> into, std::string_view wha
 
 // The file may be a pipe or a terminal. If `stop` is requested while this waits for input, it
 // throws ErrorKind::stopped.
+void read_in_pieces(const std::string& path, const std::stop_token& stop,
+                    const std::function<void(std::string_view)>& take);
 std::string read_whole_file(const std::string& path, const std::stop_token& stop = {});
 
 }  // namespace singerlake

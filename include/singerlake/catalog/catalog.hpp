@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -29,8 +30,10 @@ struct CatalogStream {
 // A Singer catalog, in any of the spellings that runners and people use.
 class Catalog {
  public:
-  // Throws ErrorKind::usage.
-  explicit Catalog(const Json& document);
+  using PieceReader = std::function<void(const std::function<void(std::string_view)>& take)>;
+
+  // `read` gives the text piece by piece. Throws ErrorKind::usage.
+  explicit Catalog(const PieceReader& read);
 
   const std::vector<CatalogStream>& streams() const { return streams_; }
   // Returns warnings about parts of the catalog that have no effect, whatever the lake holds. Each
@@ -39,6 +42,8 @@ class Catalog {
   const CatalogStream* find(std::string_view stream) const;
 
  private:
+  void add(const Json& entry);
+
   std::vector<CatalogStream> streams_;
   std::vector<std::string> warnings_;
   std::map<std::string, std::size_t, std::less<>> index_of_;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,12 +20,17 @@ struct Selection {
   bool holds_back_unknown = false;  // Properties not listed in `properties` are dropped.
   bool is_whole = true;             // Nothing nested in it is dropped.
   std::vector<Selection> properties;
-  std::map<std::string, std::size_t, std::less<>> index_of;
-  std::vector<Selection> items;  // Empty, or one selection for all items of an array.
+  std::vector<std::uint32_t> by_name;  // The indexes of `properties`, sorted.
+  std::vector<Selection> items;        // Empty, or one selection for all items of an array.
 
+  // Call this once `properties` is complete.
+  void index_properties();
   const Selection* find(std::string_view property) const {
-    const auto known = index_of.find(property);
-    return known == index_of.end() ? nullptr : &properties[known->second];
+    const auto found = std::ranges::lower_bound(by_name, property, {}, [this](std::uint32_t index) {
+      return std::string_view(properties[index].name);
+    });
+    return found != by_name.end() && properties[*found].name == property ? &properties[*found]
+                                                                         : nullptr;
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,12 +14,22 @@ namespace singerlake {
 //
 // Numbers are kept as text, because schemas give bounds of 38 digits and more for decimals, and
 // JSON libraries would round them. Objects keep the order of their members.
+//
+// A Json is a value, but copies share their parts until one is changed. So the many stages that
+// each hold a schema cost little more than one. Different copies may be used on different threads.
+// A reference into a Json is valid only until that Json is next changed.
 class Json {
  public:
   enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
   struct Member;
 
-  Json();
+  Json() = default;
+  Json(const Json& other);
+  Json(Json&&) noexcept = default;
+  Json& operator=(const Json& other) { return *this = Json(other); }
+  Json& operator=(Json&&) noexcept = default;
+  ~Json() = default;
+
   static Json boolean(bool value);
   static Json integer(std::int64_t value);
   static Json count(std::uint64_t value);
@@ -33,45 +44,48 @@ class Json {
   static Json parse(std::string_view text);
   static Json from_checked(std::string_view text);
 
-  Kind kind() const { return kind_; }
-  bool is_null() const { return kind_ == Kind::null; }
-  bool is_boolean() const { return kind_ == Kind::boolean; }
-  bool is_number() const { return kind_ == Kind::number; }
-  bool is_string() const { return kind_ == Kind::string; }
-  bool is_array() const { return kind_ == Kind::array; }
-  bool is_object() const { return kind_ == Kind::object; }
-  bool is_true() const { return is_boolean() && text_ == "true"; }
+  Kind kind() const;
+  bool is_null() const { return kind() == Kind::null; }
+  bool is_boolean() const { return kind() == Kind::boolean; }
+  bool is_number() const { return kind() == Kind::number; }
+  bool is_string() const { return kind() == Kind::string; }
+  bool is_array() const { return kind() == Kind::array; }
+  bool is_object() const { return kind() == Kind::object; }
+  bool is_true() const { return is_boolean() && text() == "true"; }
 
   // Returns the decoded contents of a string, or the spelling of a number or boolean.
-  const std::string& text() const { return text_; }
+  const std::string& text() const;
   // Accepts a whole number in any spelling, such as 1000, 1000.0 or 1e3.
   std::optional<std::int64_t> as_integer() const;
   std::optional<std::vector<std::string>> as_strings() const;
 
   // items() is empty unless this is an array, and members() is empty unless it is an object.
-  const std::vector<Json>& items() const { return items_; }
-  std::vector<Json>& items() { return items_; }
-  const std::vector<Member>& members() const { return members_; }
-  std::vector<Member>& members() { return members_; }
+  const std::vector<Json>& items() const;
+  std::vector<Json>& items();
+  const std::vector<Member>& members() const;
+  // The caller may change the keys, so find() then searches this object one member at a time.
+  std::vector<Member>& edit_members();
 
   const Json* find(std::string_view key) const;
   Json* find(std::string_view key);
   bool contains(std::string_view key) const { return find(key) != nullptr; }
   // Returns a JSON null if there is no such member.
   const Json& operator[](std::string_view key) const;
-  Json& set(std::string_view key, Json value);
+  void set(std::string_view key, Json value);
   void erase(std::string_view key);
 
   // Ignores the order of keys, but compares numbers by their spelling, so 1 differs from 1.0.
   friend bool operator==(const Json& a, const Json& b);
 
  private:
-  Json(Kind kind, std::string_view text);
+  struct Node;
+  class Parser;
 
-  Kind kind_ = Kind::null;
-  std::string text_;
-  std::vector<Json> items_;
-  std::vector<Member> members_;
+  Json(Kind kind, std::string_view text);
+  const Node& node() const;
+  Node& own_node();
+
+  std::shared_ptr<Node> node_;  // It may be null for a JSON null.
 };
 
 struct Json::Member {

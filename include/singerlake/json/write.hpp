@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
 #include <string>
 
+#include "singerlake/base/bytes.hpp"
 #include "singerlake/json/value.hpp"
 
 namespace singerlake {
@@ -15,6 +19,12 @@ enum class JsonStyle : std::uint8_t {
 };
 
 std::string to_string(const Json& value, JsonStyle style = JsonStyle::compact);
+
+// Writes `object` in the pretty style, with one more member at its end: a list that is too long to
+// hold in memory. `next_item` gives each item in turn, and then nullopt. The list lies in objects
+// that have the keys `path`, of which the last is its own.
+void write_pretty_with_list(const Json& object, std::span<const std::string_view> path,
+                            const std::function<std::optional<Json>()>& next_item, ByteSink& out);
 
 // Appends a text that is the same for two checked JSON values exactly if they are equal. So 1 and
 // 1.0 get the same text, and "1" gets another. This is how keys are compared.

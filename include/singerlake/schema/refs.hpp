@@ -14,6 +14,10 @@ namespace singerlake {
 // less. Remote references are left as they are, and are never fetched.
 Json inline_references(const Json& root);
 
+// Returns whether any object in `value`, at any depth, has one of the keys. An edit that has
+// nothing to do can ask this first, so that the schema stays shared with its copies.
+bool has_key_within(const Json& value, std::initializer_list<std::string_view> keys);
+
 // Returns the part of `root` that a $ref points to, or null if it is remote or leads nowhere.
 const Json* resolve_reference(const Json& root, std::string_view reference);
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -73,8 +75,11 @@ class Interner {
   const Edit edit_;
   std::mutex mutex_;
   std::map<std::string, Stream, std::less<>> streams_;
-  std::map<std::string, SchemaMessage, std::less<>> schemas_;
-  std::map<std::string, std::size_t> identities_;
+  std::deque<SchemaMessage> messages_;
+  std::deque<std::string> stored_lines_;  // Those that differ from their message's line.
+  std::map<std::string_view, const SchemaMessage*> schemas_;  // By the line as it was stored.
+  // One message of each identity, by the digest of its canonical text.
+  std::multimap<std::uint64_t, const SchemaMessage*> identities_;
   std::map<HeaderKey, MessageHeader> headers_;
 };
 

@@ -153,7 +153,7 @@ std::size_t Emitter::take_front(const Stretch& stretch) {
   } else {
     send_alike(stretch, alike, turn);
   }
-  if (sent_.records - records_before == room) send_state();
+  if (sent_.records - records_before == room && sent_.records >= next_state_at_) send_state();
   return std::max(routine, alike);
 }
 
@@ -245,7 +245,12 @@ void Emitter::send_state() {
   faults_.write_dead_letters();
   if (!options_.sends_state()) return;
   for (const auto& [name, state] : by_name_) update_bookmark(*state);
-  sink_.checkpoint(checkpointer_.state().line() + '\n');
+  std::string line = checkpointer_.state().line() + '\n';
+  // With thousands of streams, a STATE takes megabytes. Five bytes for each record are at most a
+  // few percent of the output.
+  if (options_.spaces_out_large_states && line.size() > 50'000)
+    next_state_at_ = sent_.records + (line.size() / 5);
+  sink_.checkpoint(std::move(line));
 }
 
 CountsByStream Emitter::records_by_stream() const {

@@ -18,12 +18,12 @@ namespace singerlake {
 void StreamSchema::continue_from(SentSchema earlier) {
   ASSERT(oldest_ == nullptr && sent_for_ == nullptr);
   sent_ = std::move(earlier.message);
-  merged_ = std::move(earlier.merged);
+  merged_ = MergedSchema(std::move(earlier.merged));
 }
 
 std::optional<SentSchema> StreamSchema::take_sent() && {
   if (sent_.is_null()) return std::nullopt;
-  return SentSchema{std::move(sent_), std::move(merged_)};
+  return SentSchema{std::move(sent_), merged()};
 }
 
 void StreamSchema::add_planned(const SchemaMessage& version) {
@@ -87,8 +87,8 @@ void StreamSchema::warn_of_change(const SchemaMessage* previous, const Json& mes
 
 DroppedProperties StreamSchema::dropped_by(const SchemaMessage& version) const {
   ASSERT(is_merged());
-  if (dropped_earlier_.empty() && merged_ == version.schema()) return {};
-  Json declared = merged_;
+  Json declared = merged();
+  if (dropped_earlier_.empty() && declared == version.schema()) return {};
   dropped_earlier_.add_to(declared);
   return {declared, version.schema()};
 }
@@ -98,22 +98,21 @@ bool StreamSchema::widen_by(const SchemaMessage& version) {
   if (!merged_identities_.insert(version.identity).second) return false;
   if (oldest_ == nullptr) {
     oldest_ = &version;
-    if (merged_.is_null()) merged_ = version.schema();
-    if (merged_ == version.schema()) return true;
+    if (merged().is_null()) return merged_.add(version.schema());
+    if (merged() == version.schema()) return true;
   }
+  const bool is_alike = merged() == version.schema();
   std::vector<Widening> widenings;
-  Json wider = merge_schemas(merged_, version.schema(), widenings);
+  const bool has_changed = merged_.add(version.schema(), widenings);
   warn_of(widenings);
-  if (version.schema() != merged_) warn_of_references({oldest_, &version});
-  if (wider == merged_) return false;
-  merged_ = std::move(wider);
-  return true;
+  if (!is_alike) warn_of_references({oldest_, &version});
+  return has_changed;
 }
 
 Json StreamSchema::message_for(const SchemaMessage& version) {
   const bool merging = is_merged();
   const std::vector<std::string>& keys = transform_.keys_of(version);
-  Json schema = merging ? merged_ : version.schema();
+  Json schema = merging ? merged() : version.schema();
   dropped_earlier_.add_to(schema);
 
   if (const CatalogStream* listed = transform_.catalog_entry(stream_.name)) {
@@ -146,7 +145,7 @@ Json StreamSchema::reconciled_with(CatalogStream listed, const Json& schema) {
   ReconciledSchema reconciled = reconcile(schema, listed);
   warn_of(reconciled.widenings);
   for (const std::string& key : listed.edited_keys.value_or(std::vector<std::string>())) {
-    if (!merged_["properties"].contains(key)) reconciled.misfits.push_back("the key " + key);
+    if (!merged()["properties"].contains(key)) reconciled.misfits.push_back("the key " + key);
   }
   if (!reconciled.misfits.empty()) {
     warn_once("is sent with the catalog's edits, though the lake's records may not fit them: " +
@@ -199,7 +198,7 @@ void StreamSchema::warn_of_references(std::initializer_list<const SchemaMessage*
 void StreamSchema::warn_of_unused_renames() {
   const StreamRenames* renames = transform_.renames.find(stream_.name);
   if (renames == nullptr) return;
-  const Json stored = flatten_schema(merged_);
+  const Json stored = flatten_schema(merged());
   for (const auto& [from, to] : renames->properties) {
     if (stored["properties"].members().empty() || stored["properties"].contains(to)) continue;
     warn_once(fmt::format("declares no top-level property '{}' to rename in this run", from));

@@ -7,7 +7,7 @@
 
 #include "singerlake/base/assert.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/merged_schema.hpp"
 
 namespace singerlake {
 namespace {
@@ -448,16 +448,15 @@ DroppedProperties Resumption::dropped_before(const std::string& stream) const {
     if (const SurveyedChunk* surveyed = lake_.survey.find(index))
       versions.insert(versions.end(), surveyed->schemas.begin(), surveyed->schemas.end());
   }
-  Json merged = Json::from_checked(R"({"type":"object","properties":{}})");
+  MergedSchema merged(Json::from_checked(R"({"type":"object","properties":{}})"));
   std::set<std::size_t> identities;
   for (const SchemaMessage* version : versions) {
     if (version == nullptr || version->stream->name != stream ||
         !identities.insert(version->identity).second)
       continue;
-    std::vector<Widening> ignored;
-    merged = merge_schemas(merged, version->schema(), ignored);
+    merged.add(version->schema());
   }
-  return {merged, Json()};
+  return {merged.schema(), Json()};
 }
 
 void Resumption::warn_of_rewind(const std::string& stream, const Lateness& found) const {

@@ -15,7 +15,7 @@ Json properties_missing_from(const Json& schema, const Json& properties) {
   std::set<std::string_view> declared;
   for (const auto& member : flat["properties"].members()) declared.insert(member.key);
   Json missing = properties;
-  std::erase_if(missing.members(),
+  std::erase_if(missing.edit_members(),
                 [&](const Json::Member& each) { return declared.contains(each.key); });
   return missing;
 }
@@ -25,7 +25,7 @@ Json properties_missing_from(const Json& schema, const Json& properties) {
 DroppedProperties::DroppedProperties(const Json& merged, const Json& current) {
   if (!merged["properties"].is_object()) return;
   properties_ = properties_missing_from(current, merged["properties"]);
-  for (auto& member : properties_.members())
+  for (auto& member : properties_.edit_members())
     member.value = without_annotations(std::move(member.value));
 }
 

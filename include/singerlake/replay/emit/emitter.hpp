@@ -131,6 +131,7 @@ class Emitter {
   Notices notices_;
   std::size_t chunks_opened_ = 0;
   bool has_sent_ = false;
+  std::uint64_t next_state_at_ = 0;  // A STATE that is due before this many records is left out.
   std::uint64_t next_look_at_clock_ = 0;
   Instant tomorrow_{Instant::now().seconds + 86'400};
 };

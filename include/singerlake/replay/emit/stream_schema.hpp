@@ -9,7 +9,7 @@
 #include "singerlake/base/log.hpp"
 #include "singerlake/replay/options/options.hpp"
 #include "singerlake/replay/state/dropped_properties.hpp"
-#include "singerlake/schema/merge.hpp"
+#include "singerlake/schema/merged_schema.hpp"
 #include "singerlake/singer/interner.hpp"
 
 namespace singerlake {
@@ -54,7 +54,7 @@ class StreamSchema {
   Json planned_for(const SchemaMessage& version) { return message_for(version)["schema"]; }
   // Returns the merge of all versions so far, without the catalog's edits. It is null unless the
   // mode is merged.
-  const Json& merged() const { return merged_; }
+  Json merged() const { return merged_.schema(); }
 
  private:
   bool widen_by(const SchemaMessage& version);
@@ -75,7 +75,7 @@ class StreamSchema {
   const SchemaMessage* newest_ = nullptr;
   const SchemaMessage* sent_for_ = nullptr;  // The version of the last message.
   std::set<std::size_t> merged_identities_;
-  Json merged_;
+  MergedSchema merged_;
   DroppedProperties dropped_earlier_;
   Json sent_;
   std::set<std::string> warnings_;

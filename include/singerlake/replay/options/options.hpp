@@ -93,6 +93,7 @@ struct OutputOptions {
   std::optional<std::uint64_t> limit;
   std::optional<std::uint64_t> limit_per_stream;  // Set by --test.
   std::uint64_t state_interval = std::numeric_limits<std::int64_t>::max();
+  bool spaces_out_large_states = false;
 
   // A sample (--test) skips records, so a run that resumed from its bookmark would lose them.
   bool sends_state() const { return !limit_per_stream; }
