@@ -8,6 +8,7 @@
 #include "singerlake/columns/column.hpp"
 #include "singerlake/json/number.hpp"
 #include "singerlake/json/scan.hpp"
+#include "singerlake/json/write.hpp"
 #include "singerlake/schema/refs.hpp"
 #include "singerlake/schema/repair.hpp"
 
@@ -82,15 +83,20 @@ void LoadCheck::add_columns(const Json& schema, const std::vector<std::string>& 
     return index < properties.size() ? properties[index].value : Json();
   };
 
+  std::unordered_map<std::string, std::shared_ptr<const Checks>> by_forms;
   const auto& properties = schema["properties"].members();
   for (std::size_t i = 0; i < properties.size(); ++i) {
     const auto& [name, property] = properties[i];
     if (is_overwritten(name)) continue;
-    const Rules rules(property, property_of(resolved, i));
+    const std::vector forms{property, property_of(resolved, i), property_of(sanitized, i),
+                            property_of(resolved_sanitized, i)};
+    auto& checks = by_forms[to_string(Json::array(forms))];
+    if (!checks) {
+      const Rules rules(forms[0], forms[1]);
+      checks = std::make_shared<Checks>(Checks{rules, {forms[2], forms[3]}, {forms[1], rules}});
+    }
     index_of_.emplace(name, columns_.size());
-    columns_.push_back({name, std::ranges::count(keys, name) > 0, rules,
-                        Rules(property_of(sanitized, i), property_of(resolved_sanitized, i)),
-                        QuickPass(property_of(resolved, i), rules)});
+    columns_.push_back({name, std::ranges::count(keys, name) > 0, checks});
   }
 
   if (Json* declared = resolved.find("properties")) {
@@ -118,8 +124,8 @@ void LoadCheck::check_whole(std::string_view record, std::vector<LoadProblem>& p
 void LoadCheck::check_value(const Column& column, std::string_view value,
                             std::vector<LoadProblem>& problems) {
   const auto add = [&](Finding finding, const std::string& detail) {
-    problems.push_back(
-        {finding, column.name, detail, !column.is_key && column.sanitized_rules.accept(value)});
+    problems.push_back({finding, column.name, detail,
+                        !column.is_key && column.checks->sanitized_rules.accept(value)});
   };
   const auto quoted = [&] { return fmt::format("{} is {}", column.name, excerpt(value)); };
   if (column.is_key && !is_usable_key(value)) return add(Finding::unfit_key, quoted());
@@ -127,13 +133,14 @@ void LoadCheck::check_value(const Column& column, std::string_view value,
   const bool is_number = json::is_number(value);
   if (is_number ? !is_digit(value.back()) : column.is_key && value == "null") return;
 
-  const ColumnType& type = column.rules.fit.column();
-  if (!column.rules.fit.accepts(value)) {
+  const ColumnType& type = column.checks->rules.fit.column();
+  if (!column.checks->rules.fit.accepts(value)) {
     if (is_number && type == ColumnType{ValueType::bigint} && !ColumnFit(type).accepts(value))
       return add(Finding::big_integer, quoted());
-    return add(Finding::unfit_value, quoted() + ", which " + column.rules.fit.refusal(value));
+    return add(Finding::unfit_value,
+               quoted() + ", which " + column.checks->rules.fit.refusal(value));
   }
-  auto violation = column.rules.validator.check(value);
+  auto violation = column.checks->rules.validator.check(value);
   if (!violation) return;
   if (is_number && type.is_integer() && !json::is_plain_integer(value) &&
       json::is_whole_number(value)) {
@@ -158,7 +165,7 @@ inline bool LoadCheck::QuickPass::passes(std::string_view value) const {
 
 inline void LoadCheck::check_quickly(const Column& column, std::string_view value,
                                      std::vector<LoadProblem>& problems) {
-  if (!column.quick.passes(value) || (column.is_key && !is_usable_key(value)))
+  if (!column.checks->quick.passes(value) || (column.is_key && !is_usable_key(value)))
     check_value(column, value, problems);
 }
 

@@ -4,6 +4,7 @@
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/error.hpp"
+#include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
 #include "singerlake/schema/types.hpp"
 #include "singerlake/singer/line_editor.hpp"
@@ -33,6 +34,10 @@ SchemaMessage read_schema(std::string_view line, const Envelope& envelope) {
 const Stream& Interner::stream(std::string_view name) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = streams_.find(name); known != streams_.end()) return known->second;
+  if (streams_.size() == most_streams) {
+    throw Error(ErrorKind::usage, "one run can handle at most " + counted(most_streams, "stream"))
+        .with_remedy("Choose fewer with --stream, and run once for each part");
+  }
   return streams_.emplace(name, Stream{std::string(name), streams_.size()}).first->second;
 }
 

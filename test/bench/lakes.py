@@ -14,12 +14,15 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
 
+import zstandard
+
 START = datetime(2024, 3, 1, tzinfo=UTC)
 STEP = timedelta(microseconds=250_001)
 
 COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     "bz2": bz2.compress,
     "gz": partial(gzip.compress, compresslevel=6),
+    "zst": partial(zstandard.compress, level=6),
 }
 
 PROPERTY_TYPES = {

@@ -24,7 +24,7 @@ from typed_output import DUCKDB, arrow_batches, parquet_export
 from workbench import Bench, print_heading, print_row, records_from
 
 LBZIP2 = ["lbzip2", "-n2", "-dc"]
-PIGZ = ["pigz", "-dc"]
+IGZIP = ["igzip", "-dc"]
 PLAIN = "our plain replay"
 BZIP2, GZIP = Shape("bz2", 20), Shape("gz", 20)
 
@@ -36,6 +36,12 @@ TO '/dev/stdout' (FORMAT csv, HEADER false, QUOTE '', DELIMITER '\\t')"""
 def against_decompressor(shape: Shape, peer: list[str], bench: Bench) -> tuple[Command, Command]:
     lake = bench.lake(shape)
     return bench.checked_replay(lake), Command(peer + lake.chunk_names(), lake.stream_folder)
+
+
+def against_rapidgzip(bench: Bench) -> tuple[Command, Command]:
+    """It takes one file at a time, and decodes that on all cores."""
+    program = str(bench.build / "rapidgzip/bin/rapidgzip")
+    return against_decompressor(Shape("gz", 1), [program, "-P2", "-dc"], bench)
 
 
 def against_duckdb(bench: Bench) -> tuple[Command, Command]:
@@ -122,6 +128,10 @@ def checked_writing(compression: str, bench: Bench) -> Command:
 
 def writing_bzip2(peer: list[str], bench: Bench) -> tuple[Command, Command]:
     ours = checked_writing("bz2", bench)
+    with ours.input_file.open("rb") as messages:
+        size_of_peer = len(subprocess.check_output(peer, stdin=messages))
+    if sum(path.stat().st_size for path in bench.folder.glob("written/**/*.bz2")) > 1.02 * size_of_peer:
+        sys.exit(f"our files are over 2% larger than those of {peer[0]}")
     return ours, Command(peer, input_file=ours.input_file)
 
 
@@ -155,13 +165,16 @@ ROWS = [
     decompressor_row("bzip2, narrow rows", Shape("bz2", 20, row=narrow_row), LBZIP2),
     decompressor_row("bzip2, 5 KB nested rows", Shape("bz2", 20, row=nested_row), LBZIP2),
     decompressor_row("bzip2, no `time_extracted`", Shape("bz2", 20, is_timed=False), LBZIP2),
-    decompressor_row("gzip, 20 chunks in sequence", GZIP, PIGZ),
-    decompressor_row("gzip, 20 chunks that all overlap", Shape("gz", 20, True), PIGZ),
-    decompressor_row("gzip, 5 streams that take turns", Shape("gz", 20, streams=5), PIGZ),
-    decompressor_row("gzip, narrow rows", Shape("gz", 20, row=narrow_row), PIGZ),
-    decompressor_row("gzip, 5 KB nested rows", Shape("gz", 20, row=nested_row), PIGZ),
-    decompressor_row("gzip, keys that vary", Shape("gz", 20, row=sparse_row), PIGZ),
-    decompressor_row("gzip, no `time_extracted`", Shape("gz", 20, is_timed=False), PIGZ),
+    decompressor_row("gzip, 20 chunks in sequence", GZIP, IGZIP),
+    decompressor_row("gzip, 20 chunks that all overlap", Shape("gz", 20, True), IGZIP),
+    decompressor_row("gzip, 5 streams that take turns", Shape("gz", 20, streams=5), IGZIP),
+    decompressor_row("gzip, narrow rows", Shape("gz", 20, row=narrow_row), IGZIP),
+    decompressor_row("gzip, 5 KB nested rows", Shape("gz", 20, row=nested_row), IGZIP),
+    decompressor_row("gzip, keys that vary", Shape("gz", 20, row=sparse_row), IGZIP),
+    decompressor_row("gzip, no `time_extracted`", Shape("gz", 20, is_timed=False), IGZIP),
+    decompressor_row("gzip, 20 chunks in sequence", GZIP, ["pigz", "-dc"]),
+    Row("gzip, one chunk", "`rapidgzip -P2 -dc`", against_rapidgzip),
+    decompressor_row("zstd, 20 chunks in sequence", Shape("zst", 20), ["zstd", "-qdc"]),
     Row("gzip, 20 chunks in sequence", "DuckDB, read and `ORDER BY`", against_duckdb),
     Row("gzip, 20 chunks in sequence", "tap-singer-jsonl", against_peer_tap, slow=True),
     Row("bzip2, half the properties deselected", PLAIN, partial(half_deselected, BZIP2)),
@@ -177,7 +190,6 @@ ROWS = [
         "Writing bzip2",
         "`lbzip2 -n2 -9`",
         partial(writing_bzip2, ["lbzip2", "-n2", "-9"]),
-        slow=True,
     ),
     Row("Writing gzip", "target-singer-jsonl", writing_gzip, slow=True),
 ]

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -77,12 +78,17 @@ class LoadCheck {
     ColumnFit fit_;
   };
 
-  struct Column {
-    std::string name;
-    bool is_key;
+  // The columns that have the same schema share one of these.
+  struct Checks {
     Rules rules;
     Rules sanitized_rules;
     QuickPass quick;
+  };
+
+  struct Column {
+    std::string name;
+    bool is_key;
+    std::shared_ptr<const Checks> checks;
   };
 
   void add_columns(const Json& schema, const std::vector<std::string>& keys);

@@ -54,6 +54,9 @@ struct MessageHeader {
 // threads.
 class Interner {
  public:
+  // Each stream takes memory that memory_limit cannot bound.
+  static constexpr std::size_t most_streams = 100'000;
+
   // Edits a SCHEMA message, and returns whether it may have changed anything.
   using Edit = std::function<bool(const std::string& stream, Json& message)>;
 

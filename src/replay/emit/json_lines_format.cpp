@@ -55,9 +55,10 @@ class JsonRowEncoder : public RowEncoder {
 
   const Transform& transform_;
   const NamesByStream& merged_date_times_;
+  std::map<const SchemaMessage*, std::vector<std::string>> date_times_by_version_;
   const SchemaMessage* version_ = nullptr;
-  std::vector<std::string> date_times_;  // This and keys_ belong to version_.
-  std::vector<std::string> keys_;
+  std::span<const std::string> date_times_;  // This and keys_ belong to version_.
+  std::span<const std::string> keys_;
   std::string row_;
   std::string name_scratch_;
   std::string value_scratch_;
@@ -66,10 +67,14 @@ class JsonRowEncoder : public RowEncoder {
 std::string_view JsonRowEncoder::encode(const TimedMessage& message, std::string_view line) {
   const MessageHeader& header = *message.header;
   if (std::exchange(version_, header.schema) != header.schema) {
-    const auto merged = merged_date_times_.find(header.stream);
-    date_times_ = merged != merged_date_times_.end() ? merged->second
-                                                     : date_time_properties(version_->schema());
-    date_times_.emplace_back("_sdc_deleted_at");  // Targets declare this column themselves.
+    const auto [known, is_new] = date_times_by_version_.try_emplace(version_);
+    if (is_new) {
+      const auto merged = merged_date_times_.find(header.stream);
+      known->second = merged != merged_date_times_.end() ? merged->second
+                                                         : date_time_properties(version_->schema());
+      known->second.emplace_back("_sdc_deleted_at");  // Targets declare this column themselves.
+    }
+    date_times_ = known->second;
     keys_ = transform_.keys_of(*version_);
   }
 
