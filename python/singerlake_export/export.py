@@ -132,9 +132,8 @@ class History(Job):
             raise ExportError(
                 f"the column '{name}' of stream '{layout.stream}' was exported as {before}, and is "
                 f"now {now}. Export to a new folder"
-                + f". Or, if all its values still fit, set column_types: {setting}"
-                * can_be_set
- + ", which rounds those that do not" * (before == "double")
+                + f". Or, if all its values still fit, set column_types: {setting}" * can_be_set
+                + ", which rounds those that do not" * (before == "double")
             )
         return entry | {"columns": earlier["columns"] | entry["columns"]}
 

@@ -89,8 +89,8 @@ void Router::route_record(std::string_view line, const Envelope& envelope) {
 }
 
 // A time in an unusual format is stored as it is. It is normalized only on replay.
-StatedTime Router::time_as_written(const Envelope& envelope) const {
-  StatedTime stated = stated_time(envelope, context_.options.time_zone);
+StatedTime Router::time_as_written(const Envelope& envelope) {
+  StatedTime stated = stated_time(envelope, times_);
   if (envelope.time_extracted) stated.faults.unusual_time = false;
   return stated;
 }

@@ -25,8 +25,8 @@ const LoadCheck& PlannedLoads::make_check(const std::vector<const SchemaMessage*
   Log silent(nowhere, "");
   StreamSchema schema(*versions.front()->stream, transform_, silent);
   for (const SchemaMessage* version : versions) schema.add_planned(*version);
-  const LoadCheck& check =
-      checks_.emplace_back(schema.planned_for(*versions.back()), transform_.keys_of(*versions.back()));
+  const LoadCheck& check = checks_.emplace_back(schema.planned_for(*versions.back()),
+                                                transform_.keys_of(*versions.back()));
   for (const SchemaMessage* version : versions) by_version_.emplace(version, &check);
   return check;
 }

@@ -18,11 +18,6 @@ Verdict check(std::string_view text) {
   return checker.verdict;
 }
 
-const char* Checker::after_space(const char* at) const {
-  while (byte_at(at) <= ' ' && is_space(byte_at(at))) ++at;
-  return at;
-}
-
 const char* Checker::fail(const char* at, std::string_view cause) {
   verdict.flaw =
       Flaw{static_cast<std::size_t>(at - begin_), at == end_ ? "it is cut short" : cause};

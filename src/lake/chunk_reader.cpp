@@ -90,7 +90,10 @@ bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
   if (envelope == nullptr) return false;
   if (envelope->type == MessageType::record) {
     take_record(*envelope, visitor, notices);
-  } else if (envelope->type == MessageType::schema) {
+    return true;
+  }
+  last_edition_.reset();
+  if (envelope->type == MessageType::schema) {
     StreamState& state = state_of(envelope->stream);
     state.schema = &interner_.schema(messages_.line(), *envelope);
     state.record_header = nullptr;
@@ -117,9 +120,12 @@ void ChunkReader::start_over(ChunkVisitor& visitor, Notices& notices) {
 }
 
 void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, Notices& notices) {
-  StreamState& state = state_of(envelope.stream);
+  const bool is_like_last =
+      envelope.fitted != nullptr && last_edition_ == envelope.fitted->edition();
+  last_edition_.reset();
+  StreamState& state = is_like_last ? *last_stream_ : state_of(envelope.stream);
   if (state.schema == nullptr) throw record_before_schema(envelope);
-  const StatedTime stated = stated_time(envelope, zone_);
+  const StatedTime stated = stated_time(envelope, times_);
   if (stated.time) {
     borrowed_time_ = stated.time;
     if (borrowed_from_ != Notice::time_from_neighbour) return start_over(visitor, notices);
@@ -131,11 +137,12 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
 
   if (!state.held.empty()) release_held(state, time, visitor);
   if (state.greatest_time < time) state.greatest_time = time;
-  if (state.record_header == nullptr ||
-      state.record_header->table_version != envelope.table_version) {
+  if (!is_like_last && (state.record_header == nullptr ||
+                        state.record_header->table_version != envelope.table_version)) {
     state.record_header = &interner_.header(
         {MessageType::record, state.stream, state.schema, std::string(envelope.table_version)});
   }
+  if (envelope.fitted != nullptr) last_edition_ = envelope.fitted->edition();
   visitor.on_message({state.record_header, time, messages_.line_number(), messages_.line(),
                       stated.faults, envelope.has_non_finite_number, envelope.fitted,
                       stated.time.has_value()});
@@ -143,7 +150,7 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {
   StreamState& state = state_of(envelope.stream);
-  StatedTime stated = stated_time(envelope, zone_);
+  StatedTime stated = stated_time(envelope, times_);
   // Do not add a time: a target needs only the message's position in the output.
   stated.faults.missing_time = false;
   const auto time = stated.time ? stated.time : state.greatest_time;

@@ -59,13 +59,13 @@ const std::string& LineEditor::quoted(Instant time) {
   return last_time_quoted_;
 }
 
-StatedTime stated_time(const Envelope& envelope, const TimeZone& default_zone) {
+StatedTime stated_time(const Envelope& envelope, TimeReader& times) {
   StatedTime stated{.faults = {.lower_case_type = !envelope.type_is_upper_case,
                                .unusual_time = envelope.has_time_member,
                                .missing_time = !envelope.has_time_member}};
-  const auto text = envelope.time_extracted ? envelope.time_extracted : envelope.extracted_at;
+  const auto& text = envelope.time_extracted ? envelope.time_extracted : envelope.extracted_at;
   if (!text) return stated;
-  const auto parsed = parse_time(*text, default_zone);
+  const auto parsed = times.read(*text);
   if (!parsed) {
     throw Error(
         envelope.time_extracted ? LineFlaw::bad_time_extracted : LineFlaw::bad_time_in_record,

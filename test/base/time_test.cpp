@@ -71,6 +71,24 @@ TEST_CASE("what is not a time is refused", "[base]") {
   }
 }
 
+TEST_CASE("a time in the minute of the one before is read as it is alone", "[base]") {
+  const TimeZone utc;
+  TimeReader reader(utc);
+  Chance chance(1);
+  for (int round = 0; round < 3000; ++round) {
+    std::string text = chance.pick({"2024-03-01T10:00", "2024-03-01T10:00", "2024-02-30T10:00"});
+    text += chance.pick({":00", ":59", ":60", ":7", ":6x", ""});
+    text += chance.pick({"", "", ".", ".5", ".000250", ".123456789", ".1234567891", ",5"});
+    text += chance.pick({"Z", "Z", "+00:00", "+02:00", "z", "", "ZZ"});
+    INFO(text);
+    const auto alone = parse_time(text, utc);
+    const auto found = reader.read(text);
+    REQUIRE(found.has_value() == alone.has_value());
+    if (found && alone)
+      REQUIRE((found->instant == alone->instant && found->is_canonical == alone->is_canonical));
+  }
+}
+
 TEST_CASE("a time with no zone is in the given one", "[base]") {
   const TimeZone berlin = TimeZone::find("Europe/Berlin").value_or(TimeZone());
   // Past the last change that a zone's file lists, in both hemispheres.

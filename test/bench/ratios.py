@@ -130,7 +130,10 @@ def writing_bzip2(peer: list[str], bench: Bench) -> tuple[Command, Command]:
     ours = checked_writing("bz2", bench)
     with ours.input_file.open("rb") as messages:
         size_of_peer = len(subprocess.check_output(peer, stdin=messages))
-    if sum(path.stat().st_size for path in bench.folder.glob("written/**/*.bz2")) > 1.02 * size_of_peer:
+    if (
+        sum(path.stat().st_size for path in bench.folder.glob("written/**/*.bz2"))
+        > 1.02 * size_of_peer
+    ):
         sys.exit(f"our files are over 2% larger than those of {peer[0]}")
     return ours, Command(peer, input_file=ours.input_file)
 

@@ -9,7 +9,12 @@ void try_input(const std::string& input) {
   static const TimeZone berlin = TimeZone::find("Europe/Berlin").value_or(TimeZone());
   for (const TimeZone& zone : {TimeZone(), berlin}) {
     const auto time = parse_time(input, zone);
-    if (!time) continue;
+    TimeReader reader(zone);
+    reader.read(input.substr(0, 16) + ":30Z");
+    const auto quick = reader.read(input);
+    require(quick.has_value() == time.has_value());
+    if (!time || !quick) continue;
+    require(quick->instant == time->instant && quick->is_canonical == time->is_canonical);
     const std::string written = to_string(time->instant);
     const auto again = parse_time(written, zone);
     require(again && again->is_canonical && again->instant == time->instant);

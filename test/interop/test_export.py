@@ -176,17 +176,25 @@ def test_event_time_gives_one_file_a_day_and_marks_the_delayed(lake, tmp_path):
 
     lake.add(header, [(1, {"id": 1, "made": None})])
     assert "as before" in export(lake, tmp_path / "silver", expect=2).stderr
-    for wrong, cause in ("order=made", "streams are: orders"), ("orders=id", "holds dates or times"):
+    for wrong, cause in (
+        ("order=made", "streams are: orders"),
+        ("orders=id", "holds dates or times"),
+    ):
         assert cause in export(lake, tmp_path / "other", "--event-time", wrong, expect=2).stderr
 
 
 def test_an_event_time_may_be_a_date_or_text(lake, tmp_path):
     properties = {"event_date": {"type": "string", "format": "date"}}
     lake.add(schema("a", properties, []), [(9, {"event_date": f"2024-02-{d}"}) for d in (28, 29)])
-    lake.add(schema("b=c", {"at": "string"}, []), [(0, {"at": "2024-03-01T01:00:00.123456789+02:00"})])
+    lake.add(
+        schema("b=c", {"at": "string"}, []), [(0, {"at": "2024-03-01T01:00:00.123456789+02:00"})]
+    )
     flags = ["--event-time", "a=event_date", "--event-time", "b=c=at"]
     export(lake, tmp_path / "silver", *flags)
-    assert query(tmp_path / "silver/a", "event_date, delayed") == [(date(2024, 2, 28), True), (date(2024, 2, 29), False)]
+    assert query(tmp_path / "silver/a", "event_date, delayed") == [
+        (date(2024, 2, 28), True),
+        (date(2024, 2, 29), False),
+    ]
     assert query(tmp_path / "silver/b%3Dc", "event_date") == [(at(0).date() - timedelta(1),)]
 
     lake.add(schema("b=c", {"at": "string"}, []), [(1, {"at": "../../soon"})])
@@ -286,7 +294,9 @@ def test_a_history_keeps_to_its_conditions_masks_and_names(lake, tmp_path):
     def export_with(settings, second, **options):
         lake.add(ORDERS, [(second, {"id": 1, "total": second})])
         (tmp_path / "tap.json").write_text(json.dumps(settings), encoding="utf-8-sig")
-        return export(lake, tmp_path / "silver", "--config", tmp_path / "tap.json", **options).stderr
+        return export(
+            lake, tmp_path / "silver", "--config", tmp_path / "tap.json", **options
+        ).stderr
 
     export_with(config, 1)
     assert "other conditions" in export_with(config | {"where": None}, 2, expect=2)

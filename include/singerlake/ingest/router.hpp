@@ -32,11 +32,12 @@ class Router {
   StreamWriter& writer_of(std::string_view stream);
   void route_schema(std::string_view line, const Envelope& envelope);
   void route_record(std::string_view line, const Envelope& envelope);
-  StatedTime time_as_written(const Envelope& envelope) const;
+  StatedTime time_as_written(const Envelope& envelope);
   std::string_view with_metadata(RecordLine line, Instant extracted_at);
   void check_fits(std::size_t stored_size) const;
 
   IngestContext& context_;
+  TimeReader times_{context_.options.time_zone};
   Log& log_;
   Interner interner_;
   std::map<std::string, StreamWriter, std::less<>> writers_;

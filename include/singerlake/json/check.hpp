@@ -40,7 +40,10 @@ class Checker {
     if (is_digit(first)) return number(at);
     return other_value(at, depth);
   }
-  const char* after_space(const char* at) const;
+  [[gnu::always_inline]] const char* after_space(const char* at) const {
+    while (byte_at(at) <= ' ' && is_space(byte_at(at))) ++at;
+    return at;
+  }
   const char* fail(const char* at, std::string_view cause);
 
   Verdict verdict;

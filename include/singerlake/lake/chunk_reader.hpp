@@ -107,11 +107,15 @@ class ChunkReader {
   MessageReader& messages_;
   Interner& interner_;
   const TimeZone& zone_;
+  TimeReader times_{zone_};
   std::stop_token stop_;
 
   bool is_open_ = false;
   std::map<std::string, StreamState, std::less<>> streams_;
   StreamState* last_stream_ = nullptr;
+  // The edition of the template that the last message fitted. The next to fit it has the same
+  // header.
+  std::optional<std::uint64_t> last_edition_;
   std::optional<Instant> borrowed_time_;  // The time to give a record that has none.
   Notice borrowed_from_ = Notice::time_from_neighbour;
 };

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "singerlake/base/time/instant.hpp"
-#include "singerlake/base/time/time_zone.hpp"
+#include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/singer/envelope.hpp"
 
 namespace singerlake {
@@ -53,6 +53,6 @@ struct StatedTime {
 
 // Returns the time that a message states, if any, and the faults of its line. Throws
 // ErrorKind::bad_line if the stated time cannot be parsed.
-StatedTime stated_time(const Envelope& envelope, const TimeZone& default_zone);
+StatedTime stated_time(const Envelope& envelope, TimeReader& times);
 
 }  // namespace singerlake
