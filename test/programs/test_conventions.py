@@ -156,3 +156,21 @@ def test_the_log_explains_what_is_left_out(two_streams):
     assert re.search("skipping .*/orders-.*: its stream is not selected", log)
     assert re.search("skipping .*/users-.*: it is before start_date", log)
     assert "end_date is exclusive" in log
+
+
+def test_state_stays_a_small_share_of_the_output(tmp_path):
+    streams = [f"s{n}" for n in range(1000)]
+    lines = [json.dumps(schema(stream, {"id": "integer"})) for stream in streams]
+    record = '{"type":"RECORD","stream":"%s","record":{},"time_extracted":"2024-03-01T10:%02d:00Z"}'
+    lines += [record % (stream, n % 60) for n in range(120) for stream in streams]
+    (tmp_path / "messages.jsonl").write_text("\n".join(lines) + "\n")
+
+    def states_and_share(*flags):
+        output = tap("--lake", tmp_path / "messages.jsonl", *flags).stdout
+        states = [line for line in output.splitlines() if line.startswith('{"type":"STATE"')]
+        return len(states), sum(map(len, states[:-1])) / len(output)
+
+    count, share = states_and_share()
+    assert count > 1
+    assert share < 0.1
+    assert states_and_share("--state-interval", "10000")[0] == 13

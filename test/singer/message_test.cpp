@@ -117,4 +117,11 @@ TEST_CASE("a SCHEMA is kept as stored, but for its type and its keys", "[singer]
   CHECK_HOLDS(error_of([&] { intern(front + "[1]}"); }), "not a list of names");
 }
 
+TEST_CASE("more streams than the limit are refused", "[singer]") {
+  Interner interner;
+  for (std::size_t i = 0; i < Interner::most_streams; ++i) interner.stream(std::to_string(i));
+  CHECK(interner.stream("0").index == 0);
+  CHECK_HOLDS(error_of([&] { interner.stream("one more"); }), "at most 100,000 streams");
+}
+
 }  // namespace singerlake::testing
