@@ -17,7 +17,7 @@ foreach(module base json codec schema columns singer store s3 lake replay ingest
   target_link_libraries(singerlake-tests PRIVATE ${module}_tests)
   add_test(NAME ${module} COMMAND singerlake-tests "[${module}]")
 endforeach()
-set_tests_properties(replay PROPERTIES COST 1)  # The longest, so it starts first.
+set_tests_properties(maintain replay PROPERTIES COST 1)  # The longest, so they start first.
 
 add_library(odd_system MODULE support/preload/odd_system.cpp)
 set_target_properties(odd_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -138,7 +138,7 @@ void write_original(const OriginalChunk& original, EntryWriter& out) {
   out.stat(original.stat).number(original.line_count).text(original.line_numbers);
   if (!original.removal) return;
   out.place(original.removal->start);
-  if (original.removal->last_expired) out.place(*original.removal->last_expired);
+  if (const auto last = original.removal->last_expired) out.place(*last);
 }
 
 bool is_original_line(std::string_view line) {

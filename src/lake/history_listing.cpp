@@ -38,9 +38,9 @@ class FolderReconciler {
           number = later;
           continue;
         }
-        const Error placed = error.at({store_.location(key_of_history(number))});
-        if (!error.is_about_content()) throw placed;
-        result.damage = placed;
+        const Place place{store_.location(key_of_history(number))};
+        if (!error.is_about_content()) throw error.at(place);
+        result.damage = error.at(place);
         known = {number};
         break;
       }

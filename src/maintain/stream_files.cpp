@@ -42,7 +42,7 @@ void refuse_copies(const StreamFiles& stream, const Store& store) {
 
 const Examination& StoredFile::found() const {
   ASSERT(examined.has_value());
-  return *examined;
+  return *examined;  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 bool StreamFiles::is_folder_of(const std::string& stream) const {

@@ -45,9 +45,10 @@ void add_spellings(const Json& value, std::set<std::string>& spellings) {
 bool mentions(std::string_view text, const std::string& spelling) {
   for (std::size_t at = 0; (at = text.find(spelling, at)) != std::string_view::npos; ++at) {
     const std::size_t end = at + spelling.size();
-    if (!(is_digit(spelling.front()) && at > 0 && is_digit(text[at - 1])) &&
-        !(is_digit(spelling.back()) && end < text.size() && is_digit(text[end])))
-      return true;
+    const bool continues_a_number =
+        (is_digit(spelling.front()) && at > 0 && is_digit(text[at - 1])) ||
+        (is_digit(spelling.back()) && end < text.size() && is_digit(text[end]));
+    if (!continues_a_number) return true;
   }
   return false;
 }

@@ -47,6 +47,7 @@ TEST_CASE("the transform of every short text is that of its sorted rotations", "
     std::string text;
     for (unsigned rest = letters; rest > 1; rest /= 2) text += rest % 2 == 0 ? 'a' : '\xFF';
     std::vector<std::string> rotations;
+    rotations.reserve(text.size());
     for (std::size_t i = 0; i < text.size(); ++i)
       rotations.push_back(text.substr(i) + text.substr(0, i));
     std::ranges::sort(rotations);

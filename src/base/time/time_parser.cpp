@@ -144,7 +144,7 @@ std::optional<ParsedTime> TimeReader::read_anew(std::string_view text) {
   const auto time = parse_time(text, zone_);
   if (time && time->is_canonical) {
     text.copy(minute_text_.data(), minute_text_.size());
-    minute_ = time->instant.seconds - ((text[17] - '0') * 10) - (text[18] - '0');
+    minute_ = time->instant.seconds - second_in(text);
   }
   return time;
 }

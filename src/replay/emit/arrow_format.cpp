@@ -121,10 +121,10 @@ class ArrowRowEncoder : public RowEncoder {
   }
 
   Error refusal(const Column& column, std::string_view value, const Misfit& misfit) const {
-    const Error error(LineFlaw::other,
-                      fmt::format("the value{} of '{}' {}, so it does not fit its {} column",
-                                  transform_.masks.empty() ? ' ' + excerpt(value) : "", column.name,
-                                  misfit.reason, exact_name_of(column.stored)));
+    Error error(LineFlaw::other,
+                fmt::format("the value{} of '{}' {}, so it does not fit its {} column",
+                            transform_.masks.empty() ? ' ' + excerpt(value) : "", column.name,
+                            misfit.reason, exact_name_of(column.stored)));
     if (column.source != ColumnSource::record) return error;
     const Json setting = Json::object(
         {{version_->stream->name, Json::object({{column.name, type_that_holds(value, column)}})}});
@@ -174,8 +174,7 @@ void write_arrow_file(const ArrowTables& tables, const SpillBuffer& rows, ByteSi
     }
   });
   rows.copy_to(pieces);
-  ASSERT(writer.has_value());
-  writer->finish();
+  if (writer) writer->finish();
 }
 
 class ArrowFormat : public BatchFormat {

@@ -135,6 +135,7 @@ void ChunkQueue::read_ahead() {
 void ChunkQueue::start_loading(Waiting& waiting) {
   // The task may outlive this queue and the plan, so it takes copies.
   std::vector<const Chunk*> chunks;
+  chunks.reserve(waiting.ranks.size());
   for (const std::size_t rank : waiting.ranks) chunks.push_back(plan_.chunks[rank]->chunk);
   request_.when_full = waiting.when_full;
   waiting.loading =

@@ -171,8 +171,10 @@ void Survey::examine_file(const Indexes& file, std::size_t worker) {
   for (const std::size_t index : unranged) {
     SurveyedChunk& result = *find(index);
     ASSERT(result.loaded.has_value());
-    result.order.range = result.loaded->contents.range;
-    for (const StreamContents& stream : result.loaded->contents.streams)
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+    const ChunkContents& contents = result.loaded->contents;
+    result.order.range = contents.range;
+    for (const StreamContents& stream : contents.streams)
       result.schemas.insert(result.schemas.end(), stream.schemas.begin(), stream.schemas.end());
   }
 

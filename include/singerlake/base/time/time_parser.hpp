@@ -37,7 +37,7 @@ class TimeReader {
         std::memcmp(text.data(), minute_text_.data(), minute_text_.size()) != 0 ||
         text[16] != ':' || text[17] < '0' || text[17] > '5' || !is_digit(text[18]))
       return read_anew(text);
-    Instant time{*minute_ + ((text[17] - '0') * 10) + (text[18] - '0')};
+    Instant time{*minute_ + second_in(text)};
     std::size_t at = 19;
     if (text[at] == '.' && text.size() > shortest && is_digit(text[at + 1])) {
       constexpr std::size_t end_of_nanoseconds = 29;
@@ -54,6 +54,7 @@ class TimeReader {
   }
 
  private:
+  static int second_in(std::string_view text) { return ((text[17] - '0') * 10) + (text[18] - '0'); }
   std::optional<ParsedTime> read_anew(std::string_view text);
 
   const TimeZone& zone_;

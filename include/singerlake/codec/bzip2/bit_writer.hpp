@@ -13,7 +13,8 @@ class BitWriter {
   // `count` is at most 32, and `value` has no higher bits.
   [[gnu::always_inline]] void put(std::uint32_t value, unsigned count) {
     pending_ = (pending_ << count) | value;
-    if ((pending_count_ += count) >= 32) write_word();
+    pending_count_ += count;
+    if (pending_count_ >= 32) write_word();
   }
 
   // Fills the last byte with zeros.
