@@ -5,6 +5,7 @@
 
 import argparse
 import importlib.util
+import json
 import re
 import signal
 import sys
@@ -28,6 +29,8 @@ TAP_FLAGS = {
     "--start-date": ("TIME", "export records from this time on"),
     "--end-date": ("TIME", "export records before this time"),
     "--column-types": ("JSON", 'types for columns, as in {"orders": {"total": "decimal(38,6)"}}'),
+    "--memory-limit": ("SIZE", "the memory that the tap may use, such as 256MiB"),
+    "--log-level": ("LEVEL", "debug, info, warning, error or critical (default: info)"),
 }
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
@@ -63,6 +66,7 @@ def parse_arguments() -> argparse.Namespace:
         default=timedelta(days=1),
         help="how long after its event a record counts as delayed (default: 1d)",
     )
+    add("--json", action="store_true", help="print what the run has added, as JSON")
     add("--catalog", metavar="FILE", help="the catalog that selects what to export")
     for flag, (placeholder, text) in TAP_FLAGS.items():
         add(flag, dest=flag, metavar=placeholder, action="append", default=[], help=text)
@@ -71,6 +75,7 @@ def parse_arguments() -> argparse.Namespace:
     if not arguments.to or not (given["--lake"] or given["--config"]):
         parser.error("--to needs a path, and the lake needs --lake or --config")
     arguments.configs = given["--config"]
+    arguments.logs_info = ["info", *given["--log-level"]][-1].lower() in ("debug", "info")
     arguments.tap_flags = [f"{flag}={value}" for flag in TAP_FLAGS for value in given[flag]]
     return arguments
 
@@ -93,7 +98,12 @@ def main() -> None:
     from singerlake_export.export import export
 
     try:
-        tell(f"INFO {export(arguments)}")
+        summary = export(arguments)
+        if arguments.logs_info:
+            files = summary["files"]
+            tell(f"INFO wrote {files:,} Parquet file{'s' * (files != 1)} to {arguments.to}")
+        if arguments.json:
+            print(json.dumps(summary))
     except ExportError as error:
         tell(f"CRITICAL {error}")
         sys.exit(error.exit_code)

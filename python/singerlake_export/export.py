@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,8 +23,8 @@ from singerlake_export.spool import Spool
 from singerlake_export.tap import JsonObject, Tap, refuse_earlier_start, refuse_full_tables
 
 
-def export(arguments: argparse.Namespace) -> str:
-    """Returns a summary."""
+def export(arguments: argparse.Namespace) -> JsonObject:
+    """Returns the summary that --json prints."""
     settings = read_settings(arguments.configs)
     if arguments.catalog:
         require_plain_file(arguments.catalog)
@@ -48,7 +49,12 @@ def export(arguments: argparse.Namespace) -> str:
                 elif message["type"] == "STATE":
                     job.add_state(message["value"])
         job.finish()
-    return f"wrote {job.file_count:,} Parquet file{'s' * (job.file_count != 1)} to {arguments.to}"
+    return {
+        "version": 1,
+        "kind": committer.manifest.kind,
+        "files": job.file_count,
+        "streams": [{"stream": name, "records": n} for name, n in sorted(job.records.items())],
+    }
 
 
 def event_layouts(arguments: argparse.Namespace, catalog: Path) -> dict[str, Layout]:
@@ -81,6 +87,7 @@ class Job:
         self.spool = Spool(committer.destination.work_folder)
         self.streams: dict[str, JsonObject] = {}  # Those that this run has met.
         self.file_count = 0
+        self.records: Counter[str] = Counter()
 
     def add_batch(self, stream: str, path: Path) -> None:
         layout = self.event_layouts.get(stream) or Layout(stream, self.default_key)
@@ -91,7 +98,7 @@ class Job:
             if stream not in self.committer.manifest.streams:
                 self.committer.refuse_unrecorded_files(folder_of(stream))
             self.streams[stream] = self.entry_for(layout, schema)
-        self.spool.add_file(path, layout)
+        self.records[stream] += self.spool.add_file(path, layout)
 
     def entry_for(self, layout: Layout, schema: pa.Schema) -> JsonObject:
         return {"layout": str(layout), "columns": {f.name: type_name(f.type) for f in schema}}

@@ -43,14 +43,16 @@ class Spool:
         self.unsorted_bytes = self.bytes = self.pieces = 0
         self.files: list[Path] = []
 
-    def add_file(self, path: Path, layout: Layout) -> None:
-        """Takes over the file."""
+    def add_file(self, path: Path, layout: Layout) -> int:
+        """Takes over the file, and returns its number of rows."""
         is_in_use = False
+        rows = 0
         with pa.memory_map(str(path)) as file:
             self.bytes += file.size()
             reader = pa.ipc.open_file(file)
             for index in range(reader.num_record_batches):
                 batch = reader.get_batch(index)
+                rows += batch.num_rows
                 days = pc.unique(layout.dates_of(batch)) if layout.key else [None]
                 if len(days) == 1:
                     self.sort(layout)  # This keeps the rows of a partition in their order.
@@ -65,6 +67,7 @@ class Spool:
             self.files.append(path)
         else:
             path.unlink()  # Its mapping stays valid.
+        return rows
 
     def is_full(self) -> bool:
         enough = min(BYTES_FOR_A_PARTITION * max(len(self.partitions), 1), MOST_BYTES)

@@ -201,6 +201,18 @@ def test_an_event_time_may_be_a_date_or_text(lake, tmp_path):
     assert "format date-time" in export(lake, tmp_path / "silver", *flags, expect=1).stderr
 
 
+def test_json_tells_what_each_run_has_added(lake, tmp_path):
+    def summary():
+        result = export(lake, tmp_path / "silver", "--json", "--log-level", "warning")
+        assert result.stderr == ""
+        return json.loads(result.stdout)
+
+    lake.add(ORDERS, [(1, {"id": 1}), (2, {"id": 2}), (DAY + 1, {"id": 3})])
+    added = [{"stream": "orders", "records": 3}]
+    assert summary() == {"version": 1, "kind": "history", "files": 2, "streams": added}
+    assert summary() == {"version": 1, "kind": "history", "files": 0, "streams": []}
+
+
 def test_a_changed_type_is_an_error_with_a_way_out(lake, tmp_path):
     to = tmp_path / "silver"
     lake.add(schema("orders", {"id": "integer", "n": "integer"}), [(1, {"id": 1, "n": 1})])
