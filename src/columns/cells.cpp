@@ -112,7 +112,7 @@ std::optional<Misfit> CellConverter::convert_scalar(std::string_view value, cons
     return std::nullopt;
   }
   if (type == ValueType::json) return convert_json(value);
-  if (type <= ValueType::text) return convert_text(value, column);
+  if (is_text(type)) return convert_text(value, column);
   if (type == ValueType::boolean) {
     if (!is_one_of(value, {"true", "false", "1", "0"})) return Misfit{"is not true or false"};
     out_.integer(type, value.front() == 't' || value.front() == '1' ? 1 : 0);
@@ -120,8 +120,7 @@ std::optional<Misfit> CellConverter::convert_scalar(std::string_view value, cons
   }
   const bool is_string = value.front() == '"';
   const std::string_view text = is_string ? json::unquote(value, unquoted_) : value;
-  if (type <= ValueType::numeric || type >= ValueType::real)
-    return convert_number(text, column.stored);
+  if (is_number(type)) return convert_number(text, column.stored);
   if (!is_string) return Misfit{"is not a string"};
   return type == ValueType::uuid || type == ValueType::bytes ? convert_hex(text, type)
                                                              : convert_time(text, column.stored);
@@ -143,7 +142,8 @@ std::optional<Misfit> CellConverter::convert_text(std::string_view value, const 
     text = text_ = std::move(*written);
   }
 
-  if (text.data() != value.data() + 1) {  // Only an escape can spell these two.
+  // A surrogate or a NUL needs an escape, so text that still points into the line has neither.
+  if (text.data() != value.data() + 1) {
     if (has_surrogate(text)) return holds_surrogate;
     if (text.find('\0') != std::string_view::npos) {
       if (!replaces_nul_) return holds_nul;

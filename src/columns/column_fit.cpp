@@ -117,15 +117,15 @@ class ArrayFit {
 
 bool ColumnFit::accepts(std::string_view value) const {
   if (value.front() == 'n') return true;
-  const bool is_text = column_.type <= ValueType::text;
+  const bool takes_text = is_text(column_.type);
   if (parsed_as_) {
     const bool takes_times =
-        is_text || (column_.type >= ValueType::timestamp && column_.type <= ValueType::time);
+        takes_text || (column_.type >= ValueType::timestamp && column_.type <= ValueType::time);
     return takes_times && !column_.is_array && is_readable_time(value);
   }
   if (value.front() != '[') return !column_.is_array && fits_scalar(value, column_);
   if (column_.is_array || column_.type == ValueType::text) return ArrayFit(column_).accepts(value);
-  return is_text || column_.type == ValueType::json;
+  return takes_text || column_.type == ValueType::json;
 }
 
 std::string ColumnFit::refusal(std::string_view value) const {

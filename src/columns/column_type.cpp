@@ -105,7 +105,6 @@ ColumnType own_column_type(const Json& schema, bool decodes_base16) {
 
 bool ColumnType::holds(const ColumnType& other) const {
   if (is_array != other.is_array) return false;
-  const auto is_text = [](ValueType each) { return each <= ValueType::text; };
   if (is_text(type)) return other.type != ValueType::json;
   if (is_integer()) return other.is_integer() && other.type <= type;
   if (type == ValueType::timestamp && other.type == ValueType::date) return true;

@@ -190,8 +190,8 @@ void read_entry(std::string_view line, History& history) {
     history.reserved.push_back({in.count(), in.count()});
   } else {
     require_sound(kind == "cut");
-    history.cut_version = in.text();
-    require_sound(!json::check(history.cut_version).flaw);
+    history.partial_version = in.text();
+    require_sound(!json::check(history.partial_version).flaw);
   }
 }
 
@@ -231,7 +231,7 @@ void write_history(const History& history, ByteSink& file) {
                                       {"stream", Json::string(history.stream)}}));
   for (const auto& [first, count] : history.reserved)
     out.begin("reserved").number(first).number(count);
-  if (!history.cut_version.empty()) out.begin("cut").text(history.cut_version);
+  if (!history.partial_version.empty()) out.begin("cut").text(history.partial_version);
   for (const auto& [name, neighbour] : history.neighbours)
     out.begin("neighbour").text(name).text(neighbour.name).number(neighbour.sequence);
   for (const auto& [name, old] : history.replaced)

@@ -136,14 +136,14 @@ void examine(StoredFile& file, const StreamFiles& stream, const RemovalRule& rul
     if (!error.is_about_content()) throw;
     const std::string_view text = error.what();
     const std::string with_line = reader.location() + ", ";
-    file.obstacle =
+    file.skip_reason =
         text.starts_with(with_line) ? text.substr(with_line.size()) : error.without_place();
     return;
   }
   const SchemaMessage* schema = examiner.found.schema;
   if (schema == nullptr) return;
   if (!stream.is_folder_of(schema->stream->name)) {
-    file.obstacle =
+    file.skip_reason =
         fmt::format("it holds stream '{}', which belongs in another folder", schema->stream->name);
   } else if (lake.scope.streams.selects(schema->stream->name)) {
     examiner.found.codec = lake.context.workers.readers[worker].codec();

@@ -27,7 +27,7 @@ class DryRun : public Committer {
     content(nowhere);
   }
   void commit(std::vector<Replacement> /*replacements*/,
-              const std::string& /*cut_version*/) override {}
+              const std::string& /*partial_version*/) override {}
 };
 
 class LakeCommitter : public Committer {
@@ -83,10 +83,10 @@ class LakeCommitter : public Committer {
     staged_.push_back({name});
   }
 
-  void commit(std::vector<Replacement> replacements, const std::string& cut_version) override {
+  void commit(std::vector<Replacement> replacements, const std::string& partial_version) override {
     check_files(replacements);
     const std::vector<FileToRemove> old_files = record(std::move(replacements));
-    if (!cut_version.empty()) history().cut_version = cut_version;
+    if (!partial_version.empty()) history().partial_version = partial_version;
     history().reserved.pop_back();
     require_no_later_history();
     // If the commit reports a failure, it may still have happened, so the new chunks must stay.

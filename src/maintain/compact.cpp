@@ -3,8 +3,8 @@
 #include <set>
 
 #include "singerlake/base/size.hpp"
+#include "singerlake/maintain/command_steps.hpp"
 #include "singerlake/maintain/maintain.hpp"
-#include "singerlake/maintain/rewriter.hpp"
 
 namespace singerlake {
 namespace {
@@ -29,7 +29,7 @@ class Compactor {
     std::vector<std::vector<Rewriter::Group>> groups;
     for (const StreamFiles& stream : rewriter_.streams()) {
       for (const Rewriter::Group& group : groups.emplace_back(groups_of(stream)))
-        rewriter_.expect(group);
+        rewriter_.add_to_progress_total(group);
     }
     for (std::size_t i = 0; i < groups.size(); ++i) rewrite(rewriter_.streams()[i], groups[i]);
   }

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/maintain/command_steps.hpp"
 #include "singerlake/maintain/maintain.hpp"
-#include "singerlake/maintain/rewriter.hpp"
 #include "singerlake/maintain/value_search.hpp"
 #include "singerlake/replay/load/key_filter.hpp"
 #include "singerlake/replay/load/record_transform.hpp"

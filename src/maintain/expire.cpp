@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/maintain/command_steps.hpp"
 #include "singerlake/maintain/maintain.hpp"
-#include "singerlake/maintain/rewriter.hpp"
 #include "singerlake/replay/emit/deletions.hpp"
 #include "singerlake/replay/load/key_filter.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
@@ -15,9 +15,9 @@
 namespace singerlake {
 namespace {
 
-class AllThatIsOld : public MessageFilter {
+class OldMessageFilter : public MessageFilter {
  public:
-  explicit AllThatIsOld(Instant before) : before_(before) {}
+  explicit OldMessageFilter(Instant before) : before_(before) {}
 
   bool removes(const TimedMessage& message) override { return message.time < before_; }
 
@@ -52,9 +52,9 @@ struct TableAtCutoff {
 
 // Removes the old messages that make no difference to the table at the cutoff, or at any later
 // time.
-class WhatTheTableLacks : public MessageFilter {
+class ObsoleteMessageFilter : public MessageFilter {
  public:
-  WhatTheTableLacks(const Snapshot& lake, const TableAtCutoff& table, const Chunk& chunk)
+  ObsoleteMessageFilter(const Snapshot& lake, const TableAtCutoff& table, const Chunk& chunk)
       : window_(lake.scope.window),
         table_(table),
         rank_(table.request.deletions->chunk_ranks.at(&chunk)),
@@ -65,7 +65,7 @@ class WhatTheTableLacks : public MessageFilter {
   bool removes(const TimedMessage& message) override {
     const MessageHeader& header = *message.header;
     if (!window_.contains(message.time)) return false;
-    if (header.type == MessageType::activate_version) return is_outdone(message);
+    if (header.type == MessageType::activate_version) return is_superseded(message);
     if (header.schema->keys.empty() && !table_.versioned_streams.contains(header.stream))
       return true;
     const std::string_view line = transform_.rename(message);
@@ -75,7 +75,7 @@ class WhatTheTableLacks : public MessageFilter {
 
  private:
   // Returns whether a later activation deletes all that this one does.
-  bool is_outdone(const TimedMessage& message) const {
+  bool is_superseded(const TimedMessage& message) const {
     const auto& all = table_.request.deletions->activations;
     const auto own = all.find(message.header->stream);
     if (own == all.end()) return false;
@@ -146,7 +146,7 @@ void require_read_by(const Consumer& consumer, Snapshot& lake, const Rewriter& r
   }
 }
 
-std::string last_version_cut_in(const StreamFiles& stream) {
+std::string last_partial_version_in(const StreamFiles& stream) {
   std::optional<std::pair<Instant, std::string>> last;
   for (const StoredFile& file : stream.files) {
     if (!file.examined) continue;
@@ -161,15 +161,15 @@ void expire_tap(const ExpireOptions& options, Snapshot& lake, Rewriter& rewriter
   if (options.keeps_table) table.emplace(lake);
   const auto make_filter = [&](const StoredFile& /*file*/,
                                const Chunk& chunk) -> std::unique_ptr<MessageFilter> {
-    if (!table) return std::make_unique<AllThatIsOld>(options.before);
+    if (!table) return std::make_unique<OldMessageFilter>(options.before);
     if (!table->request.deletions->chunk_ranks.contains(&chunk)) return nullptr;
-    return std::make_unique<WhatTheTableLacks>(lake, *table, chunk);
+    return std::make_unique<ObsoleteMessageFilter>(lake, *table, chunk);
   };
   rewriter.examine([&](const StreamFiles& /*stream*/,
                        const StoredFile& file) { return file.range.earliest() < options.before; },
                    {make_filter, true});
   for (const Consumer& consumer : options.consumers) require_read_by(consumer, lake, rewriter);
-  rewriter.rewrite_filtered(options.keeps_table ? nullptr : last_version_cut_in);
+  rewriter.rewrite_filtered(options.keeps_table ? nullptr : last_partial_version_in);
 }
 
 }  // namespace
@@ -180,7 +180,7 @@ MaintenanceReport expire(const MaintenanceContext& context, const ExpireOptions&
   reading.scope.latest_only = reading.scope.drop_deleted = true;
   const auto& [store, given, workers, log, progress, stop] = context.lake;
   check_names({store, reading, workers, log, progress, stop});
-  // A state belongs to one tap, so it must not vouch for the others.
+  // A consumer's state chooses its tap, because it says nothing of what was read from other taps.
   return maintain_taps(context, reading, std::bind_front(expire_tap, std::cref(options)),
                        options.consumers.empty() ? State() : options.consumers.front().state);
 }

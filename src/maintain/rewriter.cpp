@@ -7,7 +7,6 @@
 
 #include "singerlake/base/size.hpp"
 #include "singerlake/base/text.hpp"
-#include "singerlake/inspect/taps.hpp"
 #include "singerlake/lake/line_numbers.hpp"
 
 namespace singerlake {
@@ -62,7 +61,8 @@ class LineCopier : public ChunkVisitor {
                   : chunk_.emplace(compressors_, member_size_for(codec_), schema_->line, time);
   }
 
-  // In the new chunk, the message would take its time from other neighbours.
+  // Writes the time into a message that has none. Such a message takes its time from the lines
+  // around it, and those may differ in the new chunk.
   std::string_view with_time(const TimedMessage& message) {
     const bool has_null_time = message.faults.unusual_time;
     return editor_.normalize(message.line,
@@ -156,7 +156,7 @@ void Rewriter::examine(const std::function<bool(const StreamFiles&, const Stored
 }
 
 void Rewriter::rewrite(const StreamFiles& stream, std::span<const Group> groups,
-                       std::optional<Codec> codec, const std::string& cut_version) {
+                       std::optional<Codec> codec, const std::string& partial_version) {
   if (groups.empty()) return;
   const std::size_t stream_index = &stream - streams_.data();
   Committer& committer = *committers_.at(stream_index);
@@ -193,22 +193,22 @@ void Rewriter::rewrite(const StreamFiles& stream, std::span<const Group> groups,
   for (const Replacement& each : replacements)
     count(each, report_.streams[first_in_report_ + stream_index]);
   throw_if_stopped(lake_.context.stop);
-  committer.commit(std::move(replacements), cut_version);
+  committer.commit(std::move(replacements), partial_version);
 }
 
 void Rewriter::rewrite_filtered(
-    const std::function<std::string(const StreamFiles&)>& cut_version_of) {
+    const std::function<std::string(const StreamFiles&)>& partial_version_of) {
   std::vector<std::vector<Group>> groups(streams_.size());
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     for (const StoredFile& file : streams_[i].files) {
-      if (has_lost_lines(file)) expect(groups[i].emplace_back(1, &file));
+      if (has_lost_lines(file)) add_to_progress_total(groups[i].emplace_back(1, &file));
     }
   }
   for (std::size_t i = 0; i < streams_.size(); ++i)
-    rewrite(streams_[i], groups[i], {}, cut_version_of ? cut_version_of(streams_[i]) : "");
+    rewrite(streams_[i], groups[i], {}, partial_version_of ? partial_version_of(streams_[i]) : "");
 }
 
-void Rewriter::expect(const Group& group) {
+void Rewriter::add_to_progress_total(const Group& group) {
   for (const StoredFile* file : group) expected_size_ += file->found().kept_size;
   lake_.context.progress.has_begun = true;
 }
@@ -223,10 +223,11 @@ void Rewriter::note_progress(const Group& group) {
       static_cast<double>(copied_size_) / static_cast<double>(expected_size_ + 1);
 }
 
-void Rewriter::report_obstacles() {
+void Rewriter::report_skipped_files() {
   for (const StreamFiles& stream : streams_) {
     for (const StoredFile& file : stream.files) {
-      if (!file.obstacle.empty()) report_.skipped.push_back({file.front().key, file.obstacle});
+      if (!file.skip_reason.empty())
+        report_.skipped.push_back({file.front().key, file.skip_reason});
     }
   }
 }
@@ -278,53 +279,6 @@ void Rewriter::count(const Replacement& replacement, StreamReport& report) {
   }
   report.after.chunks += replacement.successor.name.empty() ? 0 : 1;
   report.after.bytes += replacement.successor.size;
-}
-
-ReplayOptions options_for_maintenance(const ReplayOptions& given) {
-  ReplayOptions options{
-      .scope = {.tap_id = given.scope.tap_id,
-                .streams = {given.scope.streams.patterns},
-                .time_zone = given.scope.time_zone,
-                .max_errors = std::nullopt},
-      .transform = {.renames = given.transform.renames, .keys = given.transform.keys},
-      .resources = given.resources};
-  std::ranges::copy_if(given.property_settings, std::back_inserter(options.property_settings),
-                       [](const PropertySetting& setting) { return setting.name == "keys"; });
-  return options;
-}
-
-MaintenanceReport maintain_taps(const MaintenanceContext& context, const ReplayOptions& options,
-                                const std::function<void(Snapshot&, Rewriter&)>& maintain,
-                                const State& state) {
-  const auto& [store, given, workers, log, progress, stop] = context.lake;
-  MaintenanceReport report{.is_applied = context.applies};
-  const auto maintain_tap = [&](Snapshot& lake) {
-    Rewriter rewriter(context, lake, report);
-    maintain(lake, rewriter);
-    rewriter.report_obstacles();
-  };
-  try {
-    for_each_tap({store, options, workers, log, progress, stop}, maintain_tap, {}, state);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::io || !context.applies) throw;
-    throw error.with_remedy(
-        "Nothing is lost. The same command finishes the job, once no other maintenance is running");
-  }
-  return report;
-}
-
-void require_constant_keys(std::span<const SchemaMessage* const> versions) {
-  std::map<const Stream*, const SchemaMessage*> firsts;
-  for (const SchemaMessage* version : versions) {
-    const auto& keys = firsts.emplace(version->stream, version).first->second->keys;
-    if (std::ranges::is_permutation(keys, version->keys)) continue;
-    throw Error(
-        ErrorKind::usage,
-        fmt::format("stream '{}' changes its key, between [{}] and [{}], so it is unclear "
-                    "which records belong to one row",
-                    version->stream->name, list_for_people(keys), list_for_people(version->keys)))
-        .with_remedy(R"(Give all versions one key, as in --keys '{"orders": ["id"]}')");
-  }
 }
 
 }  // namespace singerlake

@@ -9,6 +9,7 @@
 
 namespace singerlake {
 
+// The order matters, because some code tests for a range, such as the integers or the times.
 enum class ValueType : std::uint8_t {
   untyped,  // Text that also takes objects and arrays, as JSON.
   text,
@@ -28,6 +29,16 @@ enum class ValueType : std::uint8_t {
   real,
   double_precision,
 };
+
+constexpr bool is_text(ValueType type) {
+  return type == ValueType::untyped || type == ValueType::text;
+}
+
+constexpr bool is_number(ValueType type) {
+  using enum ValueType;
+  return type == smallint || type == integer || type == bigint || type == numeric || type == real ||
+         type == double_precision;
+}
 
 // The column that target-postgres 0.8.1 makes for a top-level property.
 struct ColumnType {

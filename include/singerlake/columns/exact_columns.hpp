@@ -1,5 +1,6 @@
 // The columns of typed output. Those of column.hpp follow target-postgres, with all its quirks.
-// These follow the schema alone, and each holds every value that its property allows.
+// These follow the schema alone. A value that does not fit is refused, and is rounded only where
+// the user has chosen a double.
 #pragma once
 
 #include <map>

@@ -84,7 +84,7 @@ struct History {
   std::map<std::string, Neighbour, std::less<>> neighbours;  // Both maps are by file name.
   std::map<std::string, Replaced, std::less<>> replaced;
   std::vector<Reservation> reserved;
-  std::string cut_version;  // The table version that expiry has left incomplete, as JSON text.
+  std::string partial_version;  // The table version that expiry has left incomplete, as JSON text.
 };
 
 // The folder, within a stream's folder, that holds the history.

@@ -23,8 +23,9 @@ struct RemovalRule {
 };
 
 // Reads and checks a whole file on a worker, and sets its `stat` and either `examined` or
-// `obstacle`. A file is rewritten only if that cannot change how it replays. So a bad line, a
-// second stream or schema, and a time outside the file's range are all obstacles, as damage is.
+// `skip_reason`. A file is rewritten only if that cannot change how it replays. So a bad line, a
+// second stream or schema, and a time outside the file's range are all reasons to skip it, as
+// damage is.
 void examine(StoredFile& file, const StreamFiles& stream, const RemovalRule& rule, Snapshot& lake,
              std::size_t worker);
 

@@ -30,8 +30,9 @@ class Committer {
   // Returns the sequence numbers for `count` new chunks.
   virtual History::Reservation begin(const std::string& stream, std::size_t count) = 0;
   virtual void stage(const std::string& name, const std::function<void(ByteSink&)>& content) = 0;
-  // `cut_version` is empty unless expiry has left a table version incomplete.
-  virtual void commit(std::vector<Replacement> replacements, const std::string& cut_version) = 0;
+  // `partial_version` is empty unless expiry has left a table version incomplete.
+  virtual void commit(std::vector<Replacement> replacements,
+                      const std::string& partial_version) = 0;
 };
 
 // For a dry run, the result changes nothing. The arguments must outlive it.

@@ -30,14 +30,15 @@ class Rewriter {
   // Replaces all the groups of one stream in one commit. If `codec` is unset, each new chunk has
   // the codec of its group's last file.
   void rewrite(const StreamFiles& stream, std::span<const Group> groups,
-               std::optional<Codec> codec = {}, const std::string& cut_version = {});
+               std::optional<Codec> codec = {}, const std::string& partial_version = {});
   // Tells the progress bar that rewrite() will be given this group.
-  void expect(const Group& group);
+  void add_to_progress_total(const Group& group);
   // Replaces each file that has lost lines, in one commit for each stream.
-  void rewrite_filtered(const std::function<std::string(const StreamFiles&)>& cut_version_of = {});
+  void rewrite_filtered(
+      const std::function<std::string(const StreamFiles&)>& partial_version_of = {});
 
   // Adds the files that were left alone to the report.
-  void report_obstacles();
+  void report_skipped_files();
 
  private:
   struct Copy {
@@ -62,15 +63,5 @@ class Rewriter {
   std::uint64_t expected_size_ = 0;
   std::uint64_t copied_size_ = 0;
 };
-
-// Returns the options with which maintenance reads a lake (see MaintenanceContext).
-ReplayOptions options_for_maintenance(const ReplayOptions& given);
-// Calls `maintain` for each tap that `options` choose.
-MaintenanceReport maintain_taps(const MaintenanceContext& context, const ReplayOptions& options,
-                                const std::function<void(Snapshot&, Rewriter&)>& maintain,
-                                const State& state = {});
-
-// Throws ErrorKind::usage if two versions of a stream have different keys.
-void require_constant_keys(std::span<const SchemaMessage* const> versions);
 
 }  // namespace singerlake

@@ -35,7 +35,7 @@ struct StoredFile {
   // Once the file has been read, at most one of these is set. Neither is if the file is empty, or
   // holds a stream that is not chosen.
   std::optional<Examination> examined;
-  std::string obstacle;  // Why the file must be left alone.
+  std::string skip_reason;  // Why the file must be left alone.
 
   const Chunk& front() const { return *chunks.front(); }
   std::string name() const { return front().key.substr(front().key.rfind('/') + 1); }

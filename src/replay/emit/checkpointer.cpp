@@ -59,9 +59,9 @@ Turn Checkpointer::next_turn(const Entry& entry, const SurveyedChunk& chunk) {
 
 void Checkpointer::on_header(const MessageHeader& header, Turn turn) {
   StreamProgress& progress = progress_of(*header.stream);
-  if (turn == Turn::late) return progress.activations.meet_late(header);
+  if (turn == Turn::late) return progress.activations.note_late_message(header);
   if (header.schema != nullptr) progress.last_version = header.schema;
-  progress.activations.meet(header);
+  progress.activations.note_message(header);
 }
 
 void Checkpointer::on_end_of_lake() {

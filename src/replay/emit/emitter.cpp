@@ -151,18 +151,18 @@ std::size_t Emitter::take_front(const Stretch& stretch) {
   if (routine > alike) {
     send_routine(stretch, routine);
   } else {
-    send_alike(stretch, alike, turn);
+    send_with_same_header(stretch, alike, turn);
   }
   if (sent_.records - records_before == room && sent_.records >= next_state_at_) send_state();
   return std::max(routine, alike);
 }
 
 // Sends the first `count` entries, which must share a header.
-void Emitter::send_alike(const Stretch& stretch, std::size_t count, Turn turn) {
+void Emitter::send_with_same_header(const Stretch& stretch, std::size_t count, Turn turn) {
   const Entry& last = stretch.entries[count - 1];
   const MessageHeader& header = last.header->stood_for();
   StreamState& state = state_of(*header.stream);
-  if (state.last_header != &header) meet(state, header, turn);
+  if (state.last_header != &header) on_new_header(state, header, turn);
   if (last.header == &header && header.type == MessageType::record) {
     if (std::exchange(state.last_sent_header, &header) != &header)
       send_schema(state, *header.schema);
@@ -181,7 +181,7 @@ void Emitter::send_alike(const Stretch& stretch, std::size_t count, Turn turn) {
   if (last.time > tomorrow_) warn_of_future(state, last, chunk);
 }
 
-void Emitter::meet(StreamState& state, const MessageHeader& header, Turn turn) {
+void Emitter::on_new_header(StreamState& state, const MessageHeader& header, Turn turn) {
   if (header.schema != nullptr) keys_.check(*header.schema);
   if (turn == Turn::on_time) {
     // A late message leaves this unset, so that no message behind the bookmark counts as routine.

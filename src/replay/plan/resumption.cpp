@@ -82,7 +82,8 @@ Resumption::Resumption(Snapshot& lake, const Scope& scope, State state,
       drained_(drained) {
   for (const FolderHistory& folder : lake.listing.histories) {
     const History& history = *folder.stored.history;
-    if (!history.cut_version.empty()) cut_versions_[history.stream] = history.cut_version;
+    if (!history.partial_version.empty())
+      partial_versions_[history.stream] = history.partial_version;
   }
   for (const auto& [stream, text] : state_.bookmarks()) {
     if (!lake.scope.streams.selects(stream) || is_one_of(text, {"{}", "null"}) ||
@@ -249,7 +250,7 @@ void Resumption::check_for_expiry(const std::string& stream, Resume& resume,
       "stream '{}' is behind an expiry: records up to {} expired before this consumer had read "
       "them. Give its state to `singerlake expire` with --state to prevent that",
       stream, to_string(*latest)));
-  if (cut_versions_.contains(stream)) resume.guard.mark_partial(cut_versions_.at(stream));
+  if (partial_versions_.contains(stream)) resume.guard.mark_partial(partial_versions_.at(stream));
 }
 
 void Resumption::handle_late(const std::string& stream, Resume& resume, const Audit& found,
@@ -428,7 +429,7 @@ ActivationGuard Resumption::guard_for(const std::string& stream) const {
   const auto known = resumes_.find(stream);
   if (known != resumes_.end()) return known->second.guard;
   ActivationGuard guard;
-  if (cut_versions_.contains(stream)) guard.mark_partial(cut_versions_.at(stream));
+  if (partial_versions_.contains(stream)) guard.mark_partial(partial_versions_.at(stream));
   return guard;
 }
 

@@ -67,7 +67,7 @@ void ActivationGuard::note_expiry() {
   history_.owed.clear();
 }
 
-void ActivationGuard::meet(const MessageHeader& header) {
+void ActivationGuard::note_message(const MessageHeader& header) {
   const std::string& version = header.table_version;
   if (header.type == MessageType::record) protect(version);
   if (version.empty()) return;
@@ -76,7 +76,7 @@ void ActivationGuard::meet(const MessageHeader& header) {
   if (std::exchange(history_.next_is_partial, false) || distrusts_all_) mark_partial(version);
 }
 
-void ActivationGuard::meet_late(const MessageHeader& header) {
+void ActivationGuard::note_late_message(const MessageHeader& header) {
   const std::string& version = header.table_version;
   if (version.empty()) return protect(version);
   const bool is_first = history_.first.empty() || would_delete(history_.first, version);

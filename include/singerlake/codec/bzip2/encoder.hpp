@@ -1,5 +1,4 @@
-// Compresses bzip2, about three times as fast as libbz2, whose time goes to its sort. A block takes
-// these steps:
+// Compresses bzip2 faster than libbz2, whose time goes to its sort. A block takes these steps:
 //
 //   encoder.cpp         shortens runs of equal bytes, and writes the framing and the checksums
 //   forward_bwt         applies the Burrows-Wheeler transform, with libdivsufsort

@@ -99,8 +99,8 @@ class Emitter {
   bool is_at_its_limit(const Stream& stream) const;
   bool is_routine(const Entry& entry) const;
   std::size_t take_front(const Stretch& stretch);
-  void send_alike(const Stretch& stretch, std::size_t count, Turn turn);
-  void meet(StreamState& state, const MessageHeader& header, Turn turn);
+  void send_with_same_header(const Stretch& stretch, std::size_t count, Turn turn);
+  void on_new_header(StreamState& state, const MessageHeader& header, Turn turn);
   void send_routine(const Stretch& stretch, std::size_t count);
   void count_records(std::size_t count);
   void update_bookmark(const StreamState& state);

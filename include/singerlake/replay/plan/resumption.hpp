@@ -122,7 +122,7 @@ class Resumption {
   std::multimap<std::string, const Resume*> by_folder_name_;
   // For each appended chunk, a time before which all of it has been sent.
   std::map<const Chunk*, std::optional<Instant>> appended_;
-  std::map<std::string, std::string> cut_versions_;  // By stream, from the histories.
+  std::map<std::string, std::string> partial_versions_;  // By stream, from the histories.
   OriginalSums originals_{lake_.listing};
   std::unique_ptr<DigestIndex> index_;
 };

@@ -25,8 +25,8 @@ struct ReplayContext {
 };
 
 // The lake as one pass sees it: a listing, and what the pass has learned about each chunk. The
-// destructor cancels all tasks of the worker pool, so only one snapshot may exist at a time for
-// each Workers object.
+// destructor cancels all tasks of the worker pool, so make a second snapshot for the same Workers
+// only while they are idle.
 class Snapshot {
   std::stop_source stop_tasks_;
   std::stop_callback<std::function<void()>> forward_stop_;

@@ -73,9 +73,9 @@ class ActivationGuard {
   // `version` is empty if the message has none.
   void pass_over(const std::string& version);
   // Call this for each of the other messages, in order, or only for each change of header.
-  void meet(const MessageHeader& header);
-  // Call this instead of meet() for a message of a late chunk that is appended.
-  void meet_late(const MessageHeader& header);
+  void note_message(const MessageHeader& header);
+  // Call this instead of note_message() for a message of a late chunk that is appended.
+  void note_late_message(const MessageHeader& header);
   void note_activated(const std::string& version);
   void owe(const std::string& version);
 
