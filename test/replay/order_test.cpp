@@ -78,7 +78,10 @@ TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes
       REQUIRE(plain.summary.parallel_merges == 0);
 
       lake.options.resources.memory.workers = chance.between(1, 4);
-      lake.options.resources.memory.resident_runs = chance.pick<std::size_t>({90'000, mebibyte});
+      lake.options.resources.memory.resident_runs =
+          chance.pick<std::size_t>({8192, 40'000, 90'000, mebibyte});
+      lake.options.resources.memory.merged_blocks = chance.pick<std::size_t>({0, 2048, 8192});
+      lake.options.resources.memory.spill_windows = chance.pick<std::size_t>({0, 50'000, mebibyte});
       lake.options.resources.memory.turns_before_parallel = chance.below(2);
       const Replayed merged = lake.sync();
       REQUIRE(merged.error_text() == "no error");
@@ -91,14 +94,22 @@ TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes
   CHECK(parallel_merges > 200);
 }
 
-TEST_CASE("streams that take turns are merged by workers too", "[replay]") {
+TEST_CASE("streams that take turns are merged by workers too, even once spilled", "[replay]") {
   TestLake lake;
   std::array<std::vector<std::int64_t>, 2> seconds;
   for (std::int64_t second = 0; second < 400; ++second) seconds.at(second % 2).push_back(second);
   lake.add_chunk("a", seconds[0]);
   lake.add_chunk("b", seconds[1]);
   lake.options.resources.memory = {.run_size = 2048, .resident_runs = mebibyte};
-  CHECK(lake.replay().summary.parallel_merges > 0);
+  const Replayed in_memory = lake.replay();
+  CHECK(in_memory.summary.parallel_merges > 0);
+
+  lake.options.resources.memory = {
+      .run_size = 2048, .resident_runs = 4096, .merged_blocks = 4096, .spill_windows = mebibyte};
+  const Replayed spilled = lake.replay();
+  CHECK(spilled.summary.peak_spill_size > spilled.summary.bytes);
+  CHECK(spilled.summary.parallel_merges > in_memory.summary.parallel_merges / 2);
+  CHECK((spilled.output == in_memory.output));
 }
 
 TEST_CASE("ties go by stream, then range, then sequence as a number", "[replay]") {

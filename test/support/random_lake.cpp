@@ -98,6 +98,7 @@ void RandomLake::choose_random_resources() {
       .spill_windows = chance_.pick<std::size_t>({0, 1'000'000}),
       .read_ahead = chance_.pick<std::size_t>({0, 1'000'000}),
       .turns_before_parallel = chance_.pick<std::size_t>({0, 8})};
+  options.resources.memory.merged_blocks = options.resources.memory.resident_runs / 2;
 }
 
 std::vector<RandomLake::Record> RandomLake::model() const {

@@ -41,18 +41,24 @@ void MergeHeap::pop_from_top(std::size_t count) {
   if (items_.size() > 1) sift_down();
 }
 
+void MergeHeap::look_ahead(std::size_t least_size) {
+  for (const Item& item : items_) item.run->look_ahead(least_size);
+}
+
 MergeHeap::Front MergeHeap::front_within(std::size_t quota, const Position* barrier) const {
   Front front;
   if (barrier != nullptr) front.end = *barrier;
   for (const Item& item : items_) {
     if (front.end && !(item.position < *front.end)) continue;
     const std::span<const Entry> entries = item.run->upcoming();
-    const auto past_quota = std::ranges::partition_point(entries, [&](const Entry& entry) {
+    auto past_quota = std::ranges::partition_point(entries, [&](const Entry& entry) {
       const std::size_t count = &entry - entries.data() + 1;
-      return item.run->resident_lines() != nullptr &&
-             item.run->size_of_first(count) + (count * sizeof(Entry)) <= quota;
+      return item.run->size_of_first(count) + (count * sizeof(Entry)) <= quota;
     });
-    if (past_quota == entries.end()) continue;
+    if (past_quota == entries.end()) {
+      if (!item.run->has_more_than_upcoming()) continue;
+      --past_quota;  // The position of the entry after this one is not known yet.
+    }
     const Position end = past_quota->position(item.position.chunk_rank);
     if (!front.end || end < *front.end) front.end = end;
   }

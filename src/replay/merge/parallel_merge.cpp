@@ -7,15 +7,34 @@
 #include "singerlake/base/size.hpp"
 
 namespace singerlake {
-namespace {
 
-// A view of the first entries of a run that is in memory. It keeps that run alive.
-class RunFront : public Run {
+// The first entries of a run, for a worker to merge. It keeps that run alive.
+class ParallelMerge::Slice : public Run {
  public:
-  RunFront(std::shared_ptr<Run> whole, std::size_t count) : whole_(std::move(whole)) {
-    ASSERT(whole_->resident_lines() != nullptr);
-    begin_with(whole_->upcoming().first(count), whole_->resident_lines());
+  Slice(std::shared_ptr<Run> whole, std::size_t count, std::size_t chunk_rank)
+      : whole_(std::move(whole)), chunk_rank_(chunk_rank) {
+    std::span<const Entry> entries = whole_->upcoming().first(count);
+    if (whole_->resident_lines() == nullptr) {
+      // A spilled run frees these entries when it reads more.
+      copied_entries_.assign(entries.begin(), entries.end());
+      entries = copied_entries_;
+    }
+    begin_with(entries, whole_->resident_lines());
   }
+
+  std::size_t chunk_rank() const { return chunk_rank_; }
+
+  // Reads the lines of a spilled run into the start of `room`, and returns the rest of it.
+  std::span<char> load(std::span<char> room) {
+    const std::size_t size = size_of_first(upcoming().size());
+    const std::uint32_t start = upcoming().front().offset;
+    ASSERT(size <= room.size());
+    whole_->copy_lines(start, room.first(size));
+    for (Entry& entry : copied_entries_) entry.offset -= start;
+    begin_with(copied_entries_, room.data());
+    return room.subspan(size);
+  }
+
   Lines lines(std::size_t count) override {
     return {{resident_lines() + upcoming().front().offset, size_of_first(count)}};
   }
@@ -24,9 +43,9 @@ class RunFront : public Run {
   std::span<const Entry> more_entries() override { return {}; }
 
   std::shared_ptr<Run> whole_;
+  std::size_t chunk_rank_;
+  std::vector<Entry> copied_entries_;
 };
-
-}  // namespace
 
 // Lines with different headers are sent separately even from a merged block, unless they are
 // routine records. A block would not speed those up, so they reset the count.
@@ -39,10 +58,9 @@ void ParallelMerge::work_ahead(const Position* barrier) {
   // Taking slices visits every run. So the threshold grows with the heap, and a failed attempt
   // resets the count.
   if (short_stretches_ <= memory_.plan().turns_before_parallel * heap_.size()) return;
-  constexpr std::size_t most_blocks = 6;  // This many blocks at once are faster than any pipe.
-  while (blocks_.size() < std::min(pool_.size() + 1, most_blocks)) {
+  while (blocks_.size() < memory_.plan().most_merged_blocks()) {
     if (!memory_.has_room_for_blocks(blocks_.size() + 1)) break;
-    std::vector<Slice> slices = take_slices(barrier);
+    Slices slices = take_slices(barrier);
     if (slices.empty()) break;
     blocks_.push_back(pool_.submit(
         [slices = std::move(slices), &memory = memory_](std::size_t /*worker*/) mutable {
@@ -60,10 +78,12 @@ MergedBlock ParallelMerge::take() {
 }
 
 // Returns no slices if the next lines are too few to be worth a task, or all come from one run.
-std::vector<ParallelMerge::Slice> ParallelMerge::take_slices(const Position* barrier) {
+ParallelMerge::Slices ParallelMerge::take_slices(const Position* barrier) {
   const std::size_t room = memory_.block_size() - alignof(Entry);
   const auto rescale_quota = [&](std::size_t size) { return quota_ * (room - (room / 16)) / size; };
   if (quota_ == 0) quota_ = room;
+  // A worker reads each spilled slice with one system call, which does not pay for a few lines.
+  heap_.look_ahead(room / 64);
   MergeHeap::Front front = heap_.front_within(quota_, barrier);
   for (; front.size > room; front = heap_.front_within(quota_, barrier)) {
     quota_ = rescale_quota(front.size);
@@ -71,23 +91,33 @@ std::vector<ParallelMerge::Slice> ParallelMerge::take_slices(const Position* bar
   quota_ = std::min(room, rescale_quota(front.size + 1));
   if (front.runs < 2 || front.size < room / 8) return {};
 
-  std::vector<Slice> slices;
+  Slices slices;
   while (const std::size_t count = heap_.count_on_top_before(front.end)) {
     const std::size_t rank = heap_.top_position().chunk_rank;
     meter_.on_passed(rank, heap_.top()->size_of_first(count));
-    slices.push_back({std::make_shared<RunFront>(heap_.top(), count), rank});
+    slices.push_back(std::make_shared<Slice>(heap_.top(), count, rank));
     heap_.pop_from_top(count);
   }
   return slices;
 }
 
-MergedBlock ParallelMerge::merge_slices(std::vector<Slice> slices, RunMemory& memory) {
+MergedBlock ParallelMerge::merge_slices(Slices slices, RunMemory& memory) {
   MergeHeap heap;
   RunImage image;
-  for (Slice& slice : slices) {
-    image.entry_count += slice.run->upcoming().size();
-    image.lines_size += slice.run->size_of_first(slice.run->upcoming().size());
-    heap.push(std::move(slice.run), slice.chunk_rank);
+  Buffer<char> spilled_lines;
+  std::span<char> room;
+  for (std::shared_ptr<Slice>& slice : slices) {
+    if (slice->resident_lines() == nullptr) {
+      if (spilled_lines.size() == 0) {
+        spilled_lines = memory.take_block();
+        room = {spilled_lines.data(), spilled_lines.size()};
+      }
+      room = slice->load(room);
+    }
+    image.entry_count += slice->upcoming().size();
+    image.lines_size += slice->size_of_first(slice->upcoming().size());
+    const std::size_t rank = slice->chunk_rank();
+    heap.push(std::move(slice), rank);
   }
 
   MergedBlock merged;
@@ -102,6 +132,7 @@ MergedBlock ParallelMerge::merge_slices(std::vector<Slice> slices, RunMemory& me
     std::memcpy(std::exchange(entries, entries + sizeof entry), &entry, sizeof entry);
     merged.chunk_ranks.push_back(static_cast<std::uint32_t>(heap.top_position().chunk_rank));
   }
+  memory.give_back(std::move(spilled_lines));
   merged.run = memory.keep(std::move(block), image);
   return merged;
 }

@@ -24,6 +24,7 @@ MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs
     plan.spill_buffers = (plan.resident_runs / 12) + mebibyte;
     plan.resident_runs = plan.resident_runs / 8 * 5;
   }
+  plan.merged_blocks = std::min(plan.resident_runs / 4, plan.most_merged_blocks() * plan.run_size);
   plan.idle_blocks = shared / 8;
   plan.spill_windows = (shared / 8) + (4 * mebibyte);
   plan.read_ahead = std::min(plan.resident_runs / 2, workers * 8 * mebibyte);
@@ -76,7 +77,9 @@ void RunMemory::give_back(Buffer<char> block) {
 std::unique_ptr<Run> RunMemory::try_to_keep(Buffer<char>& block, RunImage image, bool speculative) {
   const bool fills_block = image.size() > block.size() / 4 * 3;
   const std::size_t cost = (fills_block ? block.size() : image.size()) + run_overhead;
-  if (used_.fetch_add(cost) + cost > plan_.resident_runs / (speculative ? 2 : 1)) {
+  const std::size_t budget =
+      speculative ? plan_.resident_runs / 2 : plan_.resident_runs - plan_.merged_blocks;
+  if (used_.fetch_add(cost) + cost > budget) {
     used_ -= cost;
     return nullptr;
   }

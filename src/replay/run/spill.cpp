@@ -24,27 +24,44 @@ class Spill::SpilledRun : public Run {
     spill_.file_.release(extent_);
   }
 
+  bool has_more_than_upcoming() const override { return entries_taken_ < image_.entry_count; }
+
+  void look_ahead(std::size_t least_size) override {
+    const std::size_t size = spill_.window_size();
+    if (!has_more_than_upcoming() || size < least_size || upcoming().size() > entries_in(size) / 2)
+      return;
+    entries_taken_ -= upcoming().size();
+    begin_with(more_entries());
+  }
+
+  void copy_lines(std::size_t offset, std::span<char> into) const override {
+    spill_.file_.read(extent_.offset + offset, into);
+  }
+
   // Lines are read only on demand, so a long line takes no memory while it waits.
   Lines lines(std::size_t count) override {
     if (lines_.size() == 0) {
       lines_offset_ = upcoming().front().offset;
       lines_ = Buffer<char>(size_of_first(upcoming().size()));
-      spill_.file_.read(extent_.offset + lines_offset_, {lines_.data(), lines_.size()});
+      copy_lines(lines_offset_, {lines_.data(), lines_.size()});
     }
     return {{lines_.data() + (upcoming().front().offset - lines_offset_), size_of_first(count)}};
   }
 
  private:
+  std::size_t entries_in(std::size_t size) const {
+    return size * image_.entry_count / image_.size();  // An estimate, from the average line.
+  }
+
   std::span<const Entry> more_entries() override {
     lines_ = {};
-    if (entries_taken_ == image_.entry_count) return {};
+    if (!has_more_than_upcoming()) return {};
     spill_.in_windows_ -= window_size_;
     window_size_ = spill_.window_size();
     spill_.in_windows_ += window_size_;
 
-    const std::size_t likely_count = window_size_ * image_.entry_count / image_.size();
     entries_ = Buffer<Entry>(
-        std::clamp<std::size_t>(likely_count, 1, image_.entry_count - entries_taken_));
+        std::clamp<std::size_t>(entries_in(window_size_), 1, image_.entry_count - entries_taken_));
     spill_.file_.read(extent_.offset + image_.entries_offset() + (entries_taken_ * sizeof(Entry)),
                       {reinterpret_cast<char*>(entries_.data()), entries_.size() * sizeof(Entry)});
 

@@ -26,6 +26,8 @@ class MergeHeap {
   std::size_t winning_stretch(const Position* barrier) const;
 
   void pop_from_top(std::size_t count);
+  // Calls Run::look_ahead() for each run.
+  void look_ahead(std::size_t least_size);
 
   // The lines of all runs that come before `end`, or all their lines if `end` is nullopt.
   struct Front {
@@ -33,8 +35,8 @@ class MergeHeap {
     std::size_t runs = 0;
     std::size_t size = 0;  // The bytes of the lines and their entries.
   };
-  // Returns the longest front that ends by `barrier`, is wholly in memory, and takes at most
-  // `quota` bytes from each run.
+  // Returns the longest front that ends by `barrier`, holds only upcoming entries, and takes at
+  // most `quota` bytes from each run.
   Front front_within(std::size_t quota, const Position* barrier) const;
   std::size_t count_on_top_before(const std::optional<Position>& end) const {
     return empty() ? 0 : items_.front().count_before(end);

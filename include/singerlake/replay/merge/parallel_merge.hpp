@@ -35,9 +35,9 @@ struct MergedBlock {
 // and that position is never past the earliest one that an unopened chunk can hold. So each block
 // comes before the next block, and before all that is left in the heap.
 //
-// At most six blocks are in progress, and they count against the memory budget for runs. Spilled
-// runs take no part, so a block ends at the next line of any spilled run. The measured speedup is
-// 1.26x on overlapping chunks and 1.57x on narrow rows.
+// The blocks in progress count against the memory budget for runs, part of which is kept for them.
+// The worker itself reads the slices of spilled runs. If so many runs are spilled that their
+// windows hold only a few lines, no block is worth making, and the merging thread does the work.
 //
 // Only the merging thread calls this class.
 class ParallelMerge {
@@ -56,12 +56,11 @@ class ParallelMerge {
   MergedBlock take();
 
  private:
-  struct Slice {
-    std::shared_ptr<Run> run;
-    std::size_t chunk_rank;
-  };
-  std::vector<Slice> take_slices(const Position* barrier);
-  static MergedBlock merge_slices(std::vector<Slice> slices, RunMemory& memory);
+  class Slice;
+  using Slices = std::vector<std::shared_ptr<Slice>>;
+
+  Slices take_slices(const Position* barrier);
+  static MergedBlock merge_slices(Slices slices, RunMemory& memory);
 
   MergeHeap& heap_;
   RunMemory& memory_;

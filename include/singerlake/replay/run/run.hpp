@@ -64,11 +64,20 @@ class Run {
 
   // Returns the next entries, though not always all that remain. It is empty only at the run's end.
   std::span<const Entry> upcoming() const { return upcoming_; }
+  virtual bool has_more_than_upcoming() const { return false; }
+  // Makes upcoming() longer if it is running short, unless the run's share of the memory is less
+  // than `least_size` bytes of lines and entries.
+  virtual void look_ahead(std::size_t /*least_size*/) {}
 
   // Returns the address that the entries' offsets count from, or null if the run is spilled.
   const char* resident_lines() const { return resident_lines_; }
   // Returns the lines of the first `count` upcoming entries. They are valid until pop().
   virtual Lines lines(std::size_t count) = 0;
+  // Fills `into` with the run's lines from `offset` on, even if they were popped. Any thread may
+  // call this at any time.
+  virtual void copy_lines(std::size_t offset, std::span<char> into) const {
+    std::copy_n(resident_lines_ + offset, into.size(), into.data());
+  }
 
   void pop(std::size_t count) {
     ASSERT(count <= upcoming_.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <mutex>
@@ -16,6 +17,7 @@ struct MemoryPlan {
   std::size_t workers = 1;
   std::size_t run_size = 0;  // The size of a block, which holds the lines and entries of one run.
   std::size_t resident_runs = 0;  // Runs beyond this total go to the temporary file.
+  std::size_t merged_blocks = 0;  // This part of `resident_runs` is only for the parallel merge.
   std::size_t idle_blocks = 0;    // Empty blocks are kept up to this total, to avoid page faults.
   std::size_t spill_windows = 0;  // The total for the buffers that read spilled runs back.
   std::size_t read_ahead = 0;     // How much to decode before the merge asks for it.
@@ -23,6 +25,9 @@ struct MemoryPlan {
   std::size_t spill_buffers = 0;
   // The parallel merge starts after this many short stretches in a row for each open run.
   std::size_t turns_before_parallel = 8;
+
+  // One is being sent while the workers make the others. Six at once are faster than any pipe.
+  std::size_t most_merged_blocks() const { return std::min<std::size_t>(workers + 1, 6); }
 };
 
 MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs_buffers = false);
@@ -61,7 +66,8 @@ class RunMemory {
   // Like try_to_keep(), but never refuses. The caller must have checked has_room_for_blocks().
   std::unique_ptr<Run> keep(Buffer<char> block, RunImage image);
   bool has_room_for_blocks(std::size_t count) const {
-    return used_ + (count * block_size()) <= plan_.resident_runs;
+    const std::size_t size = count * block_size();
+    return size <= plan_.merged_blocks || used_ + size <= plan_.resident_runs;
   }
   bool has_speculative_room() const { return used_ + block_size() <= plan_.resident_runs / 2; }
 
