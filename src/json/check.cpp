@@ -1,6 +1,7 @@
 #include "singerlake/json/check.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include <simdjson.h>
 
@@ -27,7 +28,8 @@ const char* Checker::fail(const char* at, std::string_view cause) {
 const char* Checker::other_value(const char* at, std::size_t depth) {
   const std::string_view rest(at, end_);
   for (const std::string_view word : {"null", "true", "false"}) {
-    if (rest.starts_with(word)) return at + word.size();
+    if (rest.size() >= word.size() && std::memcmp(at, word.data(), word.size()) == 0)
+      return at + word.size();
   }
   if (rest.starts_with('{')) return container(at + 1, '}', depth + 1);
   if (rest.starts_with('[')) return container(at + 1, ']', depth + 1);

@@ -125,15 +125,26 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
   last_edition_.reset();
   StreamState& state = is_like_last ? *last_stream_ : state_of(envelope.stream);
   if (state.schema == nullptr) throw record_before_schema(envelope);
-  const StatedTime stated = stated_time(envelope, times_);
-  if (stated.time) {
-    borrowed_time_ = stated.time;
+
+  // Nearly every record has a canonical time in the minute of the record before.
+  Instant time;
+  LineFaults faults{.lower_case_type = !envelope.type_is_upper_case};
+  bool has_own_time =
+      envelope.time_extracted && times_.read_like_last(*envelope.time_extracted, time);
+  if (!has_own_time) {
+    const StatedTime stated = stated_time(envelope, times_);
+    has_own_time = stated.time.has_value();
+    faults = stated.faults;
+    if (!has_own_time && !borrowed_time_)
+      std::tie(borrowed_time_, borrowed_from_) = fallback_time();
+    time = stated.time.value_or(borrowed_time_.value_or(Instant{}));
+  }
+  if (has_own_time) {
+    borrowed_time_.emplace(time);
     if (borrowed_from_ != Notice::time_from_neighbour) return start_over(visitor, notices);
   } else {
-    if (!borrowed_time_) std::tie(borrowed_time_, borrowed_from_) = fallback_time();
     notices.add(borrowed_from_, location_, messages_.line_number());
   }
-  const Instant time = borrowed_time_.value_or(Instant{});
 
   if (!state.held.empty()) release_held(state, time, visitor);
   if (state.greatest_time < time) state.greatest_time = time;
@@ -143,9 +154,8 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
         {MessageType::record, state.stream, state.schema, std::string(envelope.table_version)});
   }
   if (envelope.fitted != nullptr) last_edition_ = envelope.fitted->edition();
-  visitor.on_message({state.record_header, time, messages_.line_number(), messages_.line(),
-                      stated.faults, envelope.has_non_finite_number, envelope.fitted,
-                      stated.time.has_value()});
+  visitor.on_message({state.record_header, time, messages_.line_number(), messages_.line(), faults,
+                      envelope.has_non_finite_number, envelope.fitted, has_own_time});
 }
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {

@@ -59,12 +59,23 @@ const std::string& LineEditor::quoted(Instant time) {
   return last_time_quoted_;
 }
 
-void throw_bad_time(const Envelope& envelope) {
+StatedTime stated_time(const Envelope& envelope, TimeReader& times) {
+  StatedTime stated{.faults = {.lower_case_type = !envelope.type_is_upper_case,
+                               .unusual_time = envelope.has_time_member,
+                               .missing_time = !envelope.has_time_member}};
   const auto& text = envelope.time_extracted ? envelope.time_extracted : envelope.extracted_at;
-  throw Error(envelope.time_extracted ? LineFlaw::bad_time_extracted : LineFlaw::bad_time_in_record,
-              fmt::format(R"({} is "{}", not a time such as "2024-03-01T10:00:00Z")",
-                          envelope.time_extracted ? "time_extracted" : "_sdc_extracted_at",
-                          excerpt(text.value_or(""))));
+  if (!text) return stated;
+  const auto parsed = times.read(*text);
+  if (!parsed) {
+    throw Error(
+        envelope.time_extracted ? LineFlaw::bad_time_extracted : LineFlaw::bad_time_in_record,
+        fmt::format(R"({} is "{}", not a time such as "2024-03-01T10:00:00Z")",
+                    envelope.time_extracted ? "time_extracted" : "_sdc_extracted_at",
+                    excerpt(*text)));
+  }
+  stated.time = parsed->instant;
+  if (envelope.time_extracted && parsed->is_canonical) stated.faults.unusual_time = false;
+  return stated;
 }
 
 }  // namespace singerlake

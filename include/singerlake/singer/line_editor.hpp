@@ -51,22 +51,8 @@ struct StatedTime {
   LineFaults faults;
 };
 
-[[noreturn]] void throw_bad_time(const Envelope& envelope);
-
 // Returns the time that a message states, if any, and the faults of its line. Throws
-// ErrorKind::bad_line if the stated time cannot be parsed. It is inlined because it runs for every
-// record, and a result that passes through memory stalls the CPU.
-[[gnu::always_inline]] inline StatedTime stated_time(const Envelope& envelope, TimeReader& times) {
-  StatedTime stated{.faults = {.lower_case_type = !envelope.type_is_upper_case,
-                               .unusual_time = envelope.has_time_member,
-                               .missing_time = !envelope.has_time_member}};
-  const auto& text = envelope.time_extracted ? envelope.time_extracted : envelope.extracted_at;
-  if (!text) return stated;
-  const auto parsed = times.read(*text);
-  if (!parsed) throw_bad_time(envelope);
-  stated.time = parsed->instant;
-  if (envelope.time_extracted && parsed->is_canonical) stated.faults.unusual_time = false;
-  return stated;
-}
+// ErrorKind::bad_line if the stated time cannot be parsed.
+StatedTime stated_time(const Envelope& envelope, TimeReader& times);
 
 }  // namespace singerlake

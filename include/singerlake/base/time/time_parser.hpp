@@ -31,13 +31,20 @@ class TimeReader {
   // `default_zone` must outlive the reader.
   explicit TimeReader(const TimeZone& default_zone) : zone_(default_zone) {}
 
-  [[gnu::always_inline]] std::optional<ParsedTime> read(std::string_view text) {
+  std::optional<ParsedTime> read(std::string_view text) {
+    Instant time;
+    return read_like_last(text, time) ? ParsedTime{time, true} : read_anew(text);
+  }
+
+  // Sets `time` and returns true if the text is canonical and in the minute of the last one. This
+  // runs for every record, where g++ would copy an optional through memory and stall the CPU.
+  [[gnu::always_inline]] bool read_like_last(std::string_view text, Instant& time) const {
     constexpr std::size_t shortest = std::string_view("2024-03-01T10:00:00Z").size();
     if (text.size() < shortest || !minute_ ||
         std::memcmp(text.data(), minute_text_.data(), minute_text_.size()) != 0 ||
         text[16] != ':' || text[17] < '0' || text[17] > '5' || !is_digit(text[18]))
-      return read_anew(text);
-    Instant time{*minute_ + second_in(text)};
+      return false;
+    time = {*minute_ + second_in(text)};
     std::size_t at = 19;
     if (text[at] == '.' && text.size() > shortest && is_digit(text[at + 1])) {
       constexpr std::size_t end_of_nanoseconds = 29;
@@ -49,8 +56,7 @@ class TimeReader {
       time.nanoseconds *= units[end_of_nanoseconds - at];
     }
     const std::string_view zone(text.data() + at, text.size() - at);
-    if (!is_literally(zone, "Z") && !is_literally(zone, "+00:00")) return read_anew(text);
-    return ParsedTime{time, true};
+    return is_literally(zone, "Z") || is_literally(zone, "+00:00");
   }
 
  private:
