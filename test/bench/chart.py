@@ -9,24 +9,22 @@ DOCS = Path(__file__).parents[2] / "docs"
 BARS = {
     "PostgreSQL load, against target-postgres": "`tap-singerlake \\| target-postgres-bulk`",
     "bzip2 replay, against lbzip2 only unpacking": "bzip2, 20 chunks in sequence | `lbzip2",
-    "gzip replay, against pigz only unpacking": "gzip, 20 chunks in sequence | `pigz",
+    "gzip replay, against igzip only unpacking": "gzip, 20 chunks in sequence | `igzip",
     "gzip replay, against DuckDB": "gzip, 20 chunks in sequence | DuckDB",
     "gzip replay, against tap-singer-jsonl": "gzip, 20 chunks in sequence | tap-singer",
     "Writing gzip, against target-singer-jsonl": "Writing gzip | target-singer",
 }
-LEFT, DECADE, ROW = 300, 150, 28
+LEFT, DECADE, ROW = 310, 150, 28
 
 
 def text(x: float, y: float, anchor: str, words: str) -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{words}</text>'
 
 
-def speed_up_in(table: str, row: str) -> str:
+def speed_up_in(table: str, row: str) -> float:
     """Reads the first row of the page that starts with `row`."""
     line = next(line for line in table.splitlines() if line.startswith(f"| {row}"))
-    # The slow runs of lbzip2 would flatter us, so its bar shows the low end of the range.
-    pattern = r"x \| ([\d.]+) to" if "lbzip2" in row else r"\| ([\d.]+)x \|"
-    return str(re.findall(pattern, line)[0])
+    return float(re.findall(r"\| ([\d.]+)x \|", line)[0])
 
 
 def main() -> None:
@@ -39,10 +37,11 @@ def main() -> None:
         parts.append(text(x, bottom + 16, "middle", f"{10**power}x"))
     for index, (label, row) in enumerate(BARS.items()):
         figure = speed_up_in(table, row)
-        width, y = DECADE * math.log10(float(figure)), 10 + ROW * index
-        parts.append(f'<rect x="{LEFT}" y="{y}" width="{width:.0f}" height="18" fill="#2b7bb9"/>')
-        parts.append(text(LEFT - 8, y + 14, "end", label))
-        parts.append(text(LEFT + width + 6, y + 14, "start", f"{float(figure):.1f}x"))
+        width, y = DECADE * math.log10(figure), 10 + ROW * index
+        # A bar of less than 1x points to the left.
+        parts.append(f'<path d="M{LEFT} {y}h{width:.0f}v18H{LEFT}z" fill="#2b7bb9"/>')
+        parts.append(text(LEFT - 16, y + 14, "end", label))
+        parts.append(text(LEFT + max(width, 0) + 6, y + 14, "start", f"{figure:.3g}x"))
     parts.append(text(LEFT - 24, bottom + 16, "end", "Times as fast, on a log scale"))
     size = f'width="700" height="{bottom + 26}" font-family="sans-serif" font-size="13"'
     svg = "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])
