@@ -10,7 +10,7 @@
 // fixed bytes, so it has the sample's envelope, and only the time has to be read again. If that
 // time is not a string without escapes, the line counts as a misfit and is left to the parsers. We
 // also learn where each property lies, so later steps such as projection and key lookup need not
-// scan the line. The measured gain is 1.35x on a gzip replay.
+// scan the line. docs/performance.md has the gain.
 //
 // A misfit costs the comparison up to the first difference, on top of the ordinary parse. Making a
 // template costs about as much as reading a dozen lines, so MessageParser makes them less often
