@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "singerlake/base/digest.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/base/time/duration.hpp"
 #include "singerlake/base/unicode.hpp"
@@ -74,11 +75,11 @@ void emit_proto(const Invocation& call) {
     read_user_file(*path, "numbers", call.stop,
                    [&](std::string_view text) { numbers = read_proto_numbers(text); });
   }
-  const std::string before = write_proto_numbers(numbers);
+  const std::uint64_t before = digest_of(write_proto_numbers(numbers));
   OpenLake lake(call);
   const std::string definition = define_in_proto(lake.context(), numbers);
   // The numbers are stored first, so that nobody can use one that is not on record.
-  if (const std::string after = write_proto_numbers(numbers); after != before)
+  if (const std::string after = write_proto_numbers(numbers); digest_of(after) != before)
     replace_user_file(*path, after);
   lake.show_text(definition);
 }

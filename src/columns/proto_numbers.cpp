@@ -7,6 +7,7 @@
 
 #include "singerlake/base/error.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/check.hpp"
 #include "singerlake/json/write.hpp"
 
 namespace singerlake {
@@ -53,6 +54,25 @@ Json fields_to_json(const std::vector<ProtoField>& fields) {
   return list;
 }
 
+ProtoMessage message_from(const Json& stored, const std::string& stream) {
+  const std::string self = fmt::format("stream '{}'", excerpt(stream));
+  ProtoMessage message{
+      stored["sent_as"].text(), stored["name"].text(), {}, fields_from(stored["fields"], self)};
+  require_in_numbers(is_proto_identifier(message.name), self + " lacks a valid name");
+  for (const auto& [from, to] : stored["renames"].members()) message.renames[from] = to.text();
+  return message;
+}
+
+Json message_to_json(const ProtoMessage& message) {
+  Json renames = Json::object();
+  for (const auto& [from, to] : message.renames)
+    renames.edit_members().push_back({from, Json::string(to)});
+  return Json::object({{"sent_as", Json::string(message.sent_as)},
+                       {"name", Json::string(message.name)},
+                       {"renames", std::move(renames)},
+                       {"fields", fields_to_json(message.fields)}});
+}
+
 }  // namespace
 
 bool is_proto_identifier(std::string_view name) {
@@ -61,43 +81,43 @@ bool is_proto_identifier(std::string_view name) {
          std::ranges::all_of(name, [](char c) { return is_letter_or_digit(c) || c == '_'; });
 }
 
+// The file is read and written one message at a time, since a Json takes several times the memory
+// of its text.
 ProtoNumbers read_proto_numbers(std::string_view text) {
   if (trimmed(text).empty()) return {};
-  const Json file = Json::parse(text);
-  if (file["version"].as_integer() > numbers_version)
+  json::require_valid(text);
+  text = json::skip_space(text);
+  const auto member = [&](std::string_view name) {
+    return text.starts_with('{') ? json::find_member(text, name) : std::string_view();
+  };
+  const std::string_view spelled = member("version");
+  const auto version = spelled.empty() ? std::nullopt : Json::from_checked(spelled).as_integer();
+  if (version > numbers_version)
     throw Error(ErrorKind::usage, "a later release has written it")
         .with_remedy("Upgrade tap-singerlake");
-  if (file["version"].as_integer() != numbers_version || !file["messages"].is_object()) {
+  const std::string_view messages = member("messages");
+  if (version != numbers_version || !messages.starts_with('{')) {
     throw Error(ErrorKind::usage, "it is not a record of field numbers")
         .with_remedy("Name a file that this command has written, or one that does not exist yet");
   }
   ProtoNumbers numbers;
-  for (const auto& [stream, each] : file["messages"].members()) {
-    const std::string self = fmt::format("stream '{}'", excerpt(stream));
-    ProtoMessage& message = numbers[stream];
-    message = {each["sent_as"].text(), each["name"].text(), {}, fields_from(each["fields"], self)};
-    require_in_numbers(is_proto_identifier(message.name), self + " lacks a valid name");
-    for (const auto& [from, to] : each["renames"].members()) message.renames[from] = to.text();
+  std::string scratch;
+  for (json::Parts parts(messages); const auto part = parts.next();) {
+    const std::string stream(json::unquote(part->quoted_key, scratch));
+    numbers[stream] = message_from(Json::from_checked(part->value), stream);
   }
   return numbers;
 }
 
 std::string write_proto_numbers(const ProtoNumbers& numbers) {
-  Json messages = Json::object();
+  std::string text = fmt::format("{{\n  \"version\": {},\n  \"messages\": {{", numbers_version);
   for (const auto& [stream, message] : numbers) {
-    Json renames = Json::object();
-    for (const auto& [from, to] : message.renames)
-      renames.edit_members().push_back({from, Json::string(to)});
-    messages.edit_members().push_back(
-        {stream, Json::object({{"sent_as", Json::string(message.sent_as)},
-                               {"name", Json::string(message.name)},
-                               {"renames", std::move(renames)},
-                               {"fields", fields_to_json(message.fields)}})});
+    text += fmt::format("{}\n    {}: {}", text.ends_with('{') ? "" : ",",
+                        to_string(Json::string(stream), JsonStyle::pretty),
+                        to_indented_string(message_to_json(message), 2));
   }
-  return to_string(Json::object({{"version", Json::integer(numbers_version)},
-                                 {"messages", std::move(messages)}}),
-                   JsonStyle::pretty) +
-         '\n';
+  text += numbers.empty() ? "}\n}\n" : "\n  }\n}\n";
+  return text;
 }
 
 }  // namespace singerlake

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include <fmt/core.h>
 #include <simdjson.h>
 
+#include "singerlake/base/error.hpp"
 #include "singerlake/base/unicode.hpp"
 
 namespace singerlake::json {
@@ -17,6 +19,16 @@ Verdict check(std::string_view text) {
     if (at != text.data() + text.size()) checker.fail(at, "more text follows the value");
   }
   return checker.verdict;
+}
+
+void require_valid(std::string_view text) {
+  const auto flaw = check(text).flaw;
+  if (!flaw) return;
+  const std::string_view before = text.substr(0, flaw->offset);
+  throw Error(
+      ErrorKind::usage,
+      fmt::format("not valid JSON at line {}, column {}: {}", std::ranges::count(before, '\n') + 1,
+                  before.size() - (before.rfind('\n') + 1) + 1, flaw->cause));
 }
 
 const char* Checker::fail(const char* at, std::string_view cause) {

@@ -6,9 +6,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "singerlake/base/error.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/json/number.hpp"
 #include "singerlake/json/scan.hpp"
@@ -187,13 +184,7 @@ Json Json::object(std::vector<Member> members) {
 }
 
 Json Json::parse(std::string_view text) {
-  if (const auto flaw = json::check(text).flaw) {
-    const std::string_view before = text.substr(0, flaw->offset);
-    throw Error(ErrorKind::usage,
-                fmt::format("not valid JSON at line {}, column {}: {}",
-                            std::ranges::count(before, '\n') + 1,
-                            before.size() - (before.rfind('\n') + 1) + 1, flaw->cause));
-  }
+  json::require_valid(text);
   return from_checked(text);
 }
 

@@ -84,6 +84,12 @@ std::string to_string(const Json& value, JsonStyle style) {
   return writer.take();
 }
 
+std::string to_indented_string(const Json& value, std::size_t depth) {
+  Writer writer(JsonStyle::pretty, depth);
+  writer.write(value);
+  return writer.take();
+}
+
 void write_pretty_with_list(const Json& object, std::span<const std::string_view> path,
                             const std::function<std::optional<Json>()>& next_item, ByteSink& out) {
   Json inner = Json::array();
@@ -98,10 +104,8 @@ void write_pretty_with_list(const Json& object, std::span<const std::string_view
   std::string text = frame.substr(0, end_of_list);
   bool is_empty = true;
   while (const auto item = next_item()) {
-    Writer writer(JsonStyle::pretty, path.size() + 1);
-    writer.write(*item);
     text.append(std::exchange(is_empty, false) ? "" : ",").append(new_line).append("  ");
-    out.write(std::exchange(text, {}) + writer.take());
+    out.write(std::exchange(text, {}) + to_indented_string(*item, path.size() + 1));
   }
   out.write(text + (is_empty ? "" : new_line) + frame.substr(end_of_list));
 }

@@ -18,6 +18,8 @@ class Definition:
         command = ["schemas", "--lake", lake, "--emit", "proto", "--numbers", numbers, *flags]
         self.text = singerlake(*command).stdout
         stored = numbers.read_text()
+        # One value a line keeps the file's changes easy to review and merge.
+        assert stored.count("\n") == json.dumps(json.loads(stored), indent=2).count("\n") + 1
         assert (singerlake(*command).stdout, numbers.read_text()) == (self.text, stored)
         self.names = {m["sent_as"]: m["name"] for m in json.loads(stored)["messages"].values()}
 
@@ -170,7 +172,9 @@ def test_the_numbers_that_protobuf_keeps_are_skipped(lake, tmp_path):
     for text, cause in [
         (numbers.read_text().replace("20000", "18999"), "listed twice"),
         ('{"lake": "x"}', "not a record of field numbers"),
-        ("<<<<<<< HEAD", "line 1"),
+        ("[1]", "not a record of field numbers"),
+        ('{"version": 2}', "a later release"),
+        ("\n<<<<<<< HEAD", "line 2"),
     ]:
         numbers.write_text(text)
         assert cause in singerlake(*flags, expect=2).stderr

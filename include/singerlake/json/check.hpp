@@ -24,6 +24,8 @@ struct Verdict {
 // Checks that `text` is one JSON value in UTF-8. Unlike simdjson it accepts what real taps write
 // and Python reads: numbers of any size, half a surrogate pair, NaN and Infinity.
 Verdict check(std::string_view text);
+// Throws ErrorKind::usage, with line and column, unless check() accepts `text`.
+void require_valid(std::string_view text);
 
 // A recursive-descent checker of JSON. Each step takes a pointer to the start of an element and
 // returns a pointer past its end. If the element is invalid, the step records the flaw in `verdict`

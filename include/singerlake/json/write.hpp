@@ -19,6 +19,8 @@ enum class JsonStyle : std::uint8_t {
 };
 
 std::string to_string(const Json& value, JsonStyle style = JsonStyle::compact);
+// The pretty style, indented for a value that lies in `depth` lists or objects.
+std::string to_indented_string(const Json& value, std::size_t depth);
 
 // Writes `object` in the pretty style, with one more member at its end: a list that is too long to
 // hold in memory. `next_item` gives each item in turn, and then nullopt. The list lies in objects
