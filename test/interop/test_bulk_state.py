@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import time
+from functools import partial
 
 import psycopg
 import pytest
@@ -119,6 +120,11 @@ def test_every_keyless_row_arrives_once_whatever_is_killed(database, tmp_path, s
     run(*command, input=KEYLESS)
     database.query("alter table t add check (id % 100 > 0 or pg_sleep(0.002)::text = '')")
 
+    def end_connection_of(target):
+        # On a busy machine, the target may not have connected yet.
+        sql = f"select pg_terminate_backend(pid) {TARGETS}"
+        wait_until(lambda: database.query(sql).strip() or target.poll() is not None)
+
     progress = []
     while not progress or progress[-1] < count:
         stored = run(*command, "--last-state").stdout
@@ -138,12 +144,7 @@ def test_every_keyless_row_arrives_once_whatever_is_killed(database, tmp_path, s
         ):
             tap.stdout.close()
             time.sleep(chance.uniform(0.02, 0.1 + 0.02 * len(progress)))
-            kills = [
-                target.kill,
-                tap.kill,
-                lambda: database.query(f"select pg_terminate_backend(pid) {TARGETS}"),
-                target.terminate,
-            ]
+            kills = [target.kill, tap.kill, partial(end_connection_of, target), target.terminate]
             kills[len(progress) % len(kills)]()
     assert len(set(progress)) > 3
 
