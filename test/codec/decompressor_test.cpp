@@ -82,7 +82,7 @@ std::string random_text(Chance& chance, std::size_t size) {
 
 TEST_CASE("bzip2 gives back what libbz2 packed, at every level", "[codec]") {
   BothPaths paths;
-  for (int seed = 0; seed < 150; ++seed) {
+  for (int seed = 0; seed < scaled(150); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     const std::size_t size = chance.below(chance.pick<std::size_t>({8, 600, 15'000, 130'000}));
@@ -114,7 +114,7 @@ TEST_CASE("bzip2 decodes the extremes of a block", "[codec]") {
 
 TEST_CASE("bzip2 agrees with libbz2 on flipped bits", "[codec]") {
   BothPaths paths;
-  for (int seed = 0; seed < 30; ++seed) {
+  for (int seed = 0; seed < scaled(30); ++seed) {
     Chance chance(seed);
     const std::string sound = compress(Codec::bzip2, random_text(chance, 3000));
     for (int flip = 0; flip < 100; ++flip) {
@@ -160,7 +160,7 @@ TEST_CASE("bzip2 reads the randomised blocks of old writers", "[codec]") {
 
 TEST_CASE("every member of a file is read, whatever its codec", "[codec]") {
   BothPaths paths;
-  for (int seed = 0; seed < 40; ++seed) {
+  for (int seed = 0; seed < scaled(40); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     std::string plain;

@@ -99,7 +99,7 @@ Strings records_with_schemas(const Replayed& replayed) {
 }  // namespace
 
 TEST_CASE("target then tap gives the same records, in order, from a sound lake", "[ingest]") {
-  for (int seed = 0; seed < 100; ++seed) {
+  for (int seed = 0; seed < scaled(100); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     RandomTap tap(chance);

@@ -271,7 +271,7 @@ class World {
 
 TEST_CASE("a consumer at any STATE gets what it would have got, less what was removed",
           "[maintain]") {
-  for (int seed = 0; seed < 20; ++seed) {
+  for (int seed = 0; seed < scaled(20); ++seed) {
     CAPTURE(seed);
     World(seed).run();
   }

@@ -93,7 +93,7 @@ Strings rows_in(const std::string& batch) {
 }  // namespace
 
 TEST_CASE("latest_only gives each key's last record, and resumes from any STATE", "[replay]") {
-  for (std::uint64_t seed = 0; seed < 25; ++seed) {
+  for (int seed = 0; seed < scaled(25); ++seed) {
     INFO(seed);
     KeyedLake lake(seed);
     if (lake.chance.one_in(2))
@@ -201,7 +201,7 @@ TEST_CASE("what goes by a key refuses a change of it, and shards refuse table ve
 
 TEST_CASE("a plan's units and then the combined state miss nothing, though chunks arrive between",
           "[replay]") {
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+  for (int seed = 0; seed < scaled(40); ++seed) {
     INFO(seed);
     KeyedLake lake(seed);
     const bool is_changing = seed % 2 == 1;
@@ -242,7 +242,7 @@ TEST_CASE("a plan's units and then the combined state miss nothing, though chunk
 }
 
 TEST_CASE("batches hold the same records, and each STATE covers only whole files", "[replay]") {
-  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+  for (int seed = 0; seed < scaled(12); ++seed) {
     INFO(seed);
     KeyedLake lake(seed);
     // Each of these ends a file early.

@@ -141,7 +141,7 @@ TEST_CASE("a version that may have lost a record is not activated", "[replay]") 
 }
 
 TEST_CASE("what is skipped does not depend on threads or memory", "[replay]") {
-  for (int seed = 0; seed < 40; ++seed) {
+  for (int seed = 0; seed < scaled(40); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     RandomLake lake(chance);

@@ -216,7 +216,7 @@ void choose_limit(RunningLake& world, Chance& chance) {
 
 TEST_CASE("late rows with no key arrive exactly once, as chunks are deleted and copied",
           "[replay]") {
-  for (int seed = 0; seed < 40; ++seed) {
+  for (int seed = 0; seed < scaled(40); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     run_lake_with_late_chunks(chance, false);
@@ -225,7 +225,7 @@ TEST_CASE("late rows with no key arrive exactly once, as chunks are deleted and 
 
 TEST_CASE("a table with a key ends right, as chunks come late, are deleted and copied",
           "[replay]") {
-  for (int seed = 0; seed < 20; ++seed) {
+  for (int seed = 0; seed < scaled(20); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     run_lake_with_late_chunks(chance, true);
@@ -233,7 +233,7 @@ TEST_CASE("a table with a key ends right, as chunks come late, are deleted and c
 }
 
 TEST_CASE("table versions end right, whatever order their chunks arrive in", "[replay]") {
-  for (int seed = 0; seed < 80; ++seed) {
+  for (int seed = 0; seed < scaled(80); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     const bool has_key = chance.one_in(2);
@@ -259,7 +259,7 @@ TEST_CASE("table versions end right, whatever order their chunks arrive in", "[r
 
 TEST_CASE("no version is activated that expiry or start_date has cut", "[replay]") {
   int cut_versions = 0;
-  for (int seed = 0; seed < 80; ++seed) {
+  for (int seed = 0; seed < scaled(80); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     RunningLake world(chance, chance.one_in(2));
@@ -289,7 +289,7 @@ TEST_CASE("no version is activated that expiry or start_date has cut", "[replay]
     if (last_harmed < files.back().version)
       REQUIRE(world.destination.activated.contains(files.back().version));
   }
-  CHECK(cut_versions > 50);
+  CHECK(cut_versions > scaled(50));
 }
 
 }  // namespace singerlake::testing

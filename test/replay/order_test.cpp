@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "singerlake/base/size.hpp"
 
 #include "support/random_lake.hpp"
@@ -8,7 +10,7 @@ namespace singerlake::testing {
 TEST_CASE("any lake replays as a plain sort, and pruned chunks are never opened", "[replay]") {
   int spilled = 0;
   int pruned = 0;
-  for (int seed = 0; seed < 300; ++seed) {
+  for (int seed = 0; seed < scaled(300); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     RandomLake lake(chance);
@@ -29,13 +31,13 @@ TEST_CASE("any lake replays as a plain sort, and pruned chunks are never opened"
     lake.choose_random_resources();
     REQUIRE((lake.replay().output == replayed.output));
   }
-  CHECK(spilled > 50);
-  CHECK(pruned > 50);
+  CHECK(spilled > scaled(50));
+  CHECK(pruned > scaled(50));
 }
 
 TEST_CASE("saved output with long lines and untimed, interleaved streams replays as a plain sort",
           "[replay]") {
-  for (int seed = 0; seed < 300; ++seed) {
+  for (int seed = 0; seed < scaled(300); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     RandomLake lake(chance);
@@ -49,7 +51,7 @@ TEST_CASE("saved output with long lines and untimed, interleaved streams replays
 
 TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes", "[replay]") {
   std::size_t parallel_merges = 0;
-  for (int seed = 0; seed < 60; ++seed) {
+  for (int seed = 0; seed < scaled(60); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     TestLake lake;
@@ -91,7 +93,7 @@ TEST_CASE("workers merge chunks that take turns, and no byte or bookmark changes
       lake.options.output.limit.reset();
     }
   }
-  CHECK(parallel_merges > 200);
+  CHECK(std::cmp_greater(parallel_merges, scaled(200)));
 }
 
 TEST_CASE("streams that take turns are merged by workers too, even once spilled", "[replay]") {

@@ -81,7 +81,7 @@ Strings sync_with_interruption(RandomLake& lake, Chance& chance) {
 }  // namespace
 
 TEST_CASE("a run from any STATE gives exactly the records after it", "[replay]") {
-  for (int seed = 0; seed < 40; ++seed) {
+  for (int seed = 0; seed < scaled(40); ++seed) {
     CAPTURE(seed);
     Chance chance(seed);
     RandomLake lake(chance, chance.pick({0, 1, 5000}));
@@ -109,7 +109,7 @@ TEST_CASE("a run from any STATE gives exactly the records after it", "[replay]")
 TEST_CASE("no record is lost as chunks come late, are copied and expire", "[replay]") {
   int late_runs = 0;
   int timely_runs = 0;
-  for (int seed = 0; seed < 80; ++seed) {
+  for (int seed = 0; seed < scaled(80); ++seed) {
     Chance chance(seed);
     RandomLake lake(chance, chance.pick({0, 1, 100, 20'000}));
     lake.names_may_lie = false;
@@ -141,8 +141,8 @@ TEST_CASE("no record is lost as chunks come late, are copied and expire", "[repl
       }
     }
   }
-  CHECK(late_runs > 100);
-  CHECK(timely_runs > 100);
+  CHECK(late_runs > scaled(100));
+  CHECK(timely_runs > scaled(100));
 }
 
 }  // namespace singerlake::testing

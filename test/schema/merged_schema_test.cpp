@@ -30,7 +30,7 @@ Json random_version(Chance& chance) {
 }  // namespace
 
 TEST_CASE("merging only the unsettled properties gives the whole merge", "[schema]") {
-  for (int seed = 0; seed < 150; ++seed) {
+  for (int seed = 0; seed < scaled(150); ++seed) {
     Chance chance(seed);
     Json expected = random_version(chance);
     MergedSchema merged(expected);

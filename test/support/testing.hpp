@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -15,6 +16,7 @@
 #endif
 
 #include "singerlake/base/bytes.hpp"
+#include "singerlake/base/environment.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/catalog/catalog.hpp"
 #include "singerlake/json/write.hpp"
@@ -39,6 +41,13 @@ inline std::string error_of(const std::function<void()>& action) {
     return error.what();
   }
   return "no error";
+}
+
+// Multiplies a property test's number of seeds, or a count that grows with it, by
+// $SINGERLAKE_SEED_FACTOR.
+inline int scaled(int count) {
+  const double factor = std::stod(environment_variable("SINGERLAKE_SEED_FACTOR").value_or("1"));
+  return static_cast<int>(std::ceil(count * factor));
 }
 
 // Seeded choices that are the same with every standard library.
