@@ -106,7 +106,7 @@ def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str
     yield "`--discover`", tap("--discover")
     catalog = save("catalog.json", tap("--discover"), slice(None))
     yield "A replay with a catalog", tap("--catalog", catalog)
-    yield "One stream with that catalog", tap("--catalog", catalog, "--stream", "s0")
+    yield "One stream with a catalog", tap("--catalog", catalog, "--stream", "s0")
     yield "`latest_only`", tap("--latest-only", "--drop-deleted")
     for name in "jsonl", "arrow":
         config = json.dumps({"encoding": {"format": name}, "storage": {"root": "batches"}})
