@@ -90,7 +90,7 @@ const char* Checker::rest_of_string(const char* at) {
       at = escape(at + 1);
       if (at == nullptr) return nullptr;
     } else if (byte >= ' ') {
-      at = after_plain_text(at);
+      at = after_plain_text(at, end_);
     } else {
       return fail(at, "a string holds a control character that is not escaped");
     }
@@ -126,7 +126,7 @@ inline const char* Checker::escape(const char* at) {
 // `at` points past the 'e' or 'E'.
 const char* Checker::exponent(const char* at) {
   if (byte_at(at) == '+' || byte_at(at) == '-') ++at;
-  const char* const end = after_digits(at);
+  const char* const end = after_digits(at, end_);
   return end > at ? end : fail(at, "a number has no digit in its exponent");
 }
 

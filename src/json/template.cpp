@@ -1,60 +1,49 @@
 #include "singerlake/json/template.hpp"
 
-#include <algorithm>
-#include <cstring>
+#include <utility>
 
 #include "singerlake/base/assert.hpp"
-#include "singerlake/json/check.hpp"
+#include "singerlake/base/size.hpp"
 
 namespace singerlake::json {
 
 Template::Template(std::string_view sample, std::span<const std::string_view> holes,
                    std::size_t depth)
-    : depth_(depth), values_(holes.size()) {
+    : depth_(depth), patterns_(holes.size(), {{Token::Kind::any, depth}}) {
   const char* at = sample.data();
   for (const std::string_view hole : holes) {
     ASSERT(at <= hole.data() && hole.data() + hole.size() <= sample.data() + sample.size());
-    add_steps({at, hole.data()});
-    steps_.back().hole_follows = true;
+    fixed_.emplace_back(at, hole.data());
     at = hole.data() + hole.size();
   }
-  add_steps({at, sample.data() + sample.size()});
+  fixed_.emplace_back(at, sample.data() + sample.size());
+  learned_ = Matcher(fixed_, patterns_);
 }
 
-void Template::add_steps(std::string_view fixed) {
-  do {
-    Step& step = steps_.emplace_back();
-    step.size = std::min(fixed.size(), sizeof step.bytes);
-    std::memcpy(step.bytes.data(), fixed.data(), step.size);
-    std::memset(step.mask.data(), 0xFF, step.size);
-    fixed.remove_prefix(step.size);
-  } while (!fixed.empty());
-}
-
-bool Template::fits(std::string_view text) {
-  const char* at = text.data();
-  const char* const end = at + text.size();
-  // The checker may see the padding, so that it can scan the last values 16 bytes at a time too. A
-  // value that runs into the padding leaves `at` past `end`, and the text is refused below.
-  Checker checker({at, text.size() + padding});
-  std::string_view* value = values_.data();
-  for (const Step& step : steps_) {
-    std::array<std::uint64_t, 2> words{};
-    std::memcpy(words.data(), at, sizeof words);
-    if ((words[0] & step.mask[0]) != step.bytes[0] || (words[1] & step.mask[1]) != step.bytes[1]) {
-      return false;
-    }
-    at += step.size;
-    if (step.hole_follows) {
-      const char* const begin = at;
-      at = checker.value(begin, depth_);
-      if (at == nullptr) return false;
-      *value++ = {begin, at};
-    }
-    if (at > end) return false;
+// Patterns only ever widen, so we start anew now and then. Otherwise one odd value would slow its
+// hole down for good.
+std::size_t Template::fit_and_learn(std::string_view text, std::size_t learned_size) {
+  constexpr std::size_t fits_before_starting_anew = 50'000;
+  constexpr std::size_t longest_text_to_learn_from = 16 * kibibyte;
+  if (learned_size > 0) {
+    fits_until_learning_ = fits_before_starting_anew;
+    if (learned_size > longest_text_to_learn_from) return learned_size;
+    if (!std::exchange(has_learned_, true)) general_ = std::move(learned_);
   }
-  has_non_finite_number_ = checker.verdict.has_non_finite_number;
-  return at == end && !steps_.empty();
+  const bool starts_anew = learned_size > 0;
+  const std::size_t size = general_.match(text);
+  if (size == 0) return 0;
+  for (std::size_t hole = 0; hole < patterns_.size(); ++hole) {
+    if (starts_anew) {
+      patterns_[hole] = pattern_of(general_.part(hole), depth_);
+    } else {
+      widen(patterns_[hole], general_.part(hole), depth_);
+    }
+  }
+  learned_ = Matcher(fixed_, patterns_);
+  learned_size = learned_.match(text);
+  ASSERT(learned_size == size);
+  return size;
 }
 
 }  // namespace singerlake::json

@@ -3,6 +3,16 @@
 #include "singerlake/singer/lenient_parser.hpp"
 
 namespace singerlake {
+namespace {
+
+// g++ copies an Instant as 16 bytes, which stalls the CPU if its members have only just been
+// stored.
+void copy_by_members(const Instant& from, Instant& to) {
+  to.seconds = from.seconds;
+  to.nanoseconds = from.nanoseconds;
+}
+
+}  // namespace
 
 ChunkReader::ChunkReader(const ChunkFile& file, MessageReader& messages, Interner& interner,
                          const TimeZone& zone, std::stop_token stop)
@@ -90,9 +100,9 @@ bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
   if (envelope == nullptr) return false;
   if (envelope->type == MessageType::record) {
     take_record(*envelope, visitor, notices);
+    take_records_like_last(visitor, notices);
     return true;
   }
-  last_edition_.reset();
   if (envelope->type == MessageType::schema) {
     StreamState& state = state_of(envelope->stream);
     state.schema = &interner_.schema(messages_.line(), *envelope);
@@ -120,25 +130,13 @@ void ChunkReader::start_over(ChunkVisitor& visitor, Notices& notices) {
 }
 
 void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, Notices& notices) {
-  const bool is_like_last =
-      envelope.fitted != nullptr && last_edition_ == envelope.fitted->edition();
-  last_edition_.reset();
-  StreamState& state = is_like_last ? *last_stream_ : state_of(envelope.stream);
+  StreamState& state = state_of(envelope.stream);
   if (state.schema == nullptr) throw record_before_schema(envelope);
 
-  // Nearly every record has a canonical time in the minute of the record before.
-  Instant time;
-  LineFaults faults{.lower_case_type = !envelope.type_is_upper_case};
-  bool has_own_time =
-      envelope.time_extracted && times_.read_like_last(*envelope.time_extracted, time);
-  if (!has_own_time) {
-    const StatedTime stated = stated_time(envelope, times_);
-    has_own_time = stated.time.has_value();
-    faults = stated.faults;
-    if (!has_own_time && !borrowed_time_)
-      std::tie(borrowed_time_, borrowed_from_) = fallback_time();
-    time = stated.time.value_or(borrowed_time_.value_or(Instant{}));
-  }
+  const StatedTime stated = stated_time(envelope, times_);
+  const bool has_own_time = stated.time.has_value();
+  if (!has_own_time && !borrowed_time_) std::tie(borrowed_time_, borrowed_from_) = fallback_time();
+  const Instant time = stated.time.value_or(borrowed_time_.value_or(Instant{}));
   if (has_own_time) {
     borrowed_time_.emplace(time);
     if (borrowed_from_ != Notice::time_from_neighbour) return start_over(visitor, notices);
@@ -148,14 +146,37 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
 
   if (!state.held.empty()) release_held(state, time, visitor);
   if (state.greatest_time < time) state.greatest_time = time;
-  if (!is_like_last && (state.record_header == nullptr ||
-                        state.record_header->table_version != envelope.table_version)) {
+  if (state.record_header == nullptr ||
+      state.record_header->table_version != envelope.table_version) {
     state.record_header = &interner_.header(
         {MessageType::record, state.stream, state.schema, std::string(envelope.table_version)});
   }
-  if (envelope.fitted != nullptr) last_edition_ = envelope.fitted->edition();
-  visitor.on_message({state.record_header, time, messages_.line_number(), messages_.line(), faults,
-                      envelope.has_non_finite_number, envelope.fitted, has_own_time});
+  visitor.on_message({state.record_header, time, messages_.line_number(), messages_.line(),
+                      stated.faults, envelope.has_non_finite_number, envelope.fitted,
+                      has_own_time});
+}
+
+// Does what take_record() does, with less work, for as long as lines fit the same template as the
+// record before them. They have its stream and header, and nearly always a canonical time in its
+// minute.
+void ChunkReader::take_records_like_last(ChunkVisitor& visitor, Notices& notices) {
+  while (const Envelope* envelope = messages_.next_like_last()) {
+    Instant time;
+    if (!envelope->time_extracted || !times_.read_like_last(*envelope->time_extracted, time)) {
+      take_record(*envelope, visitor, notices);
+      continue;
+    }
+    StreamState& state = *last_stream_;
+    copy_by_members(time, *borrowed_time_);
+    if (*state.greatest_time < time) copy_by_members(time, *state.greatest_time);
+    visitor.on_message({state.record_header,
+                        {time.seconds, time.nanoseconds},
+                        messages_.line_number(),
+                        messages_.line(),
+                        {.lower_case_type = !envelope->type_is_upper_case},
+                        envelope->has_non_finite_number,
+                        envelope->fitted});
+  }
 }
 
 void ChunkReader::take_activation(const Envelope& envelope, ChunkVisitor& visitor) {

@@ -11,7 +11,6 @@
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/check.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
-#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
@@ -89,7 +88,6 @@ class RecordParser {
 };
 
 struct MessageParser::Parsers {
-  RecordTemplate fitted;
   RecordParser fast;
   LenientParser lenient;
 };
@@ -98,10 +96,11 @@ MessageParser::MessageParser() : parsers_(std::make_unique<Parsers>()) {}
 MessageParser::~MessageParser() = default;
 
 const Envelope& MessageParser::parse(std::string_view line) {
-  if (const Envelope* fitted = parsers_->fitted.read(line)) {
+  fitted_last_ = !line.empty() && template_.read(line) == line.size();
+  if (fitted_last_) {
     ++fits_;
     misfits_in_a_row_ = 0;
-    return *fitted;
+    return template_.envelope();
   }
   if (!parsers_->fast.parse(line, envelope_)) {
     envelope_ = parsers_->lenient.parse(line);
@@ -119,7 +118,7 @@ void MessageParser::make_template_from(std::string_view line) {
   misfit_limit_ =
       fits_ >= fits_that_pay ? least_misfit_limit : std::min(2 * misfit_limit_, most_misfit_limit);
   fits_ = misfits_in_a_row_ = 0;
-  parsers_->fitted.make_from(line);
+  template_.make_from(line);
 }
 
 }  // namespace singerlake

@@ -65,20 +65,6 @@ void RecordTemplate::find_holes() {
   template_ = json::Template(sample_, holes, 2);
 }
 
-const Envelope* RecordTemplate::read(std::string_view line) {
-  if (!template_.fits(line)) return nullptr;
-  envelope_.has_non_finite_number = template_.has_non_finite_number();
-  if (time_) {
-    const std::string_view time = template_.values()[*time_];
-    if (time.front() != '"' || json::find_any<'\\'>(time.data(), end_of(time)) != end_of(time)) {
-      return nullptr;
-    }
-    (envelope_.time_extracted ? envelope_.time_extracted : envelope_.extracted_at) =
-        time.substr(1, time.size() - 2);
-  }
-  return &envelope_;
-}
-
 std::string_view RecordTemplate::record() const {
   return {value(0).data() - record_head_size_,
           end_of(value(names_.size() - 1)) + record_tail_size_};

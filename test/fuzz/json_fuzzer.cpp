@@ -105,8 +105,13 @@ void check_template(const std::string& input) {
   fitted.make_from(sample);
   const std::string padded = line + std::string(json::Template::padding, '"');
   const std::string_view text = std::string_view(padded).substr(0, line.size());
-  const Fitter fitter{fitted.read(text)};
-  if (fitter.fitted == nullptr) return;
+  const std::size_t size = fitted.read(text);
+  const std::string padded_sample = sample + std::string(json::Template::padding, '"');
+  for (std::size_t i = 0; i < json::Template::fits_before_learning; ++i)
+    fitted.read(std::string_view(padded_sample).substr(0, sample.size()));
+  require(fitted.read(text) == size);  // What it has learned changes no answer.
+  if (size == 0 || size != text.size()) return;
+  const Fitter fitter{&fitted.envelope()};
   require(summary_by(fitter, text) == summary_by(lenient, text));
   static const Selection selection = without_a();
   require(Projector().project({text, &fitted}, selection, {}, {}) ==

@@ -98,11 +98,11 @@ TEST_CASE("what fits a template is read and projected just as it is without one"
       }
       CAPTURE(line);
       const PaddedLine padded(line);
-      const Envelope* read = fitted.read(padded.text());
-      REQUIRE((read != nullptr || edits > 0));
-      if (read == nullptr) continue;
+      const bool fits = fitted.read(padded.text()) == line.size();
+      REQUIRE((fits || edits > 0));
+      if (!fits) continue;
       mangled_fits += edits > 0 ? 1 : 0;
-      REQUIRE(all_that_is_read(*read, {padded.text(), &fitted}, with) ==
+      REQUIRE(all_that_is_read(fitted.envelope(), {padded.text(), &fitted}, with) ==
               all_that_is_read(lenient.parse(line), {line}, without));
     }
   }
@@ -113,11 +113,13 @@ TEST_CASE("the bytes behind a line cannot complete it", "[singer]") {
   const std::string whole = R"({"type":"RECORD","stream":"s","record":{"a":12,"b":"text"}})";
   RecordTemplate fitted;
   fitted.make_from(whole);
-  REQUIRE(fitted.read(PaddedLine(whole).text()) != nullptr);
-  for (std::size_t size = 0; size < whole.size(); ++size) {
-    CHECK(fitted.read(PaddedLine(whole.substr(0, size), whole.substr(size)).text()) == nullptr);
+  // The second round is after the template has learned its patterns.
+  for (int round = 0; round < 2; ++round) {
+    for (std::size_t size = 0; size < whole.size(); ++size)
+      CHECK(fitted.read(PaddedLine(whole.substr(0, size), whole.substr(size)).text()) == 0);
+    for (std::size_t i = 0; i < json::Template::fits_before_learning; ++i)
+      REQUIRE(fitted.read(PaddedLine(whole + '}').text()) == whole.size());
   }
-  CHECK(fitted.read(PaddedLine(whole + '}').text()) == nullptr);
 }
 
 TEST_CASE("a parser follows the records' keys, and checks what fits as fully", "[singer]") {

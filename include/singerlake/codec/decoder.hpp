@@ -5,14 +5,12 @@
 #include <span>
 #include <string_view>
 
+#include "singerlake/base/code_path.hpp"
 #include "singerlake/base/error.hpp"
 #include "singerlake/codec/bzip2/speculative_decoder.hpp"
 #include "singerlake/codec/input_buffer.hpp"
 
 namespace singerlake {
-
-// `portable` uses neither SIMD nor ISA-L. It is what other processors run, and tests ask for it.
-enum class CodePath : std::uint8_t { fastest, portable };
 
 // Decodes one member of a compressed file: a bzip2 stream, a gzip member or a zstd frame.
 // A decoder is reused from member to member, also after an error.

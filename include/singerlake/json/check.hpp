@@ -54,28 +54,20 @@ class Checker {
   char byte_at(const char* at) const { return at < end_ ? *at : '\0'; }
 
   [[gnu::always_inline]] const char* string(const char* at) {
-    at = after_plain_text(at + 1);
+    at = after_plain_text(at + 1, end_);
     return byte_at(at) == '"' ? at + 1 : rest_of_string(at);
   }
 
   // `at` points past the sign, if there is one.
   [[gnu::always_inline]] const char* number(const char* at) {
-    const char* end = byte_at(at) == '0' ? at + 1 : after_digits(at);
+    const char* end = byte_at(at) == '0' ? at + 1 : after_digits(at, end_);
     if (end == at) return fail(at, "a value is missing or misspelled");
     if (byte_at(end) == '.') {
       at = end + 1;
-      end = after_digits(at);
+      end = after_digits(at, end_);
       if (end == at) return fail(at, "a number has no digit after its point");
     }
     return byte_at(end) == 'e' || byte_at(end) == 'E' ? exponent(end + 1) : end;
-  }
-
-  // Skips ASCII characters other than quotes, backslashes and control characters.
-  [[gnu::always_inline]] const char* after_plain_text(const char* at) const {
-    return find_first(at, end_, [](auto c) { return (c == '"') | (c == '\\') | (c < ' '); });
-  }
-  [[gnu::always_inline]] const char* after_digits(const char* at) const {
-    return find_first(at, end_, [](auto c) { return (c < '0') | (c > '9'); });
   }
 
   const char* other_value(const char* at, std::size_t depth);

@@ -36,6 +36,15 @@ template <char... Wanted>
   return find_first(at, end, [](auto c) { return (0 | ... | (c == Wanted)); });
 }
 
+// Skips ASCII characters other than quotes, backslashes and control characters.
+[[gnu::always_inline]] inline const char* after_plain_text(const char* at, const char* end) {
+  return find_first(at, end, [](auto c) { return (c == '"') | (c == '\\') | (c < ' '); });
+}
+
+[[gnu::always_inline]] inline const char* after_digits(const char* at, const char* end) {
+  return find_first(at, end, [](auto c) { return (c < '0') | (c > '9'); });
+}
+
 // Each skip function takes the start of a value and returns its end. They are inline because
 // applying a selection calls them about thirty times for each record.
 inline const char* skip_string(const char* at, const char* end) {

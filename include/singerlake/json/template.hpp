@@ -8,58 +8,64 @@
 //
 // A text fits if it has exactly the fixed bytes, and one valid JSON value in each hole. That is a
 // full check, and not a guess: if you replace a value in valid JSON with another valid value, the
-// result is valid JSON with the same structure around it. A hole accepts a value of any type. A
-// text that does not fit may still be valid, for example with its keys in another order, so the
-// caller must then parse it.
+// result is valid JSON with the same structure around it. A hole accepts a value of any type,
+// unless it holds a newline. A text that does not fit may still be valid, for example with its keys
+// in another order, so the caller must then parse it.
 //
-// The fixed bytes are stored as steps of up to 16 bytes, and fits() compares each step as two
-// masked 64-bit words. Keys and punctuation therefore cost almost nothing. Only the values go
-// through json::Checker, and their positions come out as a by-product.
-//
-// The price is that those loads may run past the end of the text, so it needs padding. Large nested
-// values also gain nothing, since all of a hole is checked in the ordinary way.
+// A template that is used a lot learns a pattern for each hole, such as "seven digits", and tries
+// those first. If a text fits the template but not the patterns, it widens them. What has been
+// learned changes the speed, and never the answer.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "singerlake/json/matcher.hpp"
+
 namespace singerlake::json {
 
-// Only one thread may use a template, because fits() stores its results in it.
+// Only one thread may use a template, because fit() stores its results in it.
 class Template {
  public:
-  // This many readable bytes must follow each text that is passed to fits().
-  static constexpr std::size_t padding = 32;
+  // This many readable bytes must follow each text that is passed to fit().
+  static constexpr std::size_t padding = Matcher::padding;
+  // Learning takes as long as reading a hundred texts, so it waits for this many fits.
+  static constexpr std::size_t fits_before_learning = 256;
 
   Template() = default;
-  // `sample` must be valid JSON. `holes` must be views of values within it, in order, and each must
-  // be nested in at most `depth` containers.
+  // `sample` must be a valid JSON object. `holes` must be views of values within it, in order, and
+  // each must be nested in at most `depth` containers.
   Template(std::string_view sample, std::span<const std::string_view> holes, std::size_t depth);
 
-  bool fits(std::string_view text);
+  // Returns the size of the object at the start of `text` if it fits, and 0 if not.
+  std::size_t fit(std::string_view text) {
+    const std::size_t size = learned_.match(text);
+    return size > 0 && --fits_until_learning_ > 0 ? size : fit_and_learn(text, size);
+  }
 
-  // These two describe the text of the last call to fits(), which must have returned true.
-  std::span<const std::string_view> values() const { return values_; }
-  bool has_non_finite_number() const { return has_non_finite_number_; }
+  // These describe the text of the last call to fit(), which must have fitted.
+  std::string_view value(std::size_t hole) const { return learned_.part(hole); }
+  bool is_string_without_escapes(std::size_t hole) const;
+  bool has_non_finite_number() const { return learned_.has_non_finite_number(); }
 
  private:
-  // Up to 16 fixed bytes, as two words. The masks clear the bytes past `size`.
-  struct Step {
-    std::array<std::uint64_t, 2> bytes{};
-    std::array<std::uint64_t, 2> mask{};
-    std::size_t size = 0;
-    bool hole_follows = false;
-  };
-  void add_steps(std::string_view fixed);
+  std::size_t fit_and_learn(std::string_view text, std::size_t learned_size);
 
-  std::vector<Step> steps_;
+  std::vector<std::string> fixed_;  // The bytes before each hole, and those after the last.
   std::size_t depth_ = 0;
-  std::vector<std::string_view> values_;
-  bool has_non_finite_number_ = false;
+  std::vector<Pattern> patterns_;
+  Matcher learned_;  // It matches `patterns_`.
+  Matcher general_;  // It takes any value in each hole. Until we learn, `learned_` does that.
+  bool has_learned_ = false;
+  std::size_t fits_until_learning_ = fits_before_learning;
 };
+
+inline bool Template::is_string_without_escapes(std::size_t hole) const {
+  return patterns_[hole].front().kind == Token::Kind::string ||
+         (value(hole).starts_with('"') && value(hole).find('\\') == std::string_view::npos);
+}
 
 }  // namespace singerlake::json

@@ -99,6 +99,7 @@ class ChunkReader {
   void start_over(ChunkVisitor& visitor, Notices& notices);
   bool take_next(ChunkVisitor& visitor, Notices& notices);
   void take_record(const Envelope& envelope, ChunkVisitor& visitor, Notices& notices);
+  void take_records_like_last(ChunkVisitor& visitor, Notices& notices);
   void take_activation(const Envelope& envelope, ChunkVisitor& visitor);
   void release_held(StreamState& state, Instant time_if_none, ChunkVisitor& visitor);
 
@@ -113,9 +114,6 @@ class ChunkReader {
   bool is_open_ = false;
   std::map<std::string, StreamState, std::less<>> streams_;
   StreamState* last_stream_ = nullptr;
-  // The edition of the template that the last message fitted. The next to fit it has the same
-  // header.
-  std::optional<std::uint64_t> last_edition_;
   std::optional<Instant> borrowed_time_;  // The time to give a record that has none.
   Notice borrowed_from_ = Notice::time_from_neighbour;
 };

@@ -22,6 +22,22 @@ class LineReader {
   // that is too long, without reading the rest of it into memory.
   std::string_view next();
 
+  // These two are a quicker next() for a caller that finds the line's end by itself. unread() is
+  // followed by the same padding as a line. If its first `size` bytes, which must hold no newline,
+  // are a whole line of an allowed length, take() makes that the current line and returns true.
+  std::string_view unread() const {
+    return {bytes_.data() + begin_, is_within_long_line_ ? 0 : end_ - begin_};
+  }
+  bool take(std::size_t size) {
+    const char* const line = bytes_.data() + begin_;
+    const std::size_t newline = line[size] == '\r' ? size + 1 : size;
+    if (line[newline] != '\n' || size > max_line_size_) return false;
+    whole_line_ = {line, newline + 1};
+    begin_ += newline + 1;
+    ++line_number_;
+    return true;
+  }
+
   // Writes the original bytes of the current line, including its newline. The current line is the
   // one that next() last returned or threw for. If it was too long, this reads the rest of it from
   // the source.

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "singerlake/singer/envelope.hpp"
+#include "singerlake/singer/record_template.hpp"
 
 namespace singerlake {
 
@@ -27,6 +28,16 @@ class MessageParser {
   // Throws ErrorKind::bad_line. The result is valid as long as `line`, and until the next call.
   const Envelope& parse(std::string_view line);
 
+  // Reads the RECORD at the start of `text`, if both it and the line before fit the template, so
+  // that nobody has to search for the line's end first. Returns the RECORD's size, or 0.
+  std::size_t parse_like_last(std::string_view text) {
+    const std::size_t size = fitted_last_ ? template_.read(text) : 0;
+    fits_ += size > 0 ? 1 : 0;
+    return size;
+  }
+  // Returns the envelope of the RECORD that parse_like_last() has just read.
+  const Envelope& like_last() const { return template_.envelope(); }
+
  private:
   static constexpr std::size_t least_misfit_limit = 4;
 
@@ -35,6 +46,8 @@ class MessageParser {
 
   std::unique_ptr<Parsers> parsers_;
   Envelope envelope_;
+  RecordTemplate template_;
+  bool fitted_last_ = false;
   std::size_t fits_ = 0;  // The number of lines that have fitted the current template.
   std::size_t misfits_in_a_row_ = 0;
   // After this many misfits in a row, we make a new template.

@@ -43,9 +43,19 @@ class RecordTemplate {
   // Makes `line` the new sample. It must be a checked RECORD with no NaN or Infinity. If the line
   // is not worth a template, the previous sample stays.
   void make_from(std::string_view line);
-  // Returns null if the line does not fit. The line must be followed by json::Template::padding
-  // readable bytes.
-  const Envelope* read(std::string_view line);
+  // Returns the size of the RECORD at the start of `text` if it fits, and 0 if not. The text must
+  // be followed by json::Template::padding readable bytes.
+  std::size_t read(std::string_view text) {
+    const std::size_t size = template_.fit(text);
+    if (size == 0 || (time_ && !template_.is_string_without_escapes(*time_))) return 0;
+    envelope_.has_non_finite_number = template_.has_non_finite_number();
+    if (time_) {
+      const std::string_view quoted = template_.value(*time_);
+      (envelope_.time_extracted ? envelope_.time_extracted : envelope_.extracted_at)
+          .emplace(quoted.data() + 1, quoted.size() - 2);
+    }
+    return size;
+  }
 
   // Returns a number that changes with each new sample, so that callers can cache what they derive
   // from names().
@@ -53,9 +63,8 @@ class RecordTemplate {
   std::span<const std::string> names() const { return names_; }
 
   // These return parts of the line that read() has just accepted. `index` is an index into names().
-  std::string_view value(std::size_t index) const {
-    return template_.values()[first_value_ + index];
-  }
+  const Envelope& envelope() const { return envelope_; }
+  std::string_view value(std::size_t index) const { return template_.value(first_value_ + index); }
   std::string_view member(std::size_t index) const {
     const std::string_view text = value(index);
     return {text.data() - key_sizes_[index], key_sizes_[index] + text.size()};

@@ -169,8 +169,7 @@ void read_last_column(BitReader& bits, const BlockCoding& coding, std::size_t ca
                       [[maybe_unused]] CodePath path, LastColumn& column) {
   ASSERT(capacity <= largest_block);
 #ifdef __x86_64__
-  if (path == CodePath::fastest && __builtin_cpu_supports("avx2") &&
-      __builtin_cpu_supports("bmi2")) {
+  if (uses_avx2(path)) {
     read_rows_with_avx2(bits, coding, capacity, column);
     return;
   }

@@ -21,7 +21,7 @@ struct Instant {
 
   static Instant now();
 
-  friend auto operator<=>(const Instant&, const Instant&) = default;
+  [[gnu::always_inline]] friend auto operator<=>(const Instant&, const Instant&) = default;
 };
 
 // A range of whole seconds that includes both ends, as in a chunk's name.

@@ -44,7 +44,7 @@ class TimeReader {
         std::memcmp(text.data(), minute_text_.data(), minute_text_.size()) != 0 ||
         text[16] != ':' || text[17] < '0' || text[17] > '5' || !is_digit(text[18]))
       return false;
-    time = {*minute_ + second_in(text)};
+    std::int32_t nanoseconds = 0;
     std::size_t at = 19;
     if (text[at] == '.' && text.size() > shortest && is_digit(text[at + 1])) {
       constexpr std::size_t end_of_nanoseconds = 29;
@@ -52,9 +52,10 @@ class TimeReader {
                                         100'000, 1'000'000, 10'000'000, 100'000'000};
       const std::size_t end = std::min(text.size(), end_of_nanoseconds);
       for (++at; at < end && is_digit(text[at]); ++at)
-        time.nanoseconds = (time.nanoseconds * 10) + (text[at] - '0');
-      time.nanoseconds *= units[end_of_nanoseconds - at];
+        nanoseconds = (nanoseconds * 10) + (text[at] - '0');
+      nanoseconds *= units[end_of_nanoseconds - at];
     }
+    time = {*minute_ + second_in(text), nanoseconds};
     const std::string_view zone(text.data() + at, text.size() - at);
     return is_literally(zone, "Z") || is_literally(zone, "+00:00");
   }
