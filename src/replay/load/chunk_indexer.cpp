@@ -42,6 +42,7 @@ void ChunkIndexer::start_over() {
   bad_lines_.reset();
   tracked_.clear();
   current_ = nullptr;
+  stretch_ = {};
 }
 
 void ChunkIndexer::on_schema(const SchemaMessage& schema) {
@@ -51,7 +52,66 @@ void ChunkIndexer::on_schema(const SchemaMessage& schema) {
   if (std::ranges::find(known, &schema) == known.end()) known.push_back(&schema);
 }
 
+// Returns nullopt for a record that is left out.
+[[gnu::always_inline]] inline std::optional<std::string_view> ChunkIndexer::line_to_send(
+    const TimedMessage& message, Instant time) {
+  if (message.header->type != MessageType::record)
+    return transform_.edit(message, transform_.rename(message));
+  const bool may_change = transform_.may_change(message);
+  std::string_view line = may_change ? transform_.rename(message) : message.line;
+  if (!row_filter_.keeps(message, line, time)) return std::nullopt;
+  if (may_change) line = transform_.edit(message, line);
+  if (!key_filter_.keeps(message, line, time)) return std::nullopt;
+  if (request_.product == LoadRequest::Product::keys) return std::nullopt;
+  if (may_change) {
+    line = transform_.mask(message, line);
+    note_edits(message);
+  }
+  if (!encoder_) return line;
+  line = encoder_->encode(message, line);
+  if (const std::string_view name = encoder_->left_out(); !name.empty())
+    contents_.notices.add(Notice::property_without_column, location_, message.line_number, name);
+  return line;
+}
+
+void ChunkIndexer::note_edits(const TimedMessage& message) {
+  const auto note = [&](Notice notice, std::string_view detail = {}) {
+    contents_.notices.add(notice, location_, message.line_number, detail);
+  };
+  if (transform_.has_sanitized()) note(Notice::sanitized);
+  if (message.has_non_finite_number && !settings_.sanitize) note(Notice::non_finite_number);
+  if (!transform_.held_back().empty()) note(Notice::property_held_back, transform_.held_back());
+  if (!transform_.misshapen().empty()) note(Notice::misshapen_for_mask, transform_.misshapen());
+}
+
+[[gnu::always_inline]] inline void ChunkIndexer::add_to_runs(const TimedMessage& message,
+                                                             Instant time, Tracked& tracked) {
+  const MessageHeader* header = message.header;
+  const std::optional<std::string_view> kept = line_to_send(message, time);
+  if (!kept) {
+    // An empty line takes the record's place, so that bookmarks and table versions advance just as
+    // they would without the filter.
+    if (tracked.placeholder == nullptr || tracked.placeholder->stands_for != header) {
+      tracked.placeholder =
+          &tools_.interner.header({.stream = header->stream, .stands_for = header});
+    }
+    header = tracked.placeholder;
+  }
+  const std::string_view line = kept.value_or("");
+  contents_.bytes_to_send += line.size() + 1;
+  tools_.runs.add(time, *header, message.line_number, line);
+}
+
 void ChunkIndexer::on_message(const TimedMessage& message) {
+  if (message.header != stretch_.header || message.time < stretch_.earliest ||
+      !(message.time < stretch_.end))
+    return begin_stretch(message);
+  real_range_->last = std::max(real_range_->last, message.time.seconds);
+  add_to_runs(message, message.time, *stretch_.tracked);
+}
+
+void ChunkIndexer::begin_stretch(const TimedMessage& message) {
+  stretch_ = {};
   extend(real_range_, {message.time.seconds, message.time.seconds});
 
   Tracked& tracked = track(*message.header->stream);
@@ -75,52 +135,19 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
   stream.has_activation |= message.header->type == MessageType::activate_version;
   add_to_runs(message, time, tracked);
   keep_earlier(contents_.first_to_send, position);
-}
 
-void ChunkIndexer::add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked) {
-  const MessageHeader* header = message.header;
-  const std::optional<std::string_view> kept = line_to_send(message, time);
-  if (!kept) {
-    // An empty line takes the record's place, so that bookmarks and table versions advance just as
-    // they would without the filter.
-    if (tracked.placeholder == nullptr || tracked.placeholder->stands_for != header) {
-      tracked.placeholder =
-          &tools_.interner.header({.stream = header->stream, .stands_for = header});
-    }
-    header = tracked.placeholder;
-  }
-  const std::string_view line = kept.value_or("");
-  contents_.bytes_to_send += line.size() + 1;
-  tools_.runs.add(time, *header, message.line_number, line);
-}
-
-// Returns nullopt for a record that is left out.
-std::optional<std::string_view> ChunkIndexer::line_to_send(const TimedMessage& message,
-                                                           Instant time) {
-  std::string_view line = transform_.rename(message);
-  if (message.header->type != MessageType::record) return transform_.edit(message, line);
-  if (!row_filter_.keeps(message, line, time)) return std::nullopt;
-  line = transform_.edit(message, line);
-  if (!key_filter_.keeps(message, line, time)) return std::nullopt;
-  if (request_.product == LoadRequest::Product::keys) return std::nullopt;
-  line = transform_.mask(message, line);
-
-  const auto note = [&](Notice notice, std::string_view detail = {}) {
-    contents_.notices.add(notice, location_, message.line_number, detail);
-  };
-  if (transform_.has_sanitized()) note(Notice::sanitized);
-  if (message.has_non_finite_number && !settings_.sanitize) note(Notice::non_finite_number);
-  if (!transform_.held_back().empty()) note(Notice::property_held_back, transform_.held_back());
-  if (!transform_.misshapen().empty()) note(Notice::misshapen_for_mask, transform_.misshapen());
-  if (!encoder_) return line;
-  line = encoder_->encode(message, line);
-  if (!encoder_->left_out().empty()) note(Notice::property_without_column, encoder_->left_out());
-  return line;
+  if (message.header->type != MessageType::record || time != message.time ||
+      request_.product == LoadRequest::Product::contents)
+    return;
+  const Instant trusted_end{(trusted_range_ ? trusted_range_->last : Instant::last_second) + 1};
+  stretch_ = {message.header, &tracked, time,
+              std::min(trusted_end, scope_.window.end.value_or(trusted_end))};
 }
 
 // This applies max_errors to one chunk only. FaultBudget applies it to the total, because only the
 // merging thread knows how many faults the other chunks had.
 void ChunkIndexer::on_bad_line(const Place& place, const Error& found, MessageReader& reader) {
+  stretch_ = {};
   if (fault_count() == scope_.max_errors) throw settings_.without_values(found);
   const Error cause = settings_.without_values(found);
   if (!bad_lines_) {

@@ -49,6 +49,15 @@ RecordTransform::RecordTransform(const Transform& transform, const Chunk& chunk,
   if (!transform.masks.empty()) masker_ = std::make_unique<Masker>(transform.mask_secret);
 }
 
+void RecordTransform::examine(const MessageHeader& header) {
+  const std::string& stream = header.stream->name;
+  const CatalogStream* listed = transform_.catalog_entry(stream);
+  examined_ = &header;
+  may_change_examined_ =
+      metadata_ || transform_.sanitize || (listed != nullptr && !listed->selection.is_whole) ||
+      transform_.renames.find(stream) != nullptr || transform_.mask_of(stream) != nullptr;
+}
+
 std::string_view RecordTransform::rename(const TimedMessage& message) {
   const StreamRenames* renames = transform_.renames.find(message.header->stream->name);
   if (renames == nullptr) return message.line;

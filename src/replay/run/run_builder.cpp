@@ -13,16 +13,27 @@ void RunBuilder::add(Instant time, const MessageHeader& header, std::uint64_t li
   if (RunImage{lines_size_ + size, entries_.size() + 1}.size() > block_.size()) make_room(size);
   if (discarded_) return;
   ASSERT(lines_size_ + size <= block_.size());
+  // The block is not in the cache yet, and a short copy would wait for each of its lines.
+  for (std::size_t at = 0; at < std::min<std::size_t>(size, 512); at += 64)
+    __builtin_prefetch(block_.data() + std::min(lines_size_ + 1024 + at, block_.size()), 1);
   std::memcpy(block_.data() + lines_size_, line.data(), line.size());
   block_.data()[lines_size_ + line.size()] = '\n';
-  entries_.push_back({time, &header, line_number, static_cast<std::uint32_t>(lines_size_),
-                      static_cast<std::uint32_t>(size)});
+  is_in_order_ &= entries_.empty() || entries_.back().time < time ||
+                  entries_.back().position(0) < Position{time, header.stream, 0, line_number};
+  Entry& entry = entries_.emplace_back();
+  entry.time.seconds = time.seconds;
+  entry.time.nanoseconds = time.nanoseconds;
+  entry.header = &header;
+  entry.line_number = line_number;
+  entry.offset = static_cast<std::uint32_t>(lines_size_);
+  entry.size = static_cast<std::uint32_t>(size);
   lines_size_ += size;
 }
 
 void RunBuilder::clear() {
   runs_.clear();
   entries_.clear();
+  is_in_order_ = true;
   lines_size_ = 0;
   memory_.give_back(std::move(block_));  // The block may have been sized for one long line.
 }
@@ -52,7 +63,7 @@ void RunBuilder::make_room(std::size_t line_size) {
 
 void RunBuilder::seal() {
   if (entries_.empty()) return;
-  sort();
+  if (!std::exchange(is_in_order_, true)) sort();
   const RunImage image{lines_size_, entries_.size()};
   std::memcpy(block_.data() + image.entries_offset(), entries_.data(),
               entries_.size() * sizeof(Entry));
@@ -71,7 +82,6 @@ void RunBuilder::seal() {
 // Sorts the lines as well as their entries, so that consecutive lines can go out in one write.
 void RunBuilder::sort() {
   const auto earlier = [](const Entry& a, const Entry& b) { return a.position(0) < b.position(0); };
-  if (std::ranges::is_sorted(entries_, earlier)) return;
   std::ranges::sort(entries_, earlier);
 
   Buffer<char> sorted = memory_.take_block();

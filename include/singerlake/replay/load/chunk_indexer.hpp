@@ -43,9 +43,21 @@ class ChunkIndexer : public ChunkVisitor {
     std::uint64_t faults_seen = 0;
   };
 
+  // Most records have the header of the one before, and a later time that is in the window and in
+  // the range of the chunk's name. They cannot be the first of anything, so they go straight to the
+  // runs.
+  struct Stretch {
+    const MessageHeader* header = nullptr;
+    Tracked* tracked = nullptr;
+    Instant earliest;
+    Instant end;
+  };
+
+  void begin_stretch(const TimedMessage& message);
   Tracked& track(const Stream& stream);
   void add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked);
   std::optional<std::string_view> line_to_send(const TimedMessage& message, Instant time);
+  void note_edits(const TimedMessage& message);
   void note_neighbours_of_faults(Tracked& tracked, const MessageHeader* next);
   std::uint64_t fault_count() const { return bad_lines_ ? bad_lines_->count() : 0; }
 
@@ -65,6 +77,7 @@ class ChunkIndexer : public ChunkVisitor {
   std::shared_ptr<Rejects> bad_lines_;
   std::unordered_map<const Stream*, Tracked> tracked_;
   Tracked* current_ = nullptr;
+  Stretch stretch_;
 };
 
 }  // namespace singerlake

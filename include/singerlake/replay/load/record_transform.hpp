@@ -37,6 +37,12 @@ class RecordTransform {
   // `transform` must outlive this.
   RecordTransform(const Transform& transform, const Chunk& chunk, const FileStat& stat);
 
+  // Returns false if the steps would leave this RECORD as it is, and have nothing to report.
+  bool may_change(const TimedMessage& message) {
+    if (message.header != examined_) examine(*message.header);
+    return may_change_examined_ || message.faults.any() || message.has_non_finite_number;
+  }
+
   // These are the three steps, in their order. Filters need the line as it is between them. Each
   // result is valid until the same step is called again.
   // Throws ErrorKind::bad_line if renames would lose a value.
@@ -54,6 +60,8 @@ class RecordTransform {
   std::string_view misshapen() const { return mask_ != nullptr ? masker_->misshapen() : ""; }
 
  private:
+  void examine(const MessageHeader& header);
+
   const Transform& transform_;
   std::optional<SourceMetadata> metadata_;
   const AddedMembers nothing_added_;
@@ -64,6 +72,9 @@ class RecordTransform {
   std::string sanitized_;
   std::string_view held_back_;
   bool has_sanitized_ = false;
+
+  const MessageHeader* examined_ = nullptr;
+  bool may_change_examined_ = true;
 
   const SchemaMessage* version_ = nullptr;  // The version that the next two members belong to.
   const Selection* selection_ = &everything_;

@@ -48,6 +48,7 @@ class RunBuilder {
   Buffer<char> block_;
   std::size_t lines_size_ = 0;
   std::vector<Entry> entries_;
+  bool is_in_order_ = true;
   Runs runs_;
   bool discarded_ = false;
 };
