@@ -3,7 +3,7 @@
 #include <array>
 
 #include <openssl/evp.h>
-#include <openssl/params.h>
+#include <openssl/sha.h>
 
 #include "singerlake/base/error.hpp"
 
@@ -54,33 +54,43 @@ std::string sha256(std::string_view bytes) {
   return hash.finish();
 }
 
+// OpenSSL's own HMAC allocates and frees two contexts for each value, which takes longer than the
+// hashing. So this follows RFC 2104 with the older functions, whose state can simply be copied.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 struct Hmac::Context {
-  std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> kind{EVP_MAC_fetch(nullptr, "HMAC", nullptr),
-                                                         EVP_MAC_free};
-  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> state{
-      kind ? EVP_MAC_CTX_new(kind.get()) : nullptr, EVP_MAC_CTX_free};
-  HashValue value{};
+  SHA256_CTX inner{};  // These two have hashed the padded key.
+  SHA256_CTX outer{};
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> value{};
 };
 
 Hmac::Hmac(const std::string& key) : context_(std::make_unique<Context>()) {
-  std::string digest = "SHA256";
-  const std::array settings{OSSL_PARAM_construct_utf8_string("digest", digest.data(), 0),
-                            OSSL_PARAM_construct_end()};
-  check_hashing(context_->state && EVP_MAC_init(context_->state.get(), as_unsigned(key), key.size(),
-                                                settings.data()) == 1);
+  const auto start = [&](SHA256_CTX& state, char pad) {
+    std::string block = key.size() > SHA256_CBLOCK ? sha256(key) : key;
+    block.resize(SHA256_CBLOCK);
+    for (char& byte : block) byte = static_cast<char>(byte ^ pad);
+    SHA256_Init(&state);
+    SHA256_Update(&state, block.data(), block.size());
+  };
+  start(context_->inner, 0x36);
+  start(context_->outer, 0x5C);
 }
 
 Hmac::~Hmac() = default;
 
 std::string_view Hmac::of(std::string_view bytes) {
-  EVP_MAC_CTX* const state = context_->state.get();
-  HashValue& value = context_->value;
-  std::size_t size = 0;
-  check_hashing(EVP_MAC_init(state, nullptr, 0, nullptr) == 1 &&
-                EVP_MAC_update(state, as_unsigned(bytes), bytes.size()) == 1 &&
-                EVP_MAC_final(state, value.data(), &size, value.size()) == 1);
-  return {reinterpret_cast<const char*>(value.data()), size};
+  auto& value = context_->value;
+  SHA256_CTX state = context_->inner;
+  SHA256_Update(&state, bytes.data(), bytes.size());
+  SHA256_Final(value.data(), &state);
+  state = context_->outer;
+  SHA256_Update(&state, value.data(), value.size());
+  SHA256_Final(value.data(), &state);
+  return {reinterpret_cast<const char*>(value.data()), value.size()};
 }
+
+#pragma GCC diagnostic pop
 
 std::string hmac_sha256(const std::string& key, std::string_view bytes) {
   return std::string(Hmac(key).of(bytes));

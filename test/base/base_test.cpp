@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include "singerlake/base/hash.hpp"
 #include "singerlake/base/log.hpp"
 #include "singerlake/base/percent.hpp"
 #include "singerlake/base/size.hpp"
@@ -18,6 +19,20 @@
 #include "support/testing.hpp"
 
 namespace singerlake::testing {
+
+TEST_CASE("an HMAC is right for keys and values on both sides of a block's size", "[base]") {
+  // Python's hmac module gave these first halves.
+  const auto [key_size, value_size, start] = GENERATE(table<std::size_t, std::size_t, std::string>(
+      {{0, 0, "b613679a0814d9ec772f95d778c35fc5"},
+       {1, 55, "95fb21aa1030366132f677473d1a40ae"},
+       {63, 56, "09ae58c37056ac253db09d3b6790bf0f"},
+       {64, 64, "30328a9732fe160fe84b120c4d136f9a"},
+       {65, 1, "94fba6e01b7bbedac668549ffc357cd7"},
+       {200, 300, "cb179fe73da08482130b00a28fc40d48"}}));
+  Hmac hmac(std::string(key_size, 'k'));
+  hmac.of("another value");
+  CHECK(in_hex(hmac.of(std::string(value_size, 'v'))).substr(0, 32) == start);
+}
 
 TEST_CASE("sizes are bytes or have a unit", "[base]") {
   CHECK(parse_size("4096") == 4096U);
