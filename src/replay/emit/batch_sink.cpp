@@ -62,7 +62,11 @@ std::uint64_t BatchSink::room_for(const Stream& stream) const {
 void BatchSink::rows(const Stream& stream, Lines rows, std::uint64_t count) {
   ASSERT(count <= room_for(stream));
   auto& open = open_[stream.name];
-  if (!open) open = std::make_unique<Rows>(space_);
+  if (!open && spare_ && &spare_->stream == &stream) {
+    open = std::move(spare_);
+    open->count = 0;
+  }
+  if (!open) open = std::make_shared<Rows>(stream, space_);
   open->bytes.write(rows.text);
   open->count += count;
   if (open->count == batch_.size) seal(stream.name);
@@ -88,11 +92,13 @@ void BatchSink::seal(std::string_view stream) {
                                   Json::string(batch_.codec == Codec::gzip ? "gzip" : "none")}})},
       {"manifest", Json::strings({"file://" + batch_.folder + name})},
   });
+  auto full_rows = node.mapped()->count == batch_.size ? node.mapped() : nullptr;
   enqueue({to_string(message) + '\n',
            pool_.submit([rows = std::move(node.mapped()), write = format_->file_writer(),
                          path = batch_.folder + name](std::size_t /*worker*/) mutable {
              write_batch_file(write, std::exchange(rows, nullptr)->bytes, path);
-           })});
+           }),
+           std::move(full_rows)});
 }
 
 void BatchSink::enqueue(Message message) {
@@ -112,6 +118,8 @@ void BatchSink::send_ready(std::size_t most_left) {
       has_failed_ = true;
       next.file.get();
       has_failed_ = false;
+      spare_ = std::move(next.full_rows);
+      if (spare_) spare_->bytes.clear();
     }
     output_.write_lines(next.lines);
     output_.flush();

@@ -45,8 +45,10 @@ class BatchSink : public RecordSink {
  private:
   // The rows of one file. A task may outlive the sink, so the rows share ownership of their space.
   struct Rows {
-    explicit Rows(std::shared_ptr<SpillSpace> shared) : space(std::move(shared)), bytes(*space) {}
+    Rows(const Stream& of, std::shared_ptr<SpillSpace> shared)
+        : stream(of), space(std::move(shared)), bytes(*space) {}
 
+    const Stream& stream;
     std::shared_ptr<SpillSpace> space;
     SpillBuffer bytes;
     std::uint64_t count = 0;
@@ -54,7 +56,8 @@ class BatchSink : public RecordSink {
 
   struct Message {
     std::string lines;
-    std::future<void> file;  // Only a BATCH message has a file to wait for.
+    std::future<void> file;           // Only a BATCH message has a file to wait for.
+    std::shared_ptr<Rows> full_rows;  // The rows of that file, if it has the greatest size.
   };
 
   void seal(std::string_view stream);
@@ -69,7 +72,10 @@ class BatchSink : public RecordSink {
   std::shared_ptr<SpillSpace> space_;
   std::string run_id_;
   std::uint64_t files_ = 0;
-  std::map<std::string_view, std::unique_ptr<Rows>> open_;
+  std::map<std::string_view, std::shared_ptr<Rows>> open_;
+  // A stream that has filled one file will likely fill another. It reuses the memory, because fresh
+  // pages cost more than all the work on them.
+  std::shared_ptr<Rows> spare_;
   std::deque<Message> waiting_;
   bool has_failed_ = false;
 };
