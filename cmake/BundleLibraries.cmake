@@ -1,13 +1,15 @@
-# Runs at install time. Copies the shared libraries of `executables` under `root`, each with the
-# copyright notice of its Debian package. The C and C++ runtimes are left to the system.
+# Runs at install time. Copies the shared libraries of `executables` under `root`, and also those that
+# are `loaded_later`, each with the copyright notice of its Debian package. The C and C++ runtimes
+# are left to the system.
 
 cmake_path(ABSOLUTE_PATH root BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${executables} RESOLVED_DEPENDENCIES_VAR libraries
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${executables} LIBRARIES ${loaded_later}
+     RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|libpthread|libresolv|librt|libgcc_s|libstdc\\+\\+)\\.so")
 
 set(packages libcli11-dev libflatbuffers-dev)  # Their headers are compiled in.
 file(MAKE_DIRECTORY ${root}/lib/singerlake)
-foreach(library ${libraries})
+foreach(library ${libraries} ${loaded_later})
   file(REAL_PATH ${library} real)
   cmake_path(GET library FILENAME name)
   file(COPY_FILE ${real} ${root}/lib/singerlake/${name})

@@ -20,7 +20,7 @@ add_module(json USES base LIBRARIES simdjson::simdjson)
 add_module(codec USES base SUBFOLDERS bzip2 EXCEPT codec/isal_decoder.cpp
            LIBRARIES BZip2::BZip2 ZLIB::ZLIB imported::deflate imported::divsufsort imported::zstd)
 add_module(store USES base/time)
-add_module(s3 USES codec json store LIBRARIES CURL::libcurl pugixml::pugixml)
+add_module(s3 USES codec json store LIBRARIES pugixml::pugixml ${CMAKE_DL_LIBS})
 add_module(schema USES base/time json LIBRARIES imported::re2)
 add_module(columns USES schema LIBRARIES date::date imported::flatbuffers imported::re2)
 add_module(catalog USES schema)
@@ -43,6 +43,8 @@ add_module(cli USES maintain s3 LIBRARIES CLI11::CLI11
                   cli/postgres_main.cpp cli/postgres_program.cpp)
 
 target_compile_definitions(singerlake_cli PRIVATE SINGERLAKE_VERSION="${PROJECT_VERSION}")
+# libcurl is loaded at run time, so only its headers are needed.
+target_include_directories(singerlake_s3 SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 if(TARGET imported::isal)
   target_sources(singerlake_codec PRIVATE codec/isal_decoder.cpp)
   target_link_libraries(singerlake_codec PRIVATE imported::isal)

@@ -3,13 +3,13 @@
 #include <set>
 #include <utility>
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include "singerlake/base/hash.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/s3/content_encoding.hpp"
 #include "singerlake/s3/credential_chain.hpp"
+#include "singerlake/s3/libcurl.hpp"
 #include "singerlake/s3/refusal.hpp"
 
 namespace singerlake {
@@ -100,7 +100,7 @@ std::optional<Bucket::Head> Bucket::head(const std::string& key) {
   if (!reply) return std::nullopt;
   const auto size = parse_size(reply->header("content-length"));
   const FileStat stat{size.value_or(0),
-                      {curl_getdate(reply->header("last-modified").c_str(), nullptr)}};
+                      {libcurl().getdate(reply->header("last-modified").c_str(), nullptr)}};
   return Head{{key, stat, reply->header("etag")}, size.has_value(), reply->header(writer_header)};
 }
 

@@ -15,7 +15,7 @@ class Http::Loop {
  public:
   Loop() {
     if (!multi_) throw std::bad_alloc();
-    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(most_connections));
+    libcurl().multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(most_connections));
     thread_ = std::jthread([this](const std::stop_token& quit) { drive(quit); });
   }
 
@@ -38,25 +38,25 @@ class Http::Loop {
   };
 
   struct Library {
-    Library() { curl_global_init(CURL_GLOBAL_DEFAULT); }
+    Library() { libcurl().global_init(CURL_GLOBAL_DEFAULT); }
     Library(const Library&) = delete;
     Library& operator=(const Library&) = delete;
-    ~Library() { curl_global_cleanup(); }
+    ~Library() { libcurl().global_cleanup(); }
   };
 
-  void wake() { curl_multi_wakeup(multi_.get()); }
+  void wake() { libcurl().multi_wakeup(multi_.get()); }
 
   void drive(const std::stop_token& quit) {
     const std::stop_callback on_quit(quit, [this] { wake(); });
     while (!quit.stop_requested()) {
       int count = 0;
-      curl_multi_perform(multi_.get(), &count);
-      while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count)) {
+      libcurl().multi_perform(multi_.get(), &count);
+      while (const CURLMsg* message = libcurl().multi_info_read(multi_.get(), &count)) {
         end(message->easy_handle, message->data.result);
       }
       end_abandoned();
       admit_waiting();
-      curl_multi_poll(multi_.get(), nullptr, 0, running_.empty() ? 60'000 : 100, nullptr);
+      libcurl().multi_poll(multi_.get(), nullptr, 0, running_.empty() ? 60'000 : 100, nullptr);
     }
   }
 
@@ -66,7 +66,7 @@ class Http::Loop {
       Transfer& transfer = waiting_.front()->transfer;
       transfer.start_clock();
       running_.emplace(transfer.handle(), waiting_.front());
-      curl_multi_add_handle(multi_.get(), transfer.handle());
+      libcurl().multi_add_handle(multi_.get(), transfer.handle());
     }
   }
 
@@ -81,15 +81,15 @@ class Http::Loop {
 
   void end(CURL* handle, CURLcode outcome) {
     Job& job = *running_.extract(handle).mapped();
-    curl_multi_remove_handle(multi_.get(), handle);
+    libcurl().multi_remove_handle(multi_.get(), handle);
     const std::scoped_lock lock(mutex_);
     job.outcome = outcome;
     job.ended.notify_one();
   }
 
   Library library_;
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(),
-                                                               curl_multi_cleanup};
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{libcurl().multi_init(),
+                                                               libcurl().multi_cleanup};
   std::map<CURL*, Job*> running_;  // Only the loop's thread touches this.
   std::mutex mutex_;
   std::deque<Job*> waiting_;

@@ -43,18 +43,19 @@ Transfer::Transfer(const HttpRequest& request, const std::string& ca_bundle) : r
 
 HttpReply Transfer::finish(CURLcode outcome) {
   if (thrown_) std::rethrow_exception(thrown_);
-  curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
+  libcurl().easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
   if (outcome == CURLE_OPERATION_TIMEDOUT) {
     reply_.failure = is_trickling() && !is_silent()
                          ? "the connection moves less than 1 KiB a second"
                          : fmt::format("the server sent nothing for {} s", timeout().count());
   } else if (outcome != CURLE_OK && reply_.failure.empty()) {
-    reply_.failure = error_text_.front() != '\0' ? error_text_.data() : curl_easy_strerror(outcome);
+    reply_.failure =
+        error_text_.front() != '\0' ? error_text_.data() : libcurl().easy_strerror(outcome);
     // libcurl quotes a malformed proxy URL whole, with its password.
     reply_.failure = without_secret(reply_.failure, request_.proxy.url);
   }
   long request_size = 0;
-  curl_easy_getinfo(handle(), CURLINFO_REQUEST_SIZE, &request_size);
+  libcurl().easy_getinfo(handle(), CURLINFO_REQUEST_SIZE, &request_size);
   reply_.was_sent = request_size > 0;
   reply_.is_untrusted =
       outcome == CURLE_PEER_FAILED_VERIFICATION || outcome == CURLE_SSL_CACERT_BADFILE;
@@ -75,7 +76,7 @@ bool Transfer::is_trickling() const {
 
 void Transfer::set_headers() {
   const auto add = [this](const std::string& line) {
-    curl_slist* longer = curl_slist_append(headers_.get(), line.c_str());
+    curl_slist* longer = libcurl().slist_append(headers_.get(), line.c_str());
     if (longer == nullptr) throw std::bad_alloc();
     if (!headers_) headers_.reset(longer);
   };

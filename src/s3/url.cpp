@@ -4,22 +4,23 @@
 #include <new>
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 
 #include "singerlake/base/text.hpp"
+#include "singerlake/s3/libcurl.hpp"
 
 namespace singerlake {
 
 std::optional<HttpUrl> HttpUrl::parse(const std::string& text) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(libcurl().url(),
+                                                                   libcurl().url_cleanup);
   if (!parsed) throw std::bad_alloc();
-  if (curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), CURLU_PATH_AS_IS) != CURLUE_OK) {
+  if (libcurl().url_set(parsed.get(), CURLUPART_URL, text.c_str(), CURLU_PATH_AS_IS) != CURLUE_OK) {
     return std::nullopt;
   }
   const auto part = [&](CURLUPart which) {
     char* value = nullptr;
-    curl_url_get(parsed.get(), which, &value, 0);
-    const std::unique_ptr<char, decltype(&curl_free)> owned(value, curl_free);
+    libcurl().url_get(parsed.get(), which, &value, 0);
+    const std::unique_ptr<char, decltype(&curl_free)> owned(value, libcurl().free);
     return std::string(owned ? owned.get() : "");
   };
   HttpUrl url{part(CURLUPART_SCHEME), part(CURLUPART_HOST), part(CURLUPART_PORT),

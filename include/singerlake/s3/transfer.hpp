@@ -7,9 +7,8 @@
 #include <span>
 #include <string>
 
-#include <curl/curl.h>
-
 #include "singerlake/s3/http.hpp"
+#include "singerlake/s3/libcurl.hpp"
 
 namespace singerlake {
 
@@ -38,7 +37,7 @@ class Transfer {
 
   template <typename Value>
   void set(CURLoption option, Value value) {
-    curl_easy_setopt(handle(), option, value);
+    libcurl().easy_setopt(handle(), option, value);
   }
   void set_headers();
   void set_body();
@@ -57,8 +56,9 @@ class Transfer {
   Clock::time_point last_headway_;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
-                                                                       curl_slist_free_all};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};
+                                                                       libcurl().slist_free_all};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{libcurl().easy_init(),
+                                                              libcurl().easy_cleanup};
 };
 
 }  // namespace singerlake
