@@ -145,8 +145,7 @@ postgres::LoadOptions load_options(const Settings& settings) {
       // One connection is the limit, and a few workers outrun it.
       .workers = std::min<std::size_t>(thread_count(settings), 4),
       // Three batches can be in memory, and an array of small numbers grows sixfold as a row.
-      .batch_size =
-          std::clamp<std::size_t>(settings.size("memory_limit") / 12, mebibyte, 24 * mebibyte),
+      .largest_batch = std::max<std::size_t>(settings.size("memory_limit") / 12, mebibyte),
       .temp_dir = temp_dir(settings),
       .max_line_size = max_line_size(settings),
   };

@@ -174,8 +174,11 @@ class Reader : private MessageHandler {
 
   void hand_over_if_full() {
     if (batch_.size() < batch_size_) return;
-    batch_size_ = std::min(2 * batch_size_, options_.batch_size);
-    const bool is_oversized = batch_.size() > 2 * options_.batch_size;
+    // Each table in a batch takes a COPY of its own, so only many streams gain from a larger batch.
+    const std::size_t full_size =
+        std::min(options_.largest_batch, std::max(24 * mebibyte, streams_.size() * 16 * kibibyte));
+    batch_size_ = std::min(2 * batch_size_, full_size);
+    const bool is_oversized = batch_.size() > 2 * full_size;
     hand_over(BatchEnd::full);
     if (is_oversized) wait_for_loader();  // So that very long lines do not pile up in memory.
   }
@@ -210,8 +213,8 @@ class Reader : private MessageHandler {
   std::future<void> loading_;
   bool loader_has_failed_ = false;
   BatchBuilder batch_;
-  std::size_t batch_size_ = std::min(
-      options_.batch_size, 2 * mebibyte);  // Small at first, so that the server starts early.
+  // It is small at first, so that the server starts early.
+  std::size_t batch_size_ = std::min(options_.largest_batch, 2 * mebibyte);
   MessageInput messages_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::uint64_t bad_lines_ = 0;

@@ -1,6 +1,7 @@
 #include "singerlake/postgres/loader.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
@@ -197,10 +198,17 @@ void Loader::send_until(std::uint64_t end) {
   std::ranges::sort(with_held_rows_, {}, &Destination::rank);
   // Each table takes a few of the server's locks until the commit, and by default it has 6,400.
   constexpr std::size_t most_tables = 500;
-  std::size_t tables = 0;
-  for (Destination* destination : with_held_rows_) {
-    send_rows(*destination, end);
-    if (++tables % most_tables == 0) checkpointer_.commit_if_allowed();
+  for (std::span<Destination*> rest = with_held_rows_; !rest.empty();) {
+    const auto group = rest.first(std::min(rest.size(), most_tables));
+    rest = rest.subspan(group.size());
+    std::vector<Table*> with_due_rows;
+    for (Destination* each : group) {
+      if (!each->held.empty() && each->held.front().records.front().ordinal < end)
+        with_due_rows.push_back(&each->table);
+    }
+    Table::lock(std::move(with_due_rows));
+    for (Destination* each : group) send_rows(*each, end);
+    if (group.size() == most_tables) checkpointer_.commit_if_allowed();
   }
   std::erase_if(with_held_rows_, [](const Destination* each) { return each->held.empty(); });
   if (state) checkpointer_.note_state(std::move(*state));
@@ -219,7 +227,7 @@ void Loader::send_rows(Destination& destination, std::uint64_t end) {
     std::vector<Rejection> rejections;
     do {
       checkpointer_.note_change();
-      destination.table.lock();
+      Table::lock({&destination.table});
     } while (!std::ranges::all_of(segments, [&](Segment& segment) {
       return fit_to_table(destination, segment, rejections);
     }));

@@ -51,8 +51,7 @@ void RowWriter::write(const Table& table, std::span<const RowReference> rows) {
     --backoff.batches_left;
   } else if (const std::string sql = copy_statement(table, format); !sql.empty()) {
     try {
-      copy("savepoint attempt;" + sql, rows);
-      connection_.execute("release attempt");
+      copy("savepoint attempt;" + sql + "; release attempt", rows);
       backoff = {};
       return;
     } catch (const ServerError& error) {
@@ -118,10 +117,10 @@ RowWriter::Staging RowWriter::staging_for(const Table& table, const RowFormat& f
 
 void RowWriter::stage_or_halve(const Staging& staging, std::span<const RowReference> rows) {
   try {
-    copy(fmt::format("savepoint attempt; copy {} from stdin (format binary)", staging.table),
+    copy(fmt::format("savepoint attempt; copy {0} from stdin (format binary); {1}; release "
+                     "attempt; truncate {0}",
+                     staging.table, staging.move_rows),
          last_of_each_key(rows));
-    connection_.execute(
-        fmt::format("{}; release attempt; truncate {}", staging.move_rows, staging.table));
     return;
   } catch (const ServerError& error) {
     if (!is_about_a_row(error)) throw;

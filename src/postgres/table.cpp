@@ -8,6 +8,7 @@
 
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/text.hpp"
+#include "singerlake/json/write.hpp"
 #include "singerlake/postgres/binary_copy.hpp"
 
 namespace singerlake::postgres {
@@ -104,12 +105,18 @@ void Table::widen(const Column& column, ValueType type) {
   around_change_();
 }
 
-void Table::lock() {
-  if (std::exchange(locked_in_, connection_.transaction_number()) ==
-      connection_.transaction_number())
-    return;
-  connection_.execute(fmt::format("lock table {} in row exclusive mode", name_.in_sql()));
-  describe();
+void Table::lock(std::vector<Table*> tables) {
+  std::erase_if(tables, [](Table* table) {
+    const std::uint64_t transaction = table->connection_.transaction_number();
+    return std::exchange(table->locked_in_, transaction) == transaction;
+  });
+  if (tables.empty()) return;
+  std::vector<std::string> names;
+  names.reserve(tables.size());
+  for (const Table* table : tables) names.push_back(table->name_.in_sql());
+  tables.front()->connection_.execute(
+      fmt::format("lock table {} in row exclusive mode", fmt::join(names, ", ")));
+  describe(tables);
 }
 
 void Table::update_format(const std::shared_ptr<StreamVersion>& version) {
@@ -140,29 +147,51 @@ std::string Table::cast_for(const Column& column) const {
   return is_direct ? "" : "::" + attribute.bare_type_name;
 }
 
-void Table::describe() {
-  const Rows rows = connection_.execute(R"(
-      select attname, atttypid, atttypmod,
-             format_type(atttypid, atttypmod), format_type(atttypid, -1),
-             exists(select from pg_type t left join pg_type item on item.oid = t.typelem
-                    where t.oid = atttypid and 'd' in (t.typtype, item.typtype)),
-             attnum = any(conkey),
-             (relkind = 'r' and relhassubclass) or relrowsecurity or relhasrules or condeferrable
-                 or exists(select from pg_trigger where tgrelid = c.oid and tgtype & 7 = 7)
-      from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
-           left join pg_constraint on conrelid = c.oid and contype = 'p'
-      where relname = $2 and relnamespace = (select oid from pg_namespace where nspname = $1))",
-                                        {name_.schema, name_.table});
+// Planning this query takes longer than running it, so it describes many tables at once. Its
+// subqueries, and `offset 0`, make the server look each one up instead of scanning its catalogs.
+void Table::describe(const std::vector<Table*>& tables) {
+  std::vector<Json> names;
+  names.reserve(tables.size());
+  for (const Table* table : tables)
+    names.push_back(Json::strings({table->name_.schema, table->name_.table}));
+  const Rows rows = tables.front()->connection_.execute(R"(
+      select (
+        select json_agg(json_build_array(
+            attname, atttypid, atttypmod,
+            format_type(atttypid, atttypmod), format_type(atttypid, -1),
+            exists(select from pg_type t left join pg_type item on item.oid = t.typelem
+                   where t.oid = atttypid and 'd' in (t.typtype, item.typtype) offset 0),
+            attnum = any(conkey),
+            (relkind = 'r' and relhassubclass) or relrowsecurity or relhasrules or condeferrable or
+                exists(select from pg_trigger where tgrelid = c.oid and tgtype & 7 = 7 offset 0)))
+        from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
+             left join pg_constraint on conrelid = c.oid and contype = 'p'
+        where relname = (names->>1)::name
+          and relnamespace = (select oid from pg_namespace where nspname = (names->>0)::name))
+      from json_array_elements($1) with ordinality wanted(names, place) order by place)",
+                                                        {to_string(Json::array(std::move(names)))});
+  for (std::size_t index = 0; index < tables.size(); ++index)
+    tables[index]->take_description(rows.at(index).at(0));
+}
+
+// `description` is empty if the table does not exist.
+void Table::take_description(const std::string& description) {
+  if (std::exchange(description_digest_, digest_of(description)) == digest_of(description)) return;
   attributes_.clear();
   key_.clear();
   updated_last_.reset();
-  for (const auto& row : rows) {
-    const bool is_domain = row[5] == "t";
-    attributes_[row[0]] = {
-        is_domain ? base_type_of(row[1], row[2]) : cell_type_from(row[1], row[2]), row[3], row[4],
-        is_domain};
-    if (row[6] == "t") key_.insert(row[0]);
-    needs_plain_sql_ = row[7] == "t";
+  if (description.empty()) return;
+  const Json columns = Json::parse(description);
+  for (const Json& column : columns.items()) {
+    const std::vector<Json>& facts = column.items();
+    const std::string& name = facts.at(0).text();
+    const std::string& type = facts.at(1).text();
+    const std::string& modifier = facts.at(2).text();
+    const bool is_domain = facts.at(5).is_true();
+    attributes_[name] = {is_domain ? base_type_of(type, modifier) : cell_type_from(type, modifier),
+                         facts.at(3).text(), facts.at(4).text(), is_domain};
+    if (facts.at(6).is_true()) key_.insert(name);
+    needs_plain_sql_ = facts.at(7).is_true();
   }
 }
 

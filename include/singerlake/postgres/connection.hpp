@@ -49,7 +49,7 @@ class Connection {
 
   // Without parameters, `sql` may be several statements, and the last one gives the rows.
   Rows execute(const std::string& sql, const std::vector<std::string>& parameters = {});
-  // `sql` ends with a COPY FROM STDIN, whose data are the `pieces`.
+  // One of the statements in `sql` is a COPY FROM STDIN, whose data are the `pieces`.
   void copy(const std::string& sql, std::span<const std::string_view> pieces);
   void commit();
   // Tells one transaction from the next.

@@ -22,7 +22,8 @@ struct LoadOptions {
   std::optional<std::uint64_t> max_errors = 0;  // nullopt means no limit.
 
   std::size_t workers = 1;
-  std::size_t batch_size = 0;  // How many bytes to gather while the server takes the batch before.
+  // The most bytes to gather while the server takes the batch before.
+  std::size_t largest_batch = 0;
   std::string temp_dir;
   std::size_t max_line_size = 0;
 };

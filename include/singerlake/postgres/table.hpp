@@ -50,8 +50,9 @@ class Table {
   bool can_widen(const Column& column) const { return !find(column).is_domain; }
   // Changes a column of numbers to `type`, or to the declared type if that is wider.
   void widen(const Column& column, ValueType type);
-  // Keeps others from changing the table until the transaction ends, and reads its types anew.
-  void lock();
+  // Keeps others from changing the tables until the transaction ends, and reads their types anew.
+  // They must share a connection.
+  static void lock(std::vector<Table*> tables);
   // Gives the version's columns the types that they have here. The table must be prepared for it.
   void update_format(const std::shared_ptr<StreamVersion>& version);
 
@@ -73,7 +74,9 @@ class Table {
     bool is_domain = false;      // Or an array of one.
   };
 
-  void describe();
+  static void describe(const std::vector<Table*>& tables);
+  void describe() { describe({this}); }
+  void take_description(const std::string& description);
   std::optional<CellType> base_type_of(const std::string& domain_oid, const std::string& modifier);
   void alter(const std::string& actions);
   const Attribute& find(const Column& column) const;
@@ -82,6 +85,7 @@ class Table {
   Log& log_;
   TableName name_;
   AroundChange around_change_;
+  std::optional<std::uint64_t> description_digest_;  // Of what the next three members came from.
   std::map<std::string, Attribute, std::less<>> attributes_;
   std::set<std::string> key_;
   bool needs_plain_sql_ = false;
