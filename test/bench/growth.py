@@ -79,8 +79,8 @@ SHAPES = [
 
 def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str, Command]]:
     """Each command may use what those before it have made."""
-    folder = bench.folder / "growth"
-    shutil.rmtree(folder, ignore_errors=True)
+    folder = bench.folder / "growth" / f"{count} {shape.name}".replace(" ", "-")
+    shutil.rmtree(folder, ignore_errors=True)  # An interrupted run may have left it.
     folder.mkdir(parents=True)
     messages = folder / "messages.jsonl"
     messages.write_bytes(b"".join(map(line_of, shape.messages(count))))
@@ -157,6 +157,7 @@ def print_growth(bench: Bench, only: str) -> None:
         figures = f"{large.cpu_seconds:.2f} s", f"{growth_of(small, large):.1f}x"
         print_row(shape, command, *figures, f"{large.peak_mebibytes:.0f} MiB")
 
+    # Nothing is deleted between the runs, because ext4 is slow to make files just after that.
     for shape in SHAPES:
         if only not in shape.name:
             continue
@@ -165,4 +166,5 @@ def print_growth(bench: Bench, only: str) -> None:
         largest = max(large, key=lambda name: large[name].peak_mebibytes)
         for name in large if only else dict.fromkeys([steepest, largest]):
             print_runs(f"{shape.count:,} {shape.name}", name, small[name], large[name])
+    shutil.rmtree(bench.folder / "growth", ignore_errors=True)
     print_runs("A million bad lines", "A replay", *(bad_lines(10**n, bench) for n in (5, 6)))
