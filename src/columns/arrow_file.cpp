@@ -33,30 +33,45 @@ void append_bit(GrowingBytes& bits, std::uint64_t index, bool is_set) {
 
 }  // namespace
 
+// Nulls are added only when a value or the end follows them, since a wide table is mostly nulls.
 [[gnu::always_inline]] inline const char* ArrowFileWriter::Array::take(const char* at,
                                                                        std::int64_t row) {
-  static constexpr std::array<char, 16> zeros{};
-  const bool has_value = *at++ != 0;
-  append_bit(validity, row, has_value);
-  null_count += has_value ? 0 : 1;
-  const char* value = has_value ? at : zeros.data();
-  std::uint32_t text_size = 0;
+  if (*at++ == 0) return at;
+  if (length < row) add_nulls_until(row);
+  append_bit(validity, length++, true);
   if (width == 8) {
-    values.append(value, 8);  // A constant size needs no call.
+    values.append(at, 8);  // A constant size needs no call.
   } else if (type == ValueType::boolean) {
-    append_bit(values, row, *value != 0);
+    append_bit(values, row, *at != 0);
   } else if (width > 0) {
-    values.append(value, width);
+    values.append(at, width);
   } else {
-    std::memcpy(&text_size, value, sizeof text_size);
-    values.append(value + sizeof text_size, text_size);
+    std::uint32_t text_size = 0;
+    std::memcpy(&text_size, at, sizeof text_size);
+    values.append(at + sizeof text_size, text_size);
     offsets.append(static_cast<std::int32_t>(values.size()));
+    return at + sizeof text_size + text_size;
   }
-  return has_value ? at + (width > 0 ? width : sizeof text_size + text_size) : at;
+  return at + width;
+}
+
+void ArrowFileWriter::Array::add_nulls_until(std::int64_t row) {
+  const std::size_t size_of_bits = (row + 7) / 8;
+  validity.pad_to(size_of_bits);
+  if (width > 0) {
+    values.pad_to(type == ValueType::boolean ? size_of_bits : row * width);
+  } else if (values.size() == 0) {
+    offsets.pad_to((row + 1) * sizeof(std::int32_t));
+  } else {
+    for (std::int64_t each = length; each < row; ++each)
+      offsets.append(static_cast<std::int32_t>(values.size()));
+  }
+  null_count += row - length;
+  length = row;
 }
 
 void ArrowFileWriter::Array::clear() {
-  null_count = 0;
+  length = null_count = 0;
   validity.clear();
   values.clear();
   offsets.clear();
@@ -96,7 +111,8 @@ void ArrowFileWriter::finish() {
 void ArrowFileWriter::write_record_batch() {
   std::vector<arrow::FieldNode> nodes;
   std::vector<std::string_view> contents;
-  for (const Array& array : arrays_) {
+  for (Array& array : arrays_) {
+    array.add_nulls_until(rows_);
     nodes.push_back({rows_, array.null_count});
     contents.push_back(array.null_count > 0 ? array.validity.view() : "");
     if (array.width == 0) contents.push_back(array.offsets.view());

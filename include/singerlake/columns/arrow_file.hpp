@@ -27,6 +27,7 @@ class ArrowFileWriter {
   struct Array {
     ValueType type;
     std::size_t width;  // As arrow_width_of() gives it.
+    std::int64_t length = 0;
     std::int64_t null_count = 0;
     GrowingBytes validity;
     GrowingBytes offsets;  // Only text has these.
@@ -34,6 +35,7 @@ class ArrowFileWriter {
 
     // Takes the cell at `at` for this row, and returns the start of the next cell.
     const char* take(const char* at, std::int64_t row);
+    void add_nulls_until(std::int64_t row);
     void clear();
   };
 

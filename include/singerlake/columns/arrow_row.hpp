@@ -32,6 +32,12 @@ class GrowingBytes {
     size_ += count;
   }
   [[gnu::always_inline]] void append(auto value) { append(&value, sizeof value); }
+  // Appends zeros. `size` must not be less than size().
+  void pad_to(std::size_t size) {
+    if (size > bytes_.size()) bytes_.resize(size + (size_ / 2));
+    std::memset(bytes_.data() + size_, 0, size - size_);
+    size_ = size;
+  }
 
  private:
   std::string bytes_;
@@ -47,6 +53,7 @@ class ArrowRowWriter final : private CellWriter {
   // `value` is checked JSON, and `column` comes from exact_columns_for(). After a misfit, the row
   // is of no use.
   std::optional<Misfit> add(std::string_view value, const Column& column);
+  void add_nulls(std::size_t count) { row_.pad_to(row_.size() + count); }
   void add_timestamp(std::int64_t microseconds) { integer(ValueType::timestamp, microseconds); }
 
  private:

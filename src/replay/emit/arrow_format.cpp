@@ -35,17 +35,15 @@ class ArrowRowEncoder : public RowEncoder {
     find_values(message.with_template(line));
     row_.clear();
     row_.append(table_);
-    for (std::size_t index = 0; index < columns_.size(); ++index) {
-      const Column& column = columns_[index];
-      if (column.source == ColumnSource::time_extracted) {
-        cells_.add_timestamp((message.time.seconds * microseconds_a_second) +
-                             (message.time.nanoseconds / 1000));
-        continue;
+    for (std::size_t index = 0; index < columns_.size();) {
+      if (has_value_[index] == 0) {
+        const std::size_t next = std::min(has_value_.find('\1', index), columns_.size());
+        cells_.add_nulls(next - index);
+        index = next;
+      } else {
+        add_cell(message, columns_[index], values_[index]);
+        ++index;
       }
-      std::string_view value = values_[index];
-      if (column.source == ColumnSource::table_version) value = header.table_version;
-      if (const auto misfit = cells_.add(value.empty() ? "null" : value, column))
-        throw refusal(column, value, *misfit);
     }
     return row_.view();
   }
@@ -54,6 +52,16 @@ class ArrowRowEncoder : public RowEncoder {
 
  private:
   static constexpr std::size_t no_column = -1;
+
+  void add_cell(const TimedMessage& message, const Column& column, std::string_view value) {
+    if (column.source == ColumnSource::time_extracted) {
+      return cells_.add_timestamp((message.time.seconds * microseconds_a_second) +
+                                  (message.time.nanoseconds / 1000));
+    }
+    if (column.source == ColumnSource::table_version) value = message.header->table_version;
+    if (const auto misfit = cells_.add(value.empty() ? "null" : value, column))
+      throw refusal(column, value, *misfit);
+  }
 
   void use_columns_of(const SchemaMessage& version) {
     const auto known = tables_.by_identity.find(version.identity);
@@ -69,6 +77,12 @@ class ArrowRowEncoder : public RowEncoder {
     if (table_ == known->second && !columns_.empty()) return;
     table_ = known->second;
     columns_ = tables_.tables[table_];
+    values_.resize(columns_.size());
+    from_envelope_.clear();
+    for (const Column& column : columns_) {
+      from_envelope_ += static_cast<char>(column.source == ColumnSource::time_extracted ||
+                                          column.source == ColumnSource::table_version);
+    }
     index_of_.clear();
     planned_for_.reset();
   }
@@ -83,7 +97,7 @@ class ArrowRowEncoder : public RowEncoder {
   }
 
   void find_values(RecordLine line) {
-    values_.assign(columns_.size(), {});
+    has_value_ = from_envelope_;
     left_out_.clear();
     if (line.fitted != nullptr) return find_by_template(*line.fitted);
     std::size_t column = no_column;
@@ -106,6 +120,7 @@ class ArrowRowEncoder : public RowEncoder {
   void keep(std::size_t column, std::string_view name, std::string_view value) {
     if (column != no_column) {
       values_[column] = value;
+      has_value_[column] = 1;
     } else if (value != "null") {
       note_left_out(name);
     }
@@ -146,7 +161,9 @@ class ArrowRowEncoder : public RowEncoder {
   const Transform& transform_;
   GrowingBytes row_;
   ArrowRowWriter cells_{row_};
-  std::vector<std::string_view> values_;  // By column. That of a missing property is empty.
+  // These two are by column. A string of flags lets us skip the nulls of a wide table quickly.
+  std::string has_value_;
+  std::vector<std::string_view> values_;
   std::string left_out_;
   std::string name_;
 
@@ -154,6 +171,7 @@ class ArrowRowEncoder : public RowEncoder {
   const SchemaMessage* version_ = nullptr;
   std::uint32_t table_ = 0;
   std::span<const Column> columns_;
+  std::string from_envelope_;  // Flags the columns that need no property.
   std::unordered_map<std::string_view, std::size_t> index_of_;  // It is filled when first needed.
   std::optional<std::uint64_t> planned_for_;                    // A template's edition.
   std::vector<std::size_t> plan_;  // The column for each property of that template.
