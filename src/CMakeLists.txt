@@ -53,9 +53,16 @@ endif()
 
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   # Optimising these for a sanitizer takes longer than their tests would gain.
-  target_compile_options(singerlake_cli PRIVATE -O0)
-  target_compile_options(singerlake_inspect PRIVATE -O0)
-  target_compile_options(singerlake_maintain PRIVATE -O0)
+  foreach(module s3 postgres replay_plan replay inspect maintain cli)
+    target_compile_options(singerlake_${module} PRIVATE -O0)
+  endforeach()
+endif()
+if(SINGERLAKE_FUZZ)
+  # No fuzzer reaches these, and tracing their comparisons slows both the build and the tests.
+  foreach(module s3 ingest postgres replay_run replay_load replay_plan replay_emit replay_merge
+                 replay inspect maintain cli)
+    target_compile_options(singerlake_${module} PRIVATE -fno-sanitize=fuzzer-no-link)
+  endforeach()
 endif()
 
 add_executable(singerlake cli/singerlake_main.cpp)

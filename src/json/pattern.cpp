@@ -14,8 +14,8 @@ constexpr std::size_t longest_described_value = 512;
 
 Token token_of_scalar(std::string_view value, std::size_t depth) {
   const char* const end = value.data() + value.size();
-  if (value == "null" || value == "true" || value == "false")
-    return {Kind::word, depth, std::string(value)};
+  // A null is `any`, because it stands in for values that we have not seen yet.
+  if (value == "true" || value == "false") return {Kind::word, depth, std::string(value)};
   if (value.starts_with('"')) {
     if (after_plain_text(value.data() + 1, end) != end - 1) return {Kind::any, depth};
     const std::string_view text = value.substr(1, value.size() - 2);

@@ -1,18 +1,9 @@
 #include "singerlake/lake/chunk_reader.hpp"
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/singer/lenient_parser.hpp"
 
 namespace singerlake {
-namespace {
-
-// g++ copies an Instant as 16 bytes, which stalls the CPU if its members have only just been
-// stored.
-void copy_by_members(const Instant& from, Instant& to) {
-  to.seconds = from.seconds;
-  to.nanoseconds = from.nanoseconds;
-}
-
-}  // namespace
 
 ChunkReader::ChunkReader(const ChunkFile& file, MessageReader& messages, Interner& interner,
                          const TimeZone& zone, std::stop_token stop)
@@ -100,7 +91,7 @@ bool ChunkReader::take_next(ChunkVisitor& visitor, Notices& notices) {
   if (envelope == nullptr) return false;
   if (envelope->type == MessageType::record) {
     take_record(*envelope, visitor, notices);
-    take_records_like_last(visitor, notices);
+    take_fitting_records(visitor, notices);
     return true;
   }
   if (envelope->type == MessageType::schema) {
@@ -159,16 +150,19 @@ void ChunkReader::take_record(const Envelope& envelope, ChunkVisitor& visitor, N
 // Does what take_record() does, with less work, for as long as lines fit the same template as the
 // record before them. They have its stream and header, and nearly always a canonical time in its
 // minute.
-void ChunkReader::take_records_like_last(ChunkVisitor& visitor, Notices& notices) {
-  while (const Envelope* envelope = messages_.next_like_last()) {
+void ChunkReader::take_fitting_records(ChunkVisitor& visitor, Notices& notices) {
+  while (const Envelope* envelope = messages_.next_fitting()) {
     Instant time;
     if (!envelope->time_extracted || !times_.read_like_last(*envelope->time_extracted, time)) {
       take_record(*envelope, visitor, notices);
       continue;
     }
+    // take_record() has noted the stream and time of the line before. If it started over instead,
+    // nothing has been read since, so no line can have fitted.
+    ASSERT(last_stream_ != nullptr);
     StreamState& state = *last_stream_;
-    copy_by_members(time, *borrowed_time_);
-    if (*state.greatest_time < time) copy_by_members(time, *state.greatest_time);
+    copy_by_members(time, borrowed_time_.value());
+    if (state.greatest_time < time) copy_by_members(time, state.greatest_time.value());
     visitor.on_message({state.record_header,
                         {time.seconds, time.nanoseconds},
                         messages_.line_number(),

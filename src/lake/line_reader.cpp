@@ -25,7 +25,7 @@ void LineReader::start(ByteSource& source) {
   if (bytes_.size() != usual_capacity) bytes_ = Buffer<char>(usual_capacity);
   source_ = &source;
   begin_ = end_ = 0;
-  std::memset(bytes_.data(), 0, MessageParser::padding);
+  std::memset(bytes_.data(), 0, MessageParser::padding);  // It follows unread().
   read_size_ = first_read_size;
   line_number_ = 0;
   is_within_long_line_ = false;

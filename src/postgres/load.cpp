@@ -175,8 +175,10 @@ class Reader : private MessageHandler {
   void hand_over_if_full() {
     if (batch_.size() < batch_size_) return;
     // Each table in a batch takes a COPY of its own, so only many streams gain from a larger batch.
+    constexpr std::size_t usual_size = 24 * mebibyte;
+    constexpr std::size_t size_for_a_stream = 16 * kibibyte;
     const std::size_t full_size =
-        std::min(options_.largest_batch, std::max(24 * mebibyte, streams_.size() * 16 * kibibyte));
+        std::min(options_.largest_batch, std::max(usual_size, streams_.size() * size_for_a_stream));
     batch_size_ = std::min(2 * batch_size_, full_size);
     const bool is_oversized = batch_.size() > 2 * full_size;
     hand_over(BatchEnd::full);

@@ -206,7 +206,7 @@ void Loader::send_until(std::uint64_t end) {
       if (!each->held.empty() && each->held.front().records.front().ordinal < end)
         with_due_rows.push_back(&each->table);
     }
-    Table::lock(std::move(with_due_rows));
+    Table::lock(std::move(with_due_rows));  // This spares send_rows() two queries for each.
     for (Destination* each : group) send_rows(*each, end);
     if (group.size() == most_tables) checkpointer_.commit_if_allowed();
   }

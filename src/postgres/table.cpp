@@ -148,7 +148,7 @@ std::string Table::cast_for(const Column& column) const {
 }
 
 // Planning this query takes longer than running it, so it describes many tables at once. Its
-// subqueries, and `offset 0`, make the server look each one up instead of scanning its catalogs.
+// subqueries, and `offset 0`, make the server find each table by index and not scan its catalogs.
 void Table::describe(const std::vector<Table*>& tables) {
   std::vector<Json> names;
   names.reserve(tables.size());
@@ -156,12 +156,14 @@ void Table::describe(const std::vector<Table*>& tables) {
     names.push_back(Json::strings({table->name_.schema, table->name_.table}));
   const Rows rows = tables.front()->connection_.execute(R"(
       select (
-        select json_agg(json_build_array(
-            attname, atttypid, atttypmod,
-            format_type(atttypid, atttypmod), format_type(atttypid, -1),
+        select json_agg(json_build_object(
+            'name', attname, 'type', atttypid, 'modifier', atttypmod,
+            'type_name', format_type(atttypid, atttypmod), 'bare_name', format_type(atttypid, -1),
+            'is_domain',
             exists(select from pg_type t left join pg_type item on item.oid = t.typelem
                    where t.oid = atttypid and 'd' in (t.typtype, item.typtype) offset 0),
-            attnum = any(conkey),
+            'is_key', attnum = any(conkey),
+            'needs_plain_sql',
             (relkind = 'r' and relhassubclass) or relrowsecurity or relhasrules or condeferrable or
                 exists(select from pg_trigger where tgrelid = c.oid and tgtype & 7 = 7 offset 0)))
         from pg_class c join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
@@ -183,15 +185,14 @@ void Table::take_description(const std::string& description) {
   if (description.empty()) return;
   const Json columns = Json::parse(description);
   for (const Json& column : columns.items()) {
-    const std::vector<Json>& facts = column.items();
-    const std::string& name = facts.at(0).text();
-    const std::string& type = facts.at(1).text();
-    const std::string& modifier = facts.at(2).text();
-    const bool is_domain = facts.at(5).is_true();
+    const std::string& name = column["name"].text();
+    const std::string& type = column["type"].text();
+    const std::string& modifier = column["modifier"].text();
+    const bool is_domain = column["is_domain"].is_true();
     attributes_[name] = {is_domain ? base_type_of(type, modifier) : cell_type_from(type, modifier),
-                         facts.at(3).text(), facts.at(4).text(), is_domain};
-    if (facts.at(6).is_true()) key_.insert(name);
-    needs_plain_sql_ = facts.at(7).is_true();
+                         column["type_name"].text(), column["bare_name"].text(), is_domain};
+    if (column["is_key"].is_true()) key_.insert(name);
+    needs_plain_sql_ = column["needs_plain_sql"].is_true();
   }
 }
 

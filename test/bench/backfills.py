@@ -105,7 +105,7 @@ def measure(
     digests = set()
     for round_ in range(bench.rounds):
         for way, own in zip(ways, times, strict=True):
-            if round_ >= 2 and not way.is_bulk and way.source != "psql":
+            if round_ > 0 and not way.is_bulk and way.source != "psql":
                 continue  # These take minutes.
             database = cluster.new_database()
             pipeline = pipeline_for(bench, way, lake, database)

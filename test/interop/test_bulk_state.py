@@ -222,3 +222,15 @@ def test_a_type_that_changes_between_transactions_corrupts_no_value(database, tm
         database.query("alter table t alter v type numeric")
         assert target.finish(record(2, v=7))[0] == 0
     assert database.rows("t") == [{"id": 1, "v": 5}, {"id": 2, "v": 7}]
+
+
+def test_tables_that_are_written_together_each_keep_their_own_types(database, tmp_path):
+    names = ["a", 'b"], \\', "c"]
+    with RunningTarget(database.bulk(tmp_path, max_batch_age=0)) as target:
+        target.send("".join(schema({"v": INTEGER}, stream=name) for name in names) + state(1))
+        target.next_state()
+        database.query("alter table a alter v type text; alter table c alter v type smallint")
+        assert target.finish("".join(record(1, name, v=70_000) for name in names))[0] == 0
+    values = [database.query(f'select v, pg_typeof(v) from "{name}"') for name in ["a", "c"]]
+    assert values == ["70000|text\n", "70000|bigint\n"]
+    assert database.query('select v from "b""], \\"') == "70000\n"

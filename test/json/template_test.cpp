@@ -77,12 +77,14 @@ TEST_CASE("what a template has learned changes no answer", "[json]") {
     const Strings a = family_of_values(chance);
     const Strings b = family_of_values(chance);
     json::Template learning(sample, holes, 1);
-    for (std::size_t i = 0; i < json::Template::fits_before_learning + 100; ++i) {
+    const Padded first(std::string(sample), '"');
+    for (std::size_t i = 1; i < json::Template::fits_before_learning; ++i) learning.fit(first.text);
+    for (int i = 0; i < 200; ++i) {
       const auto any_of = [&](const Strings& family) {
         return family[chance.one_in(10) ? chance.below(family.size()) : 0];
       };
       const std::string whole = R"({"a":)" + any_of(a) + R"(,"b":)" + any_of(b) + "}";
-      const bool is_mangled = i > json::Template::fits_before_learning && chance.one_in(2);
+      const bool is_mangled = i > 0 && chance.one_in(2);
       const Padded padded(is_mangled ? mangled(whole, chance) : whole, '"');
       CAPTURE(padded.text);
       json::Template fresh(sample, holes, 1);
@@ -93,6 +95,25 @@ TEST_CASE("what a template has learned changes no answer", "[json]") {
         REQUIRE(learning.is_string_without_escapes(hole) == fresh.is_string_without_escapes(hole));
       }
     }
+  }
+}
+
+TEST_CASE("a template takes a new kind of value in each of many holes in turn", "[json]") {
+  const auto text_with_string_in = [](int special) {
+    std::string text;
+    for (int hole = 0; hole < 100; ++hole) text += hole == special ? R"(,"a":"x")" : R"(,"a":123)";
+    return "{" + text.substr(1) + "}";
+  };
+  const Padded sample(text_with_string_in(-1), '\0');
+  std::vector<std::string_view> holes;
+  for (json::Parts parts(sample.text); const auto part = parts.next();)
+    holes.push_back(part->value);
+  json::Template fitted(sample.text, holes, 1);
+  for (std::size_t i = 0; i < json::Template::fits_before_learning; ++i) fitted.fit(sample.text);
+  for (int hole = 0; hole < 100; ++hole) {
+    const Padded padded(text_with_string_in(hole), '\0');
+    REQUIRE(fitted.fit(padded.text) == padded.text.size());
+    REQUIRE(fitted.value(hole) == R"("x")");
   }
 }
 

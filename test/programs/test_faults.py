@@ -166,3 +166,18 @@ def test_white_space_after_compressed_data_is_no_damage(lake, compress):
     assert ids(tap("--lake", lake.root).stdout) == [1, 2]
     chunk.write_bytes(chunk.read_bytes() + records[0])
     assert "not compressed" in tap("--lake", lake.root, expect=1).stderr
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("bad", ["01", "[1,\n2]", "1}} 1", '"' + "x" * 2000 + '"'])
+def test_a_bad_line_among_thousands_of_one_shape_is_found_at_its_place(tmp_path, ending, bad):
+    def record(value):
+        start = '{"type":"RECORD","stream":"s","time_extracted":"2024-03-01T00:00:00Z"'
+        return f'{start},"record":{{"id":{value}}}}}'
+
+    lines = [json.dumps(schema("s", {})), *map(record, [*range(3000), bad, *range(3000, 3100)])]
+    chunk = tmp_path / "s.singer"
+    chunk.write_bytes((ending.join(lines) + ending).encode())
+    flags = ["--lake", chunk, "--max-line-size", "1KiB"]
+    assert "s.singer, line 3002:" in tap(*flags, expect=1).stderr
+    assert ids(tap(*flags, "--max-errors=2").stdout) == list(range(3100))

@@ -15,12 +15,13 @@ namespace singerlake::json {
 struct Token {
   enum class Kind : std::uint8_t {
     punctuation,  // Exactly `text`, which may include keys and white space.
-    word,         // Exactly `text`, which is null, true or false.
+    word,         // Exactly `text`, which is true or false.
     string,       // Printable ASCII, with no escapes.
     integer,      // Digits, with no sign.
     decimal,      // The same, and then a point and digits.
     any,          // Any valid value that holds no newline.
   };
+  // The width of a value that has to be scanned for its end: none of its bytes has a fixed place.
   static constexpr std::size_t varies = 0;
   // A string has a width only if its characters lie in this range, as those of times and codes do.
   // It is the widest range that holds the digits and needs no escape.

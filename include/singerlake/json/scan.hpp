@@ -1,5 +1,5 @@
-// Finds the parts of JSON text without copying or converting them. All text given to these
-// functions must already have been checked to be valid JSON.
+// Finds the parts of JSON text without copying or converting them. The functions up to
+// after_digits() take any text. The others need text that has been checked to be valid JSON.
 #pragma once
 
 #include <bit>

@@ -18,6 +18,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,8 +33,8 @@ class Template {
  public:
   // This many readable bytes must follow each text that is passed to fit().
   static constexpr std::size_t padding = Matcher::padding;
-  // Learning takes as long as reading a hundred texts, so it waits for this many fits.
-  static constexpr std::size_t fits_before_learning = 256;
+  // Learning can take as long as reading a few hundred texts, so it waits for this many fits.
+  static constexpr std::size_t fits_before_learning = 1024;
 
   Template() = default;
   // `sample` must be a valid JSON object. `holes` must be views of values within it, in order, and
@@ -43,7 +44,9 @@ class Template {
   // Returns the size of the object at the start of `text` if it fits, and 0 if not.
   std::size_t fit(std::string_view text) {
     const std::size_t size = learned_.match(text);
-    return size > 0 && --fits_until_learning_ > 0 ? size : fit_and_learn(text, size);
+    if (size == 0) return widen_for(text);
+    if (--fits_until_learning_ == 0) learn_from({text.data(), size});
+    return size;
   }
 
   // These describe the text of the last call to fit(), which must have fitted.
@@ -52,14 +55,17 @@ class Template {
   bool has_non_finite_number() const { return learned_.has_non_finite_number(); }
 
  private:
-  std::size_t fit_and_learn(std::string_view text, std::size_t learned_size);
+  void learn_from(std::string_view fitted);
+  std::size_t widen_for(std::string_view text);
+  void use_patterns_on(std::string_view fitted);
 
   std::vector<std::string> fixed_;  // The bytes before each hole, and those after the last.
   std::size_t depth_ = 0;
   std::vector<Pattern> patterns_;
   Matcher learned_;  // It matches `patterns_`.
-  Matcher general_;  // It takes any value in each hole. Until we learn, `learned_` does that.
-  bool has_learned_ = false;
+  // This takes any value in each hole. It is made when `learned_` first becomes narrower than that.
+  std::optional<Matcher> general_;
+  std::size_t widenings_left_ = 0;
   std::size_t fits_until_learning_ = fits_before_learning;
 };
 

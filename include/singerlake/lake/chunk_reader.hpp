@@ -99,7 +99,7 @@ class ChunkReader {
   void start_over(ChunkVisitor& visitor, Notices& notices);
   bool take_next(ChunkVisitor& visitor, Notices& notices);
   void take_record(const Envelope& envelope, ChunkVisitor& visitor, Notices& notices);
-  void take_records_like_last(ChunkVisitor& visitor, Notices& notices);
+  void take_fitting_records(ChunkVisitor& visitor, Notices& notices);
   void take_activation(const Envelope& envelope, ChunkVisitor& visitor);
   void release_held(StreamState& state, Instant time_if_none, ChunkVisitor& visitor);
 

@@ -39,8 +39,8 @@ class LineReader {
   }
 
   // Writes the original bytes of the current line, including its newline. The current line is the
-  // one that next() last returned or threw for. If it was too long, this reads the rest of it from
-  // the source.
+  // one that was last taken, returned or thrown for. If it was too long, this reads the rest of it
+  // from the source.
   void copy_whole_line_to(ByteSink& sink);
   // Returns whether the input seems to end in the middle of the current line: the line has no
   // newline, and starts a JSON object but is not valid JSON.

@@ -32,12 +32,12 @@ class MessageReader {
   }
   // Like next(), but only if the next line and the last fit the same record template. If not, or if
   // that cannot be told without reading more, it takes nothing and returns null.
-  const Envelope* next_like_last() {
+  const Envelope* next_fitting() {
     const std::string_view unread = lines_.unread();
-    const std::size_t size = parser_.parse_like_last(unread);
+    const std::size_t size = parser_.parse_fitting(unread);
     if (size == 0 || !lines_.take(size)) return nullptr;
     line_ = {unread.data(), size};
-    return &parser_.like_last();
+    return &parser_.fitting_envelope();
   }
   std::string_view line() const { return line_; }
   void copy_whole_line_to(ByteSink& sink) { lines_.copy_whole_line_to(sink); }

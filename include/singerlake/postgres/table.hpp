@@ -85,7 +85,8 @@ class Table {
   Log& log_;
   TableName name_;
   AroundChange around_change_;
-  std::optional<std::uint64_t> description_digest_;  // Of what the next three members came from.
+  // While the server's description stays the same, so do the next three members.
+  std::optional<std::uint64_t> description_digest_;
   std::map<std::string, Attribute, std::less<>> attributes_;
   std::set<std::string> key_;
   bool needs_plain_sql_ = false;

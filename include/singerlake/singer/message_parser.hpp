@@ -30,13 +30,13 @@ class MessageParser {
 
   // Reads the RECORD at the start of `text`, if both it and the line before fit the template, so
   // that nobody has to search for the line's end first. Returns the RECORD's size, or 0.
-  std::size_t parse_like_last(std::string_view text) {
+  std::size_t parse_fitting(std::string_view text) {
     const std::size_t size = fitted_last_ ? template_.read(text) : 0;
     fits_ += size > 0 ? 1 : 0;
     return size;
   }
-  // Returns the envelope of the RECORD that parse_like_last() has just read.
-  const Envelope& like_last() const { return template_.envelope(); }
+  // Returns the envelope of the RECORD that parse_fitting() has just read.
+  const Envelope& fitting_envelope() const { return template_.envelope(); }
 
  private:
   static constexpr std::size_t least_misfit_limit = 4;

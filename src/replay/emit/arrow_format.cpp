@@ -161,7 +161,8 @@ class ArrowRowEncoder : public RowEncoder {
   const Transform& transform_;
   GrowingBytes row_;
   ArrowRowWriter cells_{row_};
-  // These two are by column. A string of flags lets us skip the nulls of a wide table quickly.
+  // These two are by column. A value is stale unless its flag is set. A string of flags lets us
+  // skip the nulls of a wide table quickly.
   std::string has_value_;
   std::vector<std::string_view> values_;
   std::string left_out_;

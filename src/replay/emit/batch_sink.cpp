@@ -62,11 +62,12 @@ std::uint64_t BatchSink::room_for(const Stream& stream) const {
 void BatchSink::rows(const Stream& stream, Lines rows, std::uint64_t count) {
   ASSERT(count <= room_for(stream));
   auto& open = open_[stream.name];
-  if (!open && spare_ && &spare_->stream == &stream) {
+  if (!open) {
+    // Another stream's spare is freed, or it would use up the budget of those that still have rows.
     open = std::move(spare_);
+    if (!open || open->stream != &stream) open = std::make_shared<Rows>(stream, space_);
     open->count = 0;
   }
-  if (!open) open = std::make_shared<Rows>(stream, space_);
   open->bytes.write(rows.text);
   open->count += count;
   if (open->count == batch_.size) seal(stream.name);

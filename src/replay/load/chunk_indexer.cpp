@@ -42,7 +42,7 @@ void ChunkIndexer::start_over() {
   bad_lines_.reset();
   tracked_.clear();
   current_ = nullptr;
-  stretch_ = {};
+  shortcut_ = {};
 }
 
 void ChunkIndexer::on_schema(const SchemaMessage& schema) {
@@ -103,15 +103,15 @@ void ChunkIndexer::note_edits(const TimedMessage& message) {
 }
 
 void ChunkIndexer::on_message(const TimedMessage& message) {
-  if (message.header != stretch_.header || message.time < stretch_.earliest ||
-      !(message.time < stretch_.end))
-    return begin_stretch(message);
+  if (message.header != shortcut_.header || message.time < shortcut_.earliest ||
+      !(message.time < shortcut_.end))
+    return index_in_full(message);
   real_range_->last = std::max(real_range_->last, message.time.seconds);
-  add_to_runs(message, message.time, *stretch_.tracked);
+  add_to_runs(message, message.time, *shortcut_.tracked);
 }
 
-void ChunkIndexer::begin_stretch(const TimedMessage& message) {
-  stretch_ = {};
+void ChunkIndexer::index_in_full(const TimedMessage& message) {
+  shortcut_ = {};
   extend(real_range_, {message.time.seconds, message.time.seconds});
 
   Tracked& tracked = track(*message.header->stream);
@@ -140,14 +140,14 @@ void ChunkIndexer::begin_stretch(const TimedMessage& message) {
       request_.product == LoadRequest::Product::contents)
     return;
   const Instant trusted_end{(trusted_range_ ? trusted_range_->last : Instant::last_second) + 1};
-  stretch_ = {message.header, &tracked, time,
-              std::min(trusted_end, scope_.window.end.value_or(trusted_end))};
+  shortcut_ = {message.header, &tracked, time,
+               std::min(trusted_end, scope_.window.end.value_or(trusted_end))};
 }
 
 // This applies max_errors to one chunk only. FaultBudget applies it to the total, because only the
 // merging thread knows how many faults the other chunks had.
 void ChunkIndexer::on_bad_line(const Place& place, const Error& found, MessageReader& reader) {
-  stretch_ = {};
+  shortcut_ = {};
   if (fault_count() == scope_.max_errors) throw settings_.without_values(found);
   const Error cause = settings_.without_values(found);
   if (!bad_lines_) {

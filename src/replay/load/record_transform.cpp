@@ -52,10 +52,10 @@ RecordTransform::RecordTransform(const Transform& transform, const Chunk& chunk,
 void RecordTransform::examine(const MessageHeader& header) {
   const std::string& stream = header.stream->name;
   const CatalogStream* listed = transform_.catalog_entry(stream);
-  examined_ = &header;
-  may_change_examined_ =
-      metadata_ || transform_.sanitize || (listed != nullptr && !listed->selection.is_whole) ||
-      transform_.renames.find(stream) != nullptr || transform_.mask_of(stream) != nullptr;
+  examined_header_ = &header;
+  has_steps_ = metadata_ || transform_.sanitize ||
+               (listed != nullptr && !listed->selection.is_whole) ||
+               transform_.renames.find(stream) != nullptr || transform_.mask_of(stream) != nullptr;
 }
 
 std::string_view RecordTransform::rename(const TimedMessage& message) {

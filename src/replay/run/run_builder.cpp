@@ -6,6 +6,18 @@
 #include "singerlake/base/assert.hpp"
 
 namespace singerlake {
+namespace {
+
+// A fresh block is not in the CPU's cache, so we ask for the part that the next lines will fill.
+[[gnu::always_inline]] inline void prefetch_ahead(Buffer<char>& block, std::size_t filled,
+                                                  std::size_t line_size) {
+  constexpr std::size_t cache_line = 64;
+  constexpr std::size_t distance = 16 * cache_line;
+  for (std::size_t at = 0; at < std::min(line_size, distance / 2); at += cache_line)
+    __builtin_prefetch(block.data() + std::min(filled + distance + at, block.size()), 1);
+}
+
+}  // namespace
 
 void RunBuilder::add(Instant time, const MessageHeader& header, std::uint64_t line_number,
                      std::string_view line) {
@@ -13,16 +25,13 @@ void RunBuilder::add(Instant time, const MessageHeader& header, std::uint64_t li
   if (RunImage{lines_size_ + size, entries_.size() + 1}.size() > block_.size()) make_room(size);
   if (discarded_) return;
   ASSERT(lines_size_ + size <= block_.size());
-  // The block is not in the cache yet, and a short copy would wait for each of its lines.
-  for (std::size_t at = 0; at < std::min<std::size_t>(size, 512); at += 64)
-    __builtin_prefetch(block_.data() + std::min(lines_size_ + 1024 + at, block_.size()), 1);
+  prefetch_ahead(block_, lines_size_, size);
   std::memcpy(block_.data() + lines_size_, line.data(), line.size());
   block_.data()[lines_size_ + line.size()] = '\n';
   is_in_order_ &= entries_.empty() || entries_.back().time < time ||
                   entries_.back().position(0) < Position{time, header.stream, 0, line_number};
   Entry& entry = entries_.emplace_back();
-  entry.time.seconds = time.seconds;
-  entry.time.nanoseconds = time.nanoseconds;
+  copy_by_members(time, entry.time);
   entry.header = &header;
   entry.line_number = line_number;
   entry.offset = static_cast<std::uint32_t>(lines_size_);

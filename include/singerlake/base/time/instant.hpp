@@ -24,6 +24,13 @@ struct Instant {
   [[gnu::always_inline]] friend auto operator<=>(const Instant&, const Instant&) = default;
 };
 
+// g++ copies an Instant as 16 bytes, which stalls the CPU if its members have only just been
+// stored. Code that runs for every record uses this instead.
+inline void copy_by_members(const Instant& from, Instant& to) {
+  to.seconds = from.seconds;
+  to.nanoseconds = from.nanoseconds;
+}
+
 // A range of whole seconds that includes both ends, as in a chunk's name.
 struct SecondRange {
   std::int64_t first = 0;

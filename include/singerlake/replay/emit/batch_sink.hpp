@@ -46,9 +46,9 @@ class BatchSink : public RecordSink {
   // The rows of one file. A task may outlive the sink, so the rows share ownership of their space.
   struct Rows {
     Rows(const Stream& of, std::shared_ptr<SpillSpace> shared)
-        : stream(of), space(std::move(shared)), bytes(*space) {}
+        : stream(&of), space(std::move(shared)), bytes(*space) {}
 
-    const Stream& stream;
+    const Stream* stream;  // It is only compared.
     std::shared_ptr<SpillSpace> space;
     SpillBuffer bytes;
     std::uint64_t count = 0;
@@ -57,7 +57,7 @@ class BatchSink : public RecordSink {
   struct Message {
     std::string lines;
     std::future<void> file;           // Only a BATCH message has a file to wait for.
-    std::shared_ptr<Rows> full_rows;  // The rows of that file, if it has the greatest size.
+    std::shared_ptr<Rows> full_rows;  // The rows of that file, if they are a whole batch.
   };
 
   void seal(std::string_view stream);

@@ -43,17 +43,17 @@ class ChunkIndexer : public ChunkVisitor {
     std::uint64_t faults_seen = 0;
   };
 
-  // Most records have the header of the one before, and a later time that is in the window and in
-  // the range of the chunk's name. They cannot be the first of anything, so they go straight to the
-  // runs.
-  struct Stretch {
+  // Once a record has been indexed in full, the next ones with its header and a time in
+  // [earliest, end) can go straight to the runs. They sort after it, and lie within the window and
+  // the range in the chunk's name, so they change nothing else that we note.
+  struct Shortcut {
     const MessageHeader* header = nullptr;
     Tracked* tracked = nullptr;
     Instant earliest;
     Instant end;
   };
 
-  void begin_stretch(const TimedMessage& message);
+  void index_in_full(const TimedMessage& message);
   Tracked& track(const Stream& stream);
   void add_to_runs(const TimedMessage& message, Instant time, Tracked& tracked);
   std::optional<std::string_view> line_to_send(const TimedMessage& message, Instant time);
@@ -77,7 +77,7 @@ class ChunkIndexer : public ChunkVisitor {
   std::shared_ptr<Rejects> bad_lines_;
   std::unordered_map<const Stream*, Tracked> tracked_;
   Tracked* current_ = nullptr;
-  Stretch stretch_;
+  Shortcut shortcut_;
 };
 
 }  // namespace singerlake

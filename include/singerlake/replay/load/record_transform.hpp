@@ -37,10 +37,11 @@ class RecordTransform {
   // `transform` must outlive this.
   RecordTransform(const Transform& transform, const Chunk& chunk, const FileStat& stat);
 
-  // Returns false if the steps would leave this RECORD as it is, and have nothing to report.
+  // Returns false if the steps would leave this RECORD as it is, and have nothing to report. The
+  // caller may then skip them, so examine() must know of every setting that they apply.
   bool may_change(const TimedMessage& message) {
-    if (message.header != examined_) examine(*message.header);
-    return may_change_examined_ || message.faults.any() || message.has_non_finite_number;
+    if (message.header != examined_header_) examine(*message.header);
+    return has_steps_ || message.faults.any() || message.has_non_finite_number;
   }
 
   // These are the three steps, in their order. Filters need the line as it is between them. Each
@@ -73,8 +74,8 @@ class RecordTransform {
   std::string_view held_back_;
   bool has_sanitized_ = false;
 
-  const MessageHeader* examined_ = nullptr;
-  bool may_change_examined_ = true;
+  const MessageHeader* examined_header_ = nullptr;
+  bool has_steps_ = true;  // Whether any setting changes the records of that header.
 
   const SchemaMessage* version_ = nullptr;  // The version that the next two members belong to.
   const Selection* selection_ = &everything_;
