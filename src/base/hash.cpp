@@ -1,7 +1,10 @@
 #include "singerlake/base/hash.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cstring>
 
+#include <endian.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
@@ -54,15 +57,41 @@ std::string sha256(std::string_view bytes) {
   return hash.finish();
 }
 
-// OpenSSL's own HMAC allocates and frees two contexts for each value, which takes longer than the
-// hashing. So this follows RFC 2104 with the older functions, whose state can simply be copied.
+// A mask hashes a short value for each record, and OpenSSL's own HMAC spends as long on allocating,
+// padding and wiping as on hashing. So this follows RFC 2104, and gives OpenSSL only whole blocks.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+namespace {
+
+using Sha256Value = std::array<char, SHA256_DIGEST_LENGTH>;
+
+// `state` must have hashed exactly one block. The padding is that of FIPS 180-4, section 5.1.1.
+[[gnu::always_inline]] inline void finish_sha256(SHA256_CTX state, std::string_view rest,
+                                                 Sha256Value& value) {
+  const std::uint64_t bit_count = htobe64(8 * (SHA256_CBLOCK + rest.size()));
+  for (; rest.size() >= SHA256_CBLOCK; rest.remove_prefix(SHA256_CBLOCK))
+    SHA256_Transform(&state, as_unsigned(rest));
+  std::array<unsigned char, SHA256_CBLOCK> block{};
+  std::copy(rest.begin(), rest.end(), reinterpret_cast<char*>(block.data()));
+  block[rest.size()] = 0x80;
+  constexpr std::size_t place_of_count = SHA256_CBLOCK - sizeof bit_count;
+  if (rest.size() >= place_of_count) {
+    SHA256_Transform(&state, block.data());
+    block = {};
+  }
+  std::memcpy(block.data() + place_of_count, &bit_count, sizeof bit_count);
+  SHA256_Transform(&state, block.data());
+  for (SHA_LONG& word : state.h) word = htobe32(word);
+  std::memcpy(value.data(), &state.h, value.size());
+}
+
+}  // namespace
 
 struct Hmac::Context {
   SHA256_CTX inner{};  // These two have hashed the padded key.
   SHA256_CTX outer{};
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> value{};
+  Sha256Value value{};
 };
 
 Hmac::Hmac(const std::string& key) : context_(std::make_unique<Context>()) {
@@ -80,14 +109,10 @@ Hmac::Hmac(const std::string& key) : context_(std::make_unique<Context>()) {
 Hmac::~Hmac() = default;
 
 std::string_view Hmac::of(std::string_view bytes) {
-  auto& value = context_->value;
-  SHA256_CTX state = context_->inner;
-  SHA256_Update(&state, bytes.data(), bytes.size());
-  SHA256_Final(value.data(), &state);
-  state = context_->outer;
-  SHA256_Update(&state, value.data(), value.size());
-  SHA256_Final(value.data(), &state);
-  return {reinterpret_cast<const char*>(value.data()), value.size()};
+  Sha256Value& value = context_->value;
+  finish_sha256(context_->inner, bytes, value);
+  finish_sha256(context_->outer, {value.data(), value.size()}, value);
+  return {value.data(), value.size()};
 }
 
 #pragma GCC diagnostic pop

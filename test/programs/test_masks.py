@@ -195,3 +195,12 @@ def test_no_message_about_a_bad_line_quotes_it(lake, flags, tmp_path, line):
         assert "gz, line 2" in text or "gz:2" in text
         assert "HIDDEN" not in text
     assert any(b"HIDDEN" in path.read_bytes() for path in (tmp_path / "dead").iterdir())
+
+
+def test_values_of_every_length_get_the_hash_that_python_gives(lake):
+    values = ["x" * size for size in range(200)]
+    rows = [(n, {"id": n, "email": value}) for n, value in enumerate(values)]
+    lake.add(schema("t", COLUMNS), rows)
+    flags = ["--mask", '{"t": {"email": "hash"}}', "--mask-secret", "HIDDEN secret"]
+    sent = messages(tap("--lake", lake.root, *flags).stdout, "RECORD")
+    assert [each["record"]["email"] for each in sent] == list(map(digest, values))
