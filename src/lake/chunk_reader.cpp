@@ -161,8 +161,9 @@ void ChunkReader::take_fitting_records(ChunkVisitor& visitor, Notices& notices) 
     // nothing has been read since, so no line can have fitted.
     ASSERT(last_stream_ != nullptr);
     StreamState& state = *last_stream_;
-    copy_by_members(time, borrowed_time_.value());
-    if (state.greatest_time < time) copy_by_members(time, state.greatest_time.value());
+    ASSERT(borrowed_time_ && state.greatest_time);
+    copy_by_members(time, *borrowed_time_);
+    if (*state.greatest_time < time) copy_by_members(time, *state.greatest_time);
     visitor.on_message({state.record_header,
                         {time.seconds, time.nanoseconds},
                         messages_.line_number(),

@@ -12,8 +12,8 @@ namespace {
 void* checked(void* result) {
   if (result != nullptr) return result;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.
-  throw Error(ErrorKind::io,
-              std::string("S3 needs libcurl, which cannot be loaded: ") + ::dlerror())
+  const std::string cause = ::dlerror();
+  throw Error(ErrorKind::io, "S3 needs libcurl, which cannot be loaded: " + cause)
       .with_remedy("Install libcurl 7.68 or later; on Debian, the package is libcurl4");
 }
 

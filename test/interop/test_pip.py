@@ -58,7 +58,7 @@ def test_the_wheel_carries_its_libraries_and_their_notices(lake, wheel, tmp_path
     export = [tap.with_name("singerlake-export"), "--lake=a", "--to=b"]
     assert "Install tap-singerlake[parquet]" in run(*export, expect=2).stderr
 
-    # libcurl is loaded only for S3, so ldd would not show it. The lake is refused before any request.
+    # Only S3 loads libcurl, so ldd would not show it. The lake is refused before any request.
     on_s3 = [tap, "--lake=s3://bucket/lake", "--s3-endpoint-url=ftp://127.0.0.1:1"]
     trace = run("env", "LD_DEBUG=libs", *on_s3, expect=2).stderr
     loaded = {name: path for path, name in re.findall(r"init: (\S+/(lib\S+?)\.so\S*)", trace)}

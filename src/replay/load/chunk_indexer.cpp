@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "singerlake/base/assert.hpp"
+
 namespace singerlake {
 namespace {
 
@@ -106,6 +108,7 @@ void ChunkIndexer::on_message(const TimedMessage& message) {
   if (message.header != shortcut_.header || message.time < shortcut_.earliest ||
       !(message.time < shortcut_.end))
     return index_in_full(message);
+  ASSERT(real_range_);  // index_in_full() has made the shortcut.
   real_range_->last = std::max(real_range_->last, message.time.seconds);
   add_to_runs(message, message.time, *shortcut_.tracked);
 }
