@@ -2,10 +2,13 @@
 
 import json
 import shutil
+import statistics
 import subprocess
 import sys
+import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lakes import line_of
@@ -14,8 +17,8 @@ from timing import Command, Run, run_into_pipe
 from workbench import Bench, print_heading, print_row
 
 TEXT = {"type": ["null", "string"]}
-# A shorter time is mostly the start of the process, and is too coarse to divide by.
-SHORTEST_SECONDS = 0.02
+ROUNDS = 3
+COMMON_FLAGS = ["--memory-limit=128MiB", "--log-level=error"]
 
 Messages = Iterator[dict[str, object]]
 
@@ -79,15 +82,12 @@ SHAPES = [
 
 def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str, Command]]:
     """Each command may use what those before it have made."""
-    folder = bench.folder / "growth" / f"{count} {shape.name}".replace(" ", "-")
-    shutil.rmtree(folder, ignore_errors=True)  # An interrupted run may have left it.
-    folder.mkdir(parents=True)
+    folder = Path(tempfile.mkdtemp(dir=bench.folder / "growth"))
     messages = folder / "messages.jsonl"
     messages.write_bytes(b"".join(map(line_of, shape.messages(count))))
 
     def command(program: str, *flags: str | Path) -> Command:
-        common = ["--lake", "lake", "--memory-limit", "128MiB", "--log-level", "error"]
-        arguments = [str(bench.programs / program), *map(str, flags), *common]
+        arguments = [str(bench.programs / program), *map(str, flags), "--lake=lake", *COMMON_FLAGS]
         return Command(arguments, folder, messages)
 
     def tap(*flags: str) -> Command:
@@ -128,12 +128,41 @@ def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str
         yield f"`{name}`", command("singerlake", *words.split())
     if shape.fits_postgresql:
         with Cluster() as cluster:
-            bulk = [*cluster.new_database().bulk(folder), "--log-level", "error"]
+            bulk = [*cluster.new_database().bulk(folder), *COMMON_FLAGS]
             yield "`target-postgres-bulk`", Command(bulk, folder, messages)
 
 
-def runs_of(shape: Growing, count: int, bench: Bench) -> dict[str, Run]:
-    return {name: run_into_pipe(each) for name, each in commands_for(shape, count, bench)}
+@dataclass
+class Growth:
+    """The runs of one command, on a tenth of a shape and on the whole of it."""
+
+    pairs: list[tuple[Run, Run]] = field(default_factory=list)
+
+    @property
+    def ratios(self) -> list[float]:
+        return [large.cpu_seconds / small.cpu_seconds for small, large in self.pairs]
+
+    @property
+    def peak_mebibytes(self) -> float:
+        return max(large.peak_mebibytes for _, large in self.pairs)
+
+    def cells(self) -> list[str]:
+        return [
+            f"{statistics.median(large.cpu_seconds for _, large in self.pairs):.2f} s",
+            f"{statistics.median(self.ratios):.1f}x",
+            f"{min(self.ratios):.1f} to {max(self.ratios):.1f}",
+            f"{self.peak_mebibytes:.0f} MiB",
+        ]
+
+
+def growth_by_command(shape: Growing, bench: Bench) -> dict[str, Growth]:
+    """The two sizes take turns, so that the machine's drift falls on both alike."""
+    growth: dict[str, Growth] = defaultdict(Growth)
+    for _ in range(ROUNDS):
+        sizes = [commands_for(shape, count, bench) for count in (shape.count // 10, shape.count)]
+        for (name, small), (_, large) in zip(*sizes, strict=True):
+            growth[name].pairs.append((run_into_pipe(small), run_into_pipe(large)))
+    return growth
 
 
 def bad_lines(count: int, bench: Bench) -> Run:
@@ -145,26 +174,21 @@ def bad_lines(count: int, bench: Bench) -> Run:
     return run_into_pipe(Command([*tap, "--memory-limit=128MiB"], is_noisy=True))
 
 
-def growth_of(small: Run, large: Run) -> float:
-    return large.cpu_seconds / max(small.cpu_seconds, SHORTEST_SECONDS)
-
-
 def print_growth(bench: Bench, only: str) -> None:
     """With `only`, this prints every command for the shapes that have that text in their name."""
-    print_heading("Shape", "Command", "CPU time", "Against a tenth of the shape", "Peak memory")
-
-    def print_runs(shape: str, command: str, small: Run, large: Run) -> None:
-        figures = f"{large.cpu_seconds:.2f} s", f"{growth_of(small, large):.1f}x"
-        print_row(shape, command, *figures, f"{large.peak_mebibytes:.0f} MiB")
-
+    print_heading(
+        "Shape", "Command", "CPU time", "Against a tenth of the shape", "Range", "Peak memory"
+    )
     # Nothing is deleted between the runs, because ext4 is slow to make files just after that.
+    (bench.folder / "growth").mkdir(parents=True, exist_ok=True)
     for shape in SHAPES:
         if only not in shape.name:
             continue
-        small, large = (runs_of(shape, count, bench) for count in (shape.count // 10, shape.count))
-        steepest = max(large, key=lambda name: growth_of(small[name], large[name]))
-        largest = max(large, key=lambda name: large[name].peak_mebibytes)
-        for name in large if only else dict.fromkeys([steepest, largest]):
-            print_runs(f"{shape.count:,} {shape.name}", name, small[name], large[name])
-    shutil.rmtree(bench.folder / "growth", ignore_errors=True)
-    print_runs("A million bad lines", "A replay", *(bad_lines(10**n, bench) for n in (5, 6)))
+        growth = growth_by_command(shape, bench)
+        steepest = max(growth, key=lambda name: statistics.median(growth[name].ratios))
+        largest = max(growth, key=lambda name: growth[name].peak_mebibytes)
+        for name in growth if only else dict.fromkeys([steepest, largest]):
+            print_row(f"{shape.count:,} {shape.name}", name, *growth[name].cells())
+    shutil.rmtree(bench.folder / "growth")
+    pairs = [(bad_lines(10**5, bench), bad_lines(10**6, bench)) for _ in range(ROUNDS)]
+    print_row("A million bad lines", "A replay", *Growth(pairs).cells())

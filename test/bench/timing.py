@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -26,6 +27,12 @@ class Run:
     peak_mebibytes: float
 
 
+def cpu_seconds_of_children() -> float:
+    """This counts microseconds, where `time` rounds down to hundredths of a second."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run_into_pipe(command: Command) -> Run:
     """Runs a command into a 1 MiB pipe that `cat` drains."""
     if command.output_folder:
@@ -34,13 +41,13 @@ def run_into_pipe(command: Command) -> Run:
     fcntl.fcntl(write_end, fcntl.F_SETPIPE_SZ, 1 << 20)
     report_read, report_write = os.pipe()
     # A child's peak memory starts at its parent's, so a small parent must do the measuring.
-    measure = ["/usr/bin/time", "--format=%U %S %M", f"--output=/dev/fd/{report_write}"]
+    measure = ["/usr/bin/time", "--format=%M", f"--output=/dev/fd/{report_write}"]
     with (
         subprocess.Popen(["cat"], stdin=read_end, stdout=subprocess.DEVNULL),
         command.input_file.open("rb") as input_file,
     ):
         os.close(read_end)
-        start = time.perf_counter()
+        start, cpu_at_start = time.perf_counter(), cpu_seconds_of_children()
         try:
             subprocess.run(
                 measure + command.arguments,
@@ -51,13 +58,13 @@ def run_into_pipe(command: Command) -> Run:
                 pass_fds=[report_write],
                 check=True,
             )
+            cpu_seconds = cpu_seconds_of_children() - cpu_at_start  # `cat` has not ended yet.
         finally:
             os.close(write_end)
             os.close(report_write)
     seconds = time.perf_counter() - start
     with os.fdopen(report_read) as report:
-        user, system, peak_kibibytes = map(float, report.read().split())
-    return Run(seconds, user + system, peak_kibibytes / 1024)
+        return Run(seconds, cpu_seconds, int(report.read()) / 1024)
 
 
 def merging_share(command: Command, rounds: int) -> float:
