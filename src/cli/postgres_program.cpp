@@ -144,8 +144,8 @@ postgres::LoadOptions load_options(const Settings& settings) {
       .max_errors = max_errors(settings),
       // One connection is the limit, and a few workers outrun it.
       .workers = std::min<std::size_t>(thread_count(settings), 4),
-      // Three batches can be in memory, and an array of small numbers grows sixfold as a row.
-      .largest_batch = std::max<std::size_t>(settings.size("memory_limit") / 12, mebibyte),
+      // Three batches can be in memory, and each can end a little past its limit.
+      .largest_batch = std::max<std::size_t>(settings.size("memory_limit") / 4, 3 * mebibyte),
       .temp_dir = temp_dir(settings),
       .max_line_size = max_line_size(settings),
   };

@@ -8,6 +8,12 @@
 #include "singerlake/singer/record_template.hpp"
 
 namespace singerlake::postgres {
+namespace {
+
+constexpr std::size_t growth_of_vector = 2;  // A vector's capacity can be twice its size.
+constexpr std::size_t growth_of_record = 6;  // An array of small numbers grows sixfold as a row.
+
+}  // namespace
 
 void BatchBuilder::add_record(const std::shared_ptr<StreamVersion>& version, std::size_t columns,
                               std::string_view line, const Envelope& envelope, const Place& place,
@@ -31,7 +37,7 @@ void BatchBuilder::add_record(const std::shared_ptr<StreamVersion>& version, std
   if (index == segments_.size() || segments_[index].file != place.file) {
     index = segments_.size();
     segments_.push_back({version, text_, place.file, is_from_batch_file});
-    size_ += sizeof(Segment);
+    size_ += growth_of_vector * sizeof(Segment);
   }
   const std::string_view record = record_in({line, envelope.fitted});
   const std::string_view kept = keep(line);
@@ -39,13 +45,14 @@ void BatchBuilder::add_record(const std::shared_ptr<StreamVersion>& version, std
                                       kept.substr(record.data() - line.data(), record.size()),
                                       keep(quoted_time_), keep(envelope.table_version)});
   // A row has a cell for every column, however few values the record has.
-  size_ += needed + sizeof(Record) + record.size() + (8 * columns);
+  size_ += needed + (growth_of_vector * sizeof(Record)) + (growth_of_record * record.size()) +
+           (8 * columns);
 }
 
 void BatchBuilder::add_event(decltype(Event::message) message, const Place& place,
                              std::size_t size) {
   batch_.events.push_back({ordinal_++, place, std::move(message)});
-  size_ += sizeof(Event) + size;
+  size_ += growth_of_vector * (sizeof(Event) + size);
 }
 
 Batch BatchBuilder::take() {

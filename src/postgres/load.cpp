@@ -175,8 +175,8 @@ class Reader : private MessageHandler {
   void hand_over_if_full() {
     if (batch_.size() < batch_size_) return;
     // Each table in a batch takes a COPY of its own, so only many streams gain from a larger batch.
-    constexpr std::size_t usual_size = 24 * mebibyte;
-    constexpr std::size_t size_for_a_stream = 16 * kibibyte;
+    constexpr std::size_t usual_size = 60 * mebibyte;
+    constexpr std::size_t size_for_a_stream = 32 * kibibyte;
     const std::size_t full_size =
         std::min(options_.largest_batch, std::max(usual_size, streams_.size() * size_for_a_stream));
     batch_size_ = std::min(2 * batch_size_, full_size);
@@ -216,7 +216,7 @@ class Reader : private MessageHandler {
   bool loader_has_failed_ = false;
   BatchBuilder batch_;
   // It is small at first, so that the server starts early.
-  std::size_t batch_size_ = std::min(options_.largest_batch, 2 * mebibyte);
+  std::size_t batch_size_ = std::min(options_.largest_batch, 5 * mebibyte);
   MessageInput messages_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::uint64_t bad_lines_ = 0;

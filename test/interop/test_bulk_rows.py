@@ -304,11 +304,19 @@ def test_input_as_people_save_it_loads_and_undeclared_properties_are_named(datab
     assert "the property 'extra' is not in the schema" in result.stderr
 
 
-@pytest.mark.parametrize("shape", ["streams", "columns", "long lines", "long arrays"])
+@pytest.mark.parametrize(
+    "shape", ["streams", "short rows", "columns", "long lines", "long arrays", "many arrays"]
+)
 def test_memory_stays_within_the_limit(database, tmp_path, shape):
     if shape == "streams":
         text = "".join(schema({"v": STRING}, stream=f"s{n}") for n in range(1200))
         text += "".join(record(n, f"s{n % 1200}", v="x" * 9000) for n in range(12_000))
+    elif shape == "short rows":
+        text = "".join(schema({}, stream=f"s{n}") for n in range(300))
+        text += "".join(record(n, f"s{n % 300}") for n in range(300_000))
+    elif shape == "many arrays":
+        text = schema({"v": {"type": "array", "items": {"type": "integer"}}})
+        text += "".join(record(n, v=[0] * 5000) for n in range(2000))
     elif shape == "columns":
         text = schema({f"c{n}": STRING for n in range(1500)}) + "".join(map(record, range(25_000)))
     elif shape == "long arrays":

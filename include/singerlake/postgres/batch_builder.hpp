@@ -28,7 +28,7 @@ class BatchBuilder {
   // `size` is about how much memory the message takes.
   void add_event(decltype(Event::message) message, const Place& place, std::size_t size);
 
-  // Returns about how many bytes the batch takes, with its converted rows.
+  // Returns about how many bytes the batch can take at worst, with its converted rows.
   std::size_t size() const { return size_; }
   Batch take();
 
