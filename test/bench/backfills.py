@@ -124,7 +124,7 @@ def print_table(heading: str, rows: list[tuple[Way, list[float]]], records: int)
     print_heading(heading, "Time", "Range", "Records a second", "Speed-up")
     for way, times in rows:
         median = statistics.median(times)
-        spread = f"{min(times):.2f} to {max(times):.2f} s"
+        spread = f"{min(times):.2f} to {max(times):.2f} s" if len(times) > 1 else "one run"
         speed_up = statistics.median(rows[0][1]) / median
         print_row(
             way.name,
