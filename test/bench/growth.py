@@ -179,7 +179,7 @@ def print_growth(bench: Bench, only: str) -> None:
     print_heading(
         "Shape", "Command", "CPU time", "Against a tenth of the shape", "Range", "Peak memory"
     )
-    # Nothing is deleted between the runs, because ext4 is slow to make files just after that.
+    # The folders stay until the end, because ext4 is slow to make files just after a deletion.
     (bench.folder / "growth").mkdir(parents=True, exist_ok=True)
     for shape in SHAPES:
         if only not in shape.name:
