@@ -10,6 +10,19 @@
 #include "singerlake/json/scan.hpp"
 
 namespace singerlake::postgres {
+namespace {
+
+const std::string& stream_of(const Event& schema) {
+  return std::get<Event::Schema>(schema.message).version->stream;
+}
+
+Error blamed_on(const Event& schema, const Error& error) {
+  return Error(error.kind(),
+               fmt::format("stream '{}': {}", excerpt(stream_of(schema)), error.what()))
+      .at(schema.place);
+}
+
+}  // namespace
 
 Loader::Loader(Connection& connection, const RowConverter& converter, Checkpointer& checkpointer,
                const LoadOptions& options, Log& log)
@@ -90,17 +103,20 @@ std::optional<Loader::Failure> Loader::admit(Batch batch) {
 
 std::optional<Loader::Failure> Loader::admit_events(std::vector<Event> events,
                                                     std::vector<Rejection>& rejections) {
+  std::optional<Failure> failure;
+  // The last SCHEMA that needs a new column, by the rank of its destination.
+  std::map<std::size_t, const Event*> with_new_columns;
   for (Event& event : events) {
     if (const auto* schema = std::get_if<Event::Schema>(&event.message)) {
       try {
-        prepare_table(schema->version);
+        Destination& destination = destination_for(schema->version->stream);
+        if (destination.table.prepare_for(*schema->version))
+          with_new_columns[destination.rank] = &event;
       } catch (const Error& error) {
-        const Error named(
-            error.kind(),
-            fmt::format("stream '{}': {}", excerpt(schema->version->stream), error.what()));
         // After an error of the server's, the transaction cannot be committed any more.
-        if (error.kind() != ErrorKind::rejected) throw named.at(event.place);
-        return Failure{event.ordinal, named.at(event.place)};
+        if (error.kind() != ErrorKind::rejected) throw blamed_on(event, error);
+        failure = {event.ordinal, blamed_on(event, error)};
+        break;
       }
     } else if (const auto* bad = std::get_if<Event::BadLine>(&event.message)) {
       rejections.push_back(
@@ -110,14 +126,21 @@ std::optional<Loader::Failure> Loader::admit_events(std::vector<Event> events,
       held_events_.push_back(std::move(event));
     }
   }
-  return std::nullopt;
+  for (const auto& [rank, event] : with_new_columns) {
+    try {
+      destinations_.at(stream_of(*event)).table.add_missing_columns();
+    } catch (const Error& error) {
+      throw blamed_on(*event, error);
+    }
+  }
+  return failure;
 }
 
-void Loader::prepare_table(const std::shared_ptr<StreamVersion>& version) {
-  auto known = destinations_.find(version->stream);
+Loader::Destination& Loader::destination_for(const std::string& stream) {
+  auto known = destinations_.find(stream);
   if (known == destinations_.end()) {
-    TableName name = table_for(version->stream, options_.schema, connection_);
-    const auto [other, is_new] = stream_of_table_.emplace(name, version->stream);
+    TableName name = table_for(stream, options_.schema, connection_);
+    const auto [other, is_new] = stream_of_table_.emplace(name, stream);
     if (!is_new || checkpointer_.stores_state_in(name)) {
       throw Error(ErrorKind::rejected,
                   fmt::format("it would share the table {} with {}", name.in_sql(),
@@ -126,14 +149,13 @@ void Loader::prepare_table(const std::shared_ptr<StreamVersion>& version) {
               "A table is named by the first 63 bytes after the last '-' in a stream's name. "
               "Rename the stream; tap-singerlake has the setting renames");
     }
-    known =
-        destinations_
-            .emplace(version->stream, Destination{destinations_.size(),
-                                                  {connection_, log_, std::move(name),
-                                                   [this] { checkpointer_.commit_if_allowed(); }}})
-            .first;
+    known = destinations_
+                .emplace(stream, Destination{destinations_.size(),
+                                             {connection_, log_, std::move(name),
+                                              [this] { checkpointer_.commit_if_allowed(); }}})
+                .first;
   }
-  known->second.table.prepare_for(*version);
+  return known->second;
 }
 
 // Brings the segment's rows into the table's format, and takes out the records that do not fit.

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "singerlake/base/assert.hpp"
 #include "singerlake/base/digest.hpp"
 #include "singerlake/base/text.hpp"
 #include "singerlake/json/write.hpp"
@@ -63,7 +64,7 @@ void create_table(Connection& connection, const TableName& name, const std::stri
   connection.execute(fmt::format("create table if not exists {} ({})", name.in_sql(), definition));
 }
 
-void Table::prepare_for(const StreamVersion& version) {
+bool Table::prepare_for(const StreamVersion& version) {
   const auto format = version.format();
   if (attributes_.empty()) describe();
   if (attributes_.empty()) {
@@ -81,12 +82,24 @@ void Table::prepare_for(const StreamVersion& version) {
         .with_remedy("Change the table's primary key, or load into another table or schema");
   }
 
-  std::vector<std::string> actions;
+  const std::size_t count_before = missing_columns_.size();
   for (const Column& column : format->columns) {
-    if (!attributes_.contains(sql_name(column.name)))
-      actions.push_back("add column if not exists " + definition_of(column));
+    const std::string_view name = sql_name(column.name);
+    if (!attributes_.contains(name) && missing_names_.emplace(name).second)
+      missing_columns_.push_back("add column if not exists " + definition_of(column));
   }
-  if (!actions.empty()) alter(fmt::to_string(fmt::join(actions, ", ")));
+  return missing_columns_.size() > count_before;
+}
+
+void Table::add_missing_columns() {
+  ASSERT(!missing_columns_.empty());
+  around_change_();
+  connection_.execute(
+      fmt::format("alter table {} {}", name_.in_sql(), fmt::join(missing_columns_, ", ")));
+  missing_columns_.clear();
+  missing_names_.clear();
+  describe();
+  around_change_();
 }
 
 void Table::widen(const Column& column, ValueType type) {
@@ -212,13 +225,6 @@ std::optional<CellType> Table::base_type_of(const std::string& domain_oid,
   auto type = cell_type_from(base[0], base[1]);
   if (type) type->is_array = base[2] == "t";
   return type;
-}
-
-void Table::alter(const std::string& actions) {
-  around_change_();
-  connection_.execute(fmt::format("alter table {} {}", name_.in_sql(), actions));
-  describe();
-  around_change_();
 }
 
 const Table::Attribute& Table::find(const Column& column) const {

@@ -91,6 +91,39 @@ def test_a_column_of_numbers_is_widened_rather_than_a_value_rounded(
     assert [row["v"] for row in database.rows("t")] == [small, value, small]
 
 
+def test_the_new_columns_of_many_schemas_are_added_at_once(database, load):
+    database.query("""
+        create table alterations (at timestamptz);
+        create function note() returns event_trigger language plpgsql
+          as 'begin insert into alterations values (now()); end';
+        create event trigger noting on ddl_command_end when tag in ('ALTER TABLE')
+          execute function note()""")
+    # The first SCHEMA that has a column gives it its type and place.
+    text = "".join(
+        schema({f"c{n}": NUMBER, f"c{n + 1}": INTEGER}) + record(n, **{f"c{n}": n})
+        for n in range(300)
+    )
+    load(text, add_record_metadata=False, activate_version=False)
+    assert database.query("select count(*) from alterations") == "1\n"
+    assert database.dump()["t"]["columns"] == [("id", "bigint!"), ("c0", "numeric")] + [
+        (f"c{n}", "bigint") for n in range(1, 301)
+    ]
+    assert [row[f"c{row['id']}"] for row in database.rows("t")] == list(range(300))
+
+
+def test_a_schema_that_needs_too_many_columns_is_named(load):
+    text = "".join(schema({f"c{n}_{m}": STRING for m in range(600)}) for n in range(3))
+    assert "line 3: stream 't': PostgreSQL says: tables can have at most 1600 columns" in (
+        fatal_line(load(text + record(1), expect=1))
+    )
+
+
+def test_new_columns_before_a_refused_schema_are_loaded(database, load):
+    text = schema({}) + schema({"v": STRING}) + record(1, v="a") + state(1) + schema({}, keys=[])
+    assert "the SCHEMA has no key" in fatal_line(load(text, expect=1))
+    assert database.rows("t") == [{"id": 1, "v": "a"}]
+
+
 def test_a_column_that_cannot_be_widened_says_why(database, load):
     load(schema({"v": INTEGER}))
     database.query("create view totals as select v from t")

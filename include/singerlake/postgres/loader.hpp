@@ -72,7 +72,7 @@ class Loader {
   std::optional<Failure> admit(Batch batch);
   std::optional<Failure> admit_events(std::vector<Event> events,
                                       std::vector<Rejection>& rejections);
-  void prepare_table(const std::shared_ptr<StreamVersion>& version);
+  Destination& destination_for(const std::string& stream);
   bool fit_to_table(Destination& destination, Segment& segment, std::vector<Rejection>& rejections);
   void warn_of_undeclared(Destination& destination, const Segment& segment);
   void send_until(std::uint64_t end);

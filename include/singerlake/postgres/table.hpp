@@ -43,9 +43,12 @@ class Table {
 
   const TableName& name() const { return name_; }
 
-  // Creates the table, or adds the columns that it lacks. Throws ErrorKind::rejected if its primary
-  // key is not the version's key.
-  void prepare_for(const StreamVersion& version);
+  // Creates the table, or notes the columns that it lacks. Returns whether it has noted any. Throws
+  // ErrorKind::rejected if the table's primary key is not the version's key.
+  bool prepare_for(const StreamVersion& version);
+  // A change takes longer the more columns a table has, so those of many versions are added at
+  // once.
+  void add_missing_columns();
   // A domain cannot be widened, since the column would lose the domain's constraints.
   bool can_widen(const Column& column) const { return !find(column).is_domain; }
   // Changes a column of numbers to `type`, or to the declared type if that is wider.
@@ -78,7 +81,6 @@ class Table {
   void describe() { describe({this}); }
   void take_description(const std::string& description);
   std::optional<CellType> base_type_of(const std::string& domain_oid, const std::string& modifier);
-  void alter(const std::string& actions);
   const Attribute& find(const Column& column) const;
 
   Connection& connection_;
@@ -90,6 +92,8 @@ class Table {
   std::map<std::string, Attribute, std::less<>> attributes_;
   std::set<std::string> key_;
   bool needs_plain_sql_ = false;
+  std::vector<std::string> missing_columns_;  // As actions of ALTER TABLE.
+  std::set<std::string> missing_names_;
   std::optional<std::uint64_t> locked_in_;     // The number of a transaction.
   std::weak_ptr<StreamVersion> updated_last_;  // Empty once the types may have changed.
 };
