@@ -111,7 +111,7 @@ std::chrono::duration<double> poll_interval(const Settings& settings) {
 
 Scope scope_of(const Settings& settings) {
   Scope scope{.tap_id = settings.text("tap_id"),
-              .streams = {settings.names("streams")},
+              .streams = {StreamPatterns(settings.names("streams"))},
               .time_zone = settings.zone("timezone")};
   const auto start = settings.time("start_date", scope.time_zone);
   const auto end = settings.time("end_date", scope.time_zone);

@@ -97,9 +97,7 @@ bool ChunkChecker::is_misfiled(const std::string& stream) const {
     const std::string a = letters_of(hint);
     const std::string b = letters_of(stream);
     if (a.find(b) == std::string::npos && b.find(a) == std::string::npos) return true;
-    return a != b && std::ranges::any_of(listing_.folders, [&](const StreamFolder& other) {
-             return other.is_named(stream);
-           });
+    return a != b && listing_.has_folder_named(stream);
   };
   // Outside a raw/<tap_id>/ layout, a file's folder may have any name.
   return contradicts(folder.file_prefix) ||

@@ -45,9 +45,8 @@ void check_a_unit_would_meet(const SurveyedChunk& chunk, Snapshot& lake) {
   const StreamFolder& own = lake.listing.folders[chunk.chunk->folder_index];
   for (const SchemaMessage* version : chunk.schemas) {
     const std::string& stream = version->stream->name;
-    const auto is_its_folder = [&](const StreamFolder& folder) { return folder.is_named(stream); };
-    if (own.name().empty() || is_its_folder(own) || !lake.scope.streams.selects(stream) ||
-        std::ranges::none_of(lake.listing.folders, is_its_folder))
+    if (own.name().empty() || own.is_named(stream) || !lake.scope.streams.selects(stream) ||
+        !lake.listing.has_folder_named(stream))
       continue;
     throw Error(ErrorKind::rejected, fmt::format("it holds stream '{}' but is in another stream's "
                                                  "folder, so that stream's unit may miss it",

@@ -108,7 +108,10 @@ class Scanner {
     Listing& tap = taps[placement.tap];
     const auto [known, is_new] =
         folder_indexes_.try_emplace({&tap, stream_folder}, tap.folders.size());
-    if (is_new) tap.folders.push_back(stream_folder);
+    if (is_new) {
+      tap.folders.push_back(stream_folder);
+      tap.folder_names.insert({stream_folder.folder, stream_folder.file_prefix});
+    }
     last_ = {std::string(folder),
              std::string(name.stream),
              std::string(name.bare),

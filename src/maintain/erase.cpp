@@ -156,10 +156,10 @@ MaintenanceReport erase(const MaintenanceContext& context, const Json& where) {
   const PropertySetting& conditions = reading.property_settings.back();
   reading.scope.streams = {};
   for (const auto& [stream, entries] : conditions.streams) {
-    if (!entries.empty()) reading.scope.streams.patterns.push_back(stream);
+    if (!entries.empty()) reading.scope.streams.patterns.add(stream);
   }
   if (conditions.streams.empty() ||
-      reading.scope.streams.patterns.size() < conditions.streams.size()) {
+      reading.scope.streams.patterns.as_given().size() < conditions.streams.size()) {
     throw Error(ErrorKind::usage, "--where needs a condition for each stream that it names")
         .with_remedy(R"(Write it as in {"orders": {"customer_id": 42}})");
   }

@@ -74,12 +74,12 @@ const SchemaMessage& Interner::schema(std::string_view line, const Envelope& env
   return kept;
 }
 
-std::vector<const SchemaMessage*> Interner::schemas() {
+std::vector<const SchemaMessage*> Interner::schemas_after(std::size_t count) {
   const std::scoped_lock lock(mutex_);
-  std::vector<const SchemaMessage*> all;
-  all.reserve(schemas_.size());
-  for (const auto& each : schemas_) all.push_back(each.second);
-  return all;
+  std::vector<const SchemaMessage*> later;
+  for (std::size_t index = count; index < messages_.size(); ++index)
+    later.push_back(&messages_[index]);
+  return later;
 }
 
 const MessageHeader& Interner::header(const MessageHeader& value) {

@@ -41,7 +41,7 @@ TEST_CASE("a later config beats an earlier one, and a flag beats both", "[cli]")
   REQUIRE(configured.error == "no error");
   const ReplayOptions& options = configured.options;
   CHECK(options.scope.tap_id == "two");
-  CHECK(options.scope.streams.patterns == Strings{"a,b", "[c]"});
+  CHECK(options.scope.streams.patterns.as_given() == Strings{"a,b", "[c]"});
   CHECK(options.scope.window.start == at(0));
   CHECK_FALSE(options.scope.window.end);
   CHECK(options.scope.trust_file_names);

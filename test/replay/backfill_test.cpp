@@ -216,7 +216,7 @@ TEST_CASE("a plan's units and then the combined state miss nothing, though chunk
     std::vector<State> states;
     for (const Json& unit : plan["units"].items()) {
       lake.options.scope.streams.patterns =
-          unit["settings"]["streams"].as_strings().value_or(Strings());
+          StreamPatterns(unit["settings"]["streams"].as_strings().value_or(Strings()));
       lake.options.scope.shard = Shard::parse(unit["settings"]["shard"].text());
       lake.options.scope.window.end =
           parse_time(unit["settings"]["end_date"].text(), {}).value_or(ParsedTime()).instant;

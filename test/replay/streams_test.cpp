@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include "support/test_lake.hpp"
 #include "support/testing.hpp"
 
@@ -17,6 +19,34 @@ TEST_CASE("streams are selected by name or glob", "[replay]") {
   CHECK(lake.replay().output.empty());
   CHECK(lake.replay().error_text() ==
         "no stream matches 'oders'. The lake has: order_lines, orders, what[1]");
+}
+
+TEST_CASE("patterns match as if each were tried as a name and as a glob", "[replay]") {
+  Chance chance(1);
+  const auto words = [&] {
+    Strings all(chance.below(4));
+    for (std::string& word : all) {
+      for (int left = chance.between(1, 3); left > 0; --left)
+        word += chance.pick({'a', 'a', 'b', '*', '?', '[', ']', '\\'});
+    }
+    return all;
+  };
+  const auto matches = [](const std::string& pattern, const std::string& stream) {
+    return pattern == stream || ::fnmatch(pattern.c_str(), stream.c_str(), 0) == 0;
+  };
+  for (int round = 0; round < 20'000; ++round) {
+    const Strings given = words();
+    const Strings streams = words();
+    CAPTURE(given, streams);
+    const StreamPatterns patterns(given);
+    Strings unmatched = given;
+    for (const std::string& stream : streams) {
+      const auto is_match = [&](const std::string& pattern) { return matches(pattern, stream); };
+      REQUIRE(patterns.matches(stream) == std::ranges::any_of(given, is_match));
+      std::erase_if(unmatched, is_match);
+    }
+    REQUIRE(patterns.unmatched_in({streams.begin(), streams.end()}) == unmatched);
+  }
 }
 
 TEST_CASE("an empty window is no error, and opens nothing", "[replay]") {

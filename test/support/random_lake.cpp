@@ -128,7 +128,7 @@ bool RandomLake::may_open_chunk_of(const Record& record) const {
 
 bool RandomLake::selects(const std::string& stream) const {
   return options.scope.streams.patterns.empty() ||
-         std::ranges::count(options.scope.streams.patterns, stream) > 0;
+         std::ranges::count(options.scope.streams.patterns.as_given(), stream) > 0;
 }
 
 Strings lines_of(const std::vector<RandomLake::Record>& records) {

@@ -45,7 +45,12 @@ struct Listing {
   std::vector<Chunk> chunks;
   std::set<std::string> unlisted_streams;  // The stream folders that were not listed.
   std::vector<FolderHistory> histories;
-  std::vector<Chunk> emptied;  // The entries of those histories that have no file.
+  std::vector<Chunk> emptied;          // The entries of those histories that have no file.
+  std::set<std::string> folder_names;  // Both names of each folder, even an empty one.
+
+  bool has_folder_named(const std::string& stream) const {
+    return !stream.empty() && folder_names.contains(stream);
+  }
 };
 
 // Lists one tap's chunks without opening them, and warns about data files that it skips. `tap_id`

@@ -68,7 +68,8 @@ class Interner {
   std::set<std::string> stream_names();
   // `line` is a checked SCHEMA. Throws ErrorKind::bad_line if its key_properties are not names.
   const SchemaMessage& schema(std::string_view line, const Envelope& envelope);
-  std::vector<const SchemaMessage*> schemas();
+  // Returns the schemas in the order in which they were added, without the first `count`.
+  std::vector<const SchemaMessage*> schemas_after(std::size_t count);
   const MessageHeader& header(const MessageHeader& value);
 
  private:

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fnmatch.h>
-
 #include "singerlake/base/text.hpp"
 
 namespace singerlake {
@@ -21,19 +19,13 @@ std::string flattened(std::string_view name) {
 
 }  // namespace
 
-bool matches(const std::string& pattern, const std::string& stream) {
-  return pattern == stream || ::fnmatch(pattern.c_str(), stream.c_str(), 0) == 0;
-}
-
 bool StreamFilter::selects(const std::string& stream) const {
   const CatalogStream* listed = catalog ? catalog->find(stream) : nullptr;
   return (!catalog || (listed != nullptr && listed->selected)) && matches_a_pattern(stream);
 }
 
 bool StreamFilter::matches_a_pattern(const std::string& stream) const {
-  return patterns.empty() || std::ranges::any_of(patterns, [&](const auto& pattern) {
-           return matches(pattern, stream);
-         });
+  return patterns.empty() || patterns.matches(stream);
 }
 
 bool StreamFilter::may_select(const StreamFolder& folder) const {
@@ -42,13 +34,10 @@ bool StreamFilter::may_select(const StreamFolder& folder) const {
 }
 
 bool StreamFilter::finds_every_request_in(const std::set<std::string>& names) const {
-  const auto pattern_is_located = [&](const std::string& pattern) {
-    return std::ranges::any_of(names, [&](const auto& name) { return matches(pattern, name); });
-  };
   const auto entry_is_located = [&](const CatalogStream& listed) {
     return !selects(listed.name) || names.contains(listed.name);
   };
-  return std::ranges::all_of(patterns, pattern_is_located) &&
+  return patterns.unmatched_in(names).empty() &&
          (!catalog || std::ranges::all_of(catalog->streams(), entry_is_located));
 }
 
@@ -59,12 +48,12 @@ std::set<std::string> StreamFilter::respellings_among(std::set<std::string> name
       if (selects(stream.name)) listed.insert(flattened(stream.name));
     }
   }
+  StreamPatterns flat_patterns;
+  for (const std::string& pattern : patterns.as_given()) flat_patterns.add(flattened(pattern));
   const auto is_respelling = [&](const std::string& name) {
     const std::string flat = flattened(name);
     if (catalog) return catalog->find(name) == nullptr && listed.contains(flat);
-    return !selects(name) && std::ranges::any_of(patterns, [&](const auto& pattern) {
-      return matches(flattened(pattern), flat);
-    });
+    return !selects(name) && flat_patterns.matches(flat);
   };
   std::erase_if(names, std::not_fn(is_respelling));
   return names;

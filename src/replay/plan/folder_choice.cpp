@@ -14,20 +14,13 @@ StreamFolderChoice::StreamFolderChoice(Snapshot& lake)
       filter_(lake.scope.streams),
       peeked_(listing_.folders.size()) {
   for (const StreamFolder& folder : listing_.folders) wanted_.push_back(filter_.may_select(folder));
-  const auto names = folder_names();
+  const auto& names = listing_.folder_names;
   peek_at_folders(every_request_is_located() ? filter_.respellings_among(names) : names);
   if (!every_request_is_located()) wanted_.assign(wanted_.size(), true);
 }
 
-std::set<std::string> StreamFolderChoice::folder_names() const {
-  std::set<std::string> names;
-  for (const StreamFolder& folder : listing_.folders)
-    names.insert({folder.folder, folder.file_prefix});
-  return names;
-}
-
 bool StreamFolderChoice::every_request_is_located() const {
-  std::set<std::string> names = folder_names();
+  std::set<std::string> names = listing_.folder_names;
   names.erase("");
   for (const Stream* stream : peeked_) {
     if (stream != nullptr) names.insert(stream->name);
@@ -98,10 +91,7 @@ void StreamFolderChoice::check_choice(Log& log, std::set<std::string> met) const
           fmt::format("renames has an entry for '{}', but found no stream of that name", stream));
     }
   }
-  for (const std::string& pattern : filter_.patterns) {
-    if (std::ranges::any_of(known, [&](const auto& name) { return matches(pattern, name); })) {
-      continue;
-    }
+  for (const std::string& pattern : filter_.patterns.unmatched_in(known)) {
     if (lake_.scope.follows()) {
       log.warn(fmt::format("no stream matches '{}' yet; waiting for one", pattern));
       continue;

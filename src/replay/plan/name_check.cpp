@@ -26,6 +26,11 @@ class SchemaSearch {
   explicit SchemaSearch(Snapshot& lake) : lake_(lake), by_folder_(lake.listing.folders.size()) {
     for (std::size_t index = 0; index < lake.listing.chunks.size(); ++index)
       by_folder_[lake.listing.chunks[index].folder_index].push_back(index);
+    for (std::size_t index = 0; index < by_folder_.size(); ++index) {
+      const StreamFolder& folder = lake.listing.folders[index];
+      folders_named_[folder.name()].insert(index);
+      if (!folder.folder.empty()) folders_named_[folder.folder].insert(index);
+    }
   }
 
   // Returns the top-level properties of the stream's versions, each with the schemas that it has
@@ -37,19 +42,23 @@ class SchemaSearch {
                return found_[stream].contains(entry.path.front());
              });
     };
+    if (is_complete()) return &found_[stream];
     const auto peek = [&](std::span<const std::size_t> chunks) { lake_.survey.peek(chunks); };
     const auto read = [&](std::span<const std::size_t> chunks) {
       lake_.survey.examine(chunks);
       lake_.survey.read_whole(chunks);
     };
-    const auto is_own = [&](const StreamFolder& folder) {
-      return folder.name().empty() || folder.is_named(stream);
-    };
-    const Indexes own = chunks_in(is_own);
+    std::set<std::size_t> own_folders = folders_named_[stream];
+    own_folders.insert(folders_named_[""].begin(), folders_named_[""].end());
+    const Indexes own = chunks_in(own_folders);
     search(own, peek, is_complete);
     if (!found_.contains(stream)) {
       // The stream may be filed under another name, or in a file with several streams.
-      Indexes others = chunks_in(std::not_fn(is_own));
+      std::set<std::size_t> other_folders;
+      for (std::size_t folder = 0; folder < by_folder_.size(); ++folder) {
+        if (!own_folders.contains(folder)) other_folders.insert(other_folders.end(), folder);
+      }
+      Indexes others = chunks_in(other_folders);
       search(others, peek, is_complete);
       std::erase_if(others, [&](std::size_t index) {
         return !found_.contains(stream) && lake_.loader.trusted_range(lake_.listing.chunks[index]);
@@ -68,12 +77,10 @@ class SchemaSearch {
 
  private:
   // The newest chunks come first.
-  Indexes chunks_in(const std::function<bool(const StreamFolder&)>& is_wanted) const {
+  Indexes chunks_in(const std::set<std::size_t>& folders) const {
     Indexes chunks;
-    for (std::size_t folder = 0; folder < by_folder_.size(); ++folder) {
-      if (is_wanted(lake_.listing.folders[folder]))
-        chunks.insert(chunks.end(), by_folder_[folder].begin(), by_folder_[folder].end());
-    }
+    for (const std::size_t folder : folders)
+      chunks.insert(chunks.end(), by_folder_[folder].begin(), by_folder_[folder].end());
     std::ranges::sort(chunks, std::greater(), [&](std::size_t index) {
       return std::tie(lake_.listing.chunks[index].named_range, lake_.listing.chunks[index].key);
     });
@@ -87,9 +94,10 @@ class SchemaSearch {
       count = std::min(count, chunks.size());
       open(chunks.first(count));
       chunks = chunks.subspan(count);
-      for (const SchemaMessage* version : lake_.loader.interner().schemas()) {
-        if (noted_.insert(version).second) note(*version);
-      }
+      auto fresh = lake_.loader.interner().schemas_after(noted_);
+      noted_ += fresh.size();
+      std::ranges::sort(fresh, {}, &SchemaMessage::line);  // The workers add them in any order.
+      for (const SchemaMessage* version : fresh) note(*version);
     }
   }
 
@@ -104,7 +112,9 @@ class SchemaSearch {
 
   Snapshot& lake_;
   std::vector<Indexes> by_folder_;
-  std::set<const SchemaMessage*> noted_;
+  // A folder with no name may hold any stream, and is listed under "".
+  std::map<std::string, std::set<std::size_t>> folders_named_;
+  std::size_t noted_ = 0;
   std::map<std::string, std::map<std::string, std::vector<Json>>> found_;
 };
 
@@ -211,7 +221,7 @@ void check_names(const ReplayContext& context) {
                                     .max_errors = std::nullopt,
                                     .poll_interval = scope.poll_interval}};
   for (const PropertySetting& setting : context.options.property_settings) {
-    for (const auto& each : setting.streams) as_stored.scope.streams.patterns.push_back(each.first);
+    for (const auto& each : setting.streams) as_stored.scope.streams.patterns.add(each.first);
   }
   if (as_stored.scope.streams.patterns.empty()) return;
 

@@ -1,21 +1,19 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "singerlake/catalog/catalog.hpp"
 #include "singerlake/lake/chunk.hpp"
 #include "singerlake/lake/folder_pruner.hpp"
+#include "singerlake/replay/options/stream_patterns.hpp"
 
 namespace singerlake {
 
-// Returns whether `pattern` is the name itself, or a shell glob that matches it.
-bool matches(const std::string& pattern, const std::string& stream);
-
 // Which streams a run replays: those that both the patterns and the catalog select.
 struct StreamFilter {
-  std::vector<std::string> patterns;       // Names or globs. An empty list selects all.
+  StreamPatterns patterns;                 // An empty list selects all.
   std::shared_ptr<const Catalog> catalog;  // Null selects all.
 
   bool selects_all() const { return patterns.empty() && !catalog; }

@@ -25,7 +25,6 @@ class StreamFolderChoice {
   void check_choice(Log& log, std::set<std::string> met) const;
 
  private:
-  std::set<std::string> folder_names() const;
   bool every_request_is_located() const;
   void peek_at_folders(const std::set<std::string>& names);
   // Returns the lake's streams. For a folder in which no header was read, it uses the folder's
