@@ -1,7 +1,9 @@
 #include "singerlake/inspect/schema_history.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -29,12 +31,39 @@ class SightingVisitor : public ChunkVisitor {
   BadLines bad_lines_;
 };
 
+// Tells whether any SCHEMA message of a stream declares both of two top-level properties.
+class CoexistenceIndex {
+ public:
+  explicit CoexistenceIndex(std::vector<const SchemaMessage*> messages)
+      : messages_(std::move(messages)) {}
+
+  bool coexist(const std::string& a, const std::string& b) {
+    // Most streams have no likely rename, and so never need the index.
+    for (const SchemaMessage* message : std::exchange(messages_, {})) {
+      for (const Json::Member& property : message->schema()["properties"].members())
+        declaring_[property.key].push_back(message);
+    }
+    const auto [answer, is_new] = answers_.try_emplace({a, b});
+    if (!is_new) return answer->second;
+    const bool a_is_rarer = declaring_[a].size() < declaring_[b].size();
+    answer->second = std::ranges::any_of(declaring_[a_is_rarer ? a : b], [&](const auto* message) {
+      return message->schema()["properties"].contains(a_is_rarer ? b : a);
+    });
+    return answer->second;
+  }
+
+ private:
+  std::vector<const SchemaMessage*> messages_;  // Those that are not in the index yet.
+  std::map<std::string, std::vector<const SchemaMessage*>> declaring_;
+  std::map<std::pair<std::string, std::string>, bool> answers_;
+};
+
 // Numbers the versions of one stream as its messages are seen.
 class VersionList {
  public:
   // `messages` are all the SCHEMA messages of the stream.
   explicit VersionList(std::vector<const SchemaMessage*> messages)
-      : messages_(std::move(messages)) {}
+      : coexistence_(std::move(messages)) {}
 
   void add(const SchemaMessage& message, const Chunk& chunk, SecondRange range) {
     const auto [known, is_new] = index_by_text_.try_emplace(text_of(message));
@@ -72,13 +101,8 @@ class VersionList {
     return versions.size() - 1;
   }
 
-  std::vector<SchemaChange> changes_from(std::size_t index, const SchemaMessage& newer) const {
-    const Coexistence coexist = [&](const std::string& a, const std::string& b) {
-      return std::ranges::any_of(messages_, [&](const SchemaMessage* message) {
-        const Json& properties = message->schema()["properties"];
-        return properties.contains(a) && properties.contains(b);
-      });
-    };
+  std::vector<SchemaChange> changes_from(std::size_t index, const SchemaMessage& newer) {
+    const Coexistence coexist = std::bind_front(&CoexistenceIndex::coexist, &coexistence_);
     const SchemaMessage& older = *versions[index].message;
     return changes_between({older.schema(), older.keys}, {newer.schema(), newer.keys},
                            earlier_.part_for(newer.schema()), coexist, column_change);
@@ -93,7 +117,7 @@ class VersionList {
         from.holds(to)};
   }
 
-  std::vector<const SchemaMessage*> messages_;
+  CoexistenceIndex coexistence_;
   std::map<const SchemaMessage*, std::string> texts_;
   std::map<std::string_view, std::size_t> index_by_text_;
   std::optional<std::size_t> in_force_;

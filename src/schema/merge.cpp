@@ -1,7 +1,9 @@
 #include "singerlake/schema/merge.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "singerlake/json/write.hpp"
 #include "singerlake/schema/constraints.hpp"
 #include "singerlake/schema/refs.hpp"
 #include "singerlake/schema/types.hpp"
@@ -123,9 +125,10 @@ class Merger {
       merge_subschema("additionalProperties", a, b, path + ".*", merged);
     }
     Json required = Json::array(a["required"].items());
-    std::erase_if(required.items(), [&](const Json& name) {
-      return std::ranges::find(b["required"].items(), name) == b["required"].items().end();
-    });
+    std::set<std::string> required_by_b;
+    for (const Json& name : b["required"].items()) required_by_b.insert(to_string(name));
+    std::erase_if(required.items(),
+                  [&](const Json& name) { return !required_by_b.contains(to_string(name)); });
     if (!required.items().empty() || (a["required"].is_array() && a["required"] == b["required"])) {
       merged.set("required", std::move(required));
     }

@@ -55,13 +55,18 @@ bool may_stay(const Json::Member& keyword) {
 void apply_mask(Json& schema, const Mask& mask);
 
 void mask_properties(Json& schema, const Mask& mask) {
-  for (const Mask& part : mask.parts) {
-    if (schema["properties"].contains(part.name)) {
-      apply_mask(*schema.find("properties")->find(part.name), part);
-    } else if (schema["additionalProperties"].is_object()) {
-      schema.set("additionalProperties", Json::object());
+  std::size_t declared = 0;
+  if (Json* properties = schema.find("properties");
+      properties != nullptr && properties->is_object()) {
+    for (auto& [name, property] : properties->edit_members()) {
+      const Mask* part = mask.find(name);
+      if (part == nullptr) continue;
+      apply_mask(property, *part);
+      ++declared;
     }
   }
+  if (declared < mask.parts.size() && schema["additionalProperties"].is_object())
+    schema.set("additionalProperties", Json::object());
   if (Json* patterns = schema.find("patternProperties")) {
     for (auto& member : patterns->edit_members()) member.value = Json::object();
   }

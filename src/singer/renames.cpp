@@ -1,6 +1,6 @@
 #include "singerlake/singer/renames.hpp"
 
-#include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -26,9 +26,10 @@ std::string renamed(const NewNames& names, const std::string& name) {
 void rename_in_list(const NewNames& names, Json* list) {
   if (list == nullptr || !list->is_array()) return;
   std::vector<Json> items;
+  std::set<std::string> listed;
   for (Json& item : list->items()) {
     if (item.is_string()) item = Json::string(renamed(names, item.text()));
-    if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+    if (listed.insert(to_string(item)).second) items.push_back(item);
   }
   list->items() = std::move(items);
 }
@@ -52,23 +53,25 @@ void rename_in_schema(const NewNames& names, Json& schema) {
   }
 }
 
-void rename_in_record(const NewNames& names, std::string_view record, std::string& out) {
+void rename_in_record(const StreamRenames& renames, std::string_view record, std::string& out) {
   // Maps each new name to the property that took it.
   std::map<std::string_view, std::string> holders;
   std::string scratch;
   const char* copied = record.data();
   for (json::Parts parts(record); const auto part = parts.next();) {
     const std::string_view name = json::unquote(part->quoted_key, scratch);
-    auto rule = names.find(name);
-    if (rule != names.end()) {
+    std::string_view new_name;
+    if (const auto rule = renames.properties.find(name); rule != renames.properties.end()) {
+      new_name = rule->second;
       out.append(copied, part->quoted_key.data());
-      append_json_string(out, rule->second);
+      append_json_string(out, new_name);
       copied = part->quoted_key.data() + part->quoted_key.size();
+    } else if (const auto taken = renames.new_names.find(name); taken != renames.new_names.end()) {
+      new_name = *taken;
     } else {
-      rule = std::ranges::find_if(names, [&](const auto& each) { return each.second == name; });
-      if (rule == names.end()) continue;
+      continue;
     }
-    const std::string& holder = holders.emplace(rule->second, name).first->second;
+    const std::string& holder = holders.emplace(new_name, name).first->second;
     if (holder == name) continue;
     throw Error(
         LineFlaw::rename_clash,
@@ -99,6 +102,7 @@ StreamRenames read_stream_renames(const std::string& stream, const Json& entry) 
     if (key == "stream" && !value.is_null()) result.stream = name_in(value);
     for (const auto& [from, to] : value.members()) result.properties[from] = name_in(to);
   }
+  for (const auto& [from, to] : result.properties) result.new_names.insert(to);
   return result;
 }
 
@@ -123,7 +127,7 @@ void StreamRenames::apply_to_line(std::string_view line, std::string& out) const
       return true;
     }
     if (key != "record" || properties.empty() || !value.starts_with('{')) return false;
-    rename_in_record(properties, value, out);
+    rename_in_record(*this, value, out);
     return true;
   });
 }

@@ -77,7 +77,7 @@ void check_mends(const std::string& line, Json expected) {
   has_values_for({line}, keys);
 
   try {
-    StreamRenames{"t", {{"a", "b"}}}.apply_to_line(line, mended);
+    StreamRenames{"t", {{"a", "b"}}, {"b"}}.apply_to_line(line, mended);
   } catch (const Error&) {
     return;
   }

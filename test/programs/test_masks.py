@@ -157,6 +157,16 @@ def test_no_schema_quotes_a_value_and_masked_records_fit_it(lake, flags, later):
     assert "HIDDEN" not in singerlake("verify", "--records", *flags).stdout
 
 
+@pytest.mark.parametrize(("declared", "kept"), [(["email", "id"], {}), (COLUMNS, TEXT)])
+def test_additional_properties_stay_only_if_no_mask_can_reach_them(lake, flags, declared, kept):
+    lake.add(schema("t", COLUMNS, []), [(0, {})])
+    later = schema("t", {name: {} for name in declared}, [])
+    later["schema"]["additionalProperties"] = TEXT
+    lake.add(later, [(1, {})])
+    sent = messages(tap(*flags, "--schema-mode", "as_written").stdout)
+    assert [m for m in sent if m["type"] == "SCHEMA"][-1]["schema"]["additionalProperties"] == kept
+
+
 def test_a_hash_is_a_string_and_null_keeps_the_type(lake, flags):
     time = {"type": "string", "format": "date-time"}
     lake.add(schema("t", COLUMNS | {"email": "integer", "phone": time}, ["email"]), [(0, {})])

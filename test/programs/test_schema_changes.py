@@ -125,3 +125,18 @@ def test_a_property_that_comes_back_is_compared_with_its_old_column(lake):
         ("compatible", "added"),
         ("widening", "format"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("later", "is_renamed"),
+    [
+        ([["user_name", "a"], ["userName", "b"]], True),
+        ([["user_name", "a"], ["user_name", "b"], ["userName", "user_name"]], False),
+        ([["userName", "a"], ["userName", "b"], ["userName", "user_name"]], False),
+    ],
+)
+def test_two_names_that_any_version_has_side_by_side_are_no_rename(lake, later, is_renamed):
+    for second, names in enumerate([["userName"], ["user_name"], *later]):
+        lake.add(schema("t", dict.fromkeys(["id", *names], "string")), [(second, {"id": "1"})])
+    changes = report("schemas", "--lake", lake.root)["streams"][0]["versions"][1]["changes"]
+    assert ("likely renamed to user_name" in str(changes)) == is_renamed

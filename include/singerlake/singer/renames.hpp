@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,7 @@ namespace singerlake {
 struct StreamRenames {
   std::optional<std::string> stream;
   std::map<std::string, std::string, std::less<>> properties;
+  std::set<std::string, std::less<>> new_names;  // The values of `properties`.
 
   // Applies the renames to a SCHEMA message. If several properties end up with one name, their
   // schemas are merged with merge_schemas().

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "singerlake/base/time/time_parser.hpp"
 #include "singerlake/base/unicode.hpp"
@@ -36,12 +37,21 @@ std::string respelled_time(std::string_view stored, bool is_key) {
   return text;
 }
 
+using Names = std::set<std::string, std::less<>>;
+
+Names date_time_columns(const Json& schema) {
+  const std::vector<std::string> declared = date_time_properties(schema);
+  Names names(declared.begin(), declared.end());
+  names.emplace("_sdc_deleted_at");  // Targets declare this column themselves.
+  return names;
+}
+
 // Targets load the rows of a batch file without the processing that they apply to a RECORD. So the
 // encoder adds the message's time and table version to each row, and normalizes date-times as the
 // target would have.
 class JsonRowEncoder : public RowEncoder {
  public:
-  using NamesByStream = std::map<const Stream*, std::vector<std::string>>;
+  using NamesByStream = std::map<const Stream*, Names>;
 
   // `merged_date_times` names the date-time columns of the streams whose schema is merged. The
   // arguments must outlive the encoder.
@@ -51,13 +61,14 @@ class JsonRowEncoder : public RowEncoder {
   std::string_view encode(const TimedMessage& message, std::string_view line) override;
 
  private:
+  const Names& date_times_of(const SchemaMessage& version);
   void append_value(std::string_view name, std::string_view value);
 
   const Transform& transform_;
   const NamesByStream& merged_date_times_;
-  std::map<const SchemaMessage*, std::vector<std::string>> date_times_by_version_;
+  std::map<const SchemaMessage*, Names> date_times_by_version_;
   const SchemaMessage* version_ = nullptr;
-  std::span<const std::string> date_times_;  // This and keys_ belong to version_.
+  const Names* date_times_ = nullptr;  // This and keys_ belong to version_.
   std::span<const std::string> keys_;
   std::string row_;
   std::string name_scratch_;
@@ -67,14 +78,7 @@ class JsonRowEncoder : public RowEncoder {
 std::string_view JsonRowEncoder::encode(const TimedMessage& message, std::string_view line) {
   const MessageHeader& header = *message.header;
   if (std::exchange(version_, header.schema) != header.schema) {
-    const auto [known, is_new] = date_times_by_version_.try_emplace(version_);
-    if (is_new) {
-      const auto merged = merged_date_times_.find(header.stream);
-      known->second = merged != merged_date_times_.end() ? merged->second
-                                                         : date_time_properties(version_->schema());
-      known->second.emplace_back("_sdc_deleted_at");  // Targets declare this column themselves.
-    }
-    date_times_ = known->second;
+    date_times_ = &date_times_of(*version_);
     keys_ = transform_.keys_of(*version_);
   }
 
@@ -93,8 +97,16 @@ std::string_view JsonRowEncoder::encode(const TimedMessage& message, std::string
       .append(1, '}');
 }
 
+const Names& JsonRowEncoder::date_times_of(const SchemaMessage& version) {
+  const auto merged = merged_date_times_.find(version.stream);
+  if (merged != merged_date_times_.end()) return merged->second;
+  const auto [known, is_new] = date_times_by_version_.try_emplace(&version);
+  if (is_new) known->second = date_time_columns(version.schema());
+  return known->second;
+}
+
 void JsonRowEncoder::append_value(std::string_view name, std::string_view value) {
-  if (value.starts_with('"') && std::ranges::find(date_times_, name) != date_times_.end()) {
+  if (value.starts_with('"') && date_times_->contains(name)) {
     const bool is_key = std::ranges::find(keys_, name) != keys_.end();
     const std::string_view stored = json::unquote(value, value_scratch_);
     if (const std::string time = respelled_time(stored, is_key); time != stored) {
@@ -115,7 +127,7 @@ class JsonLinesFormat : public BatchFormat {
     const auto date_times = std::make_shared<JsonRowEncoder::NamesByStream>();
     if (transform_.schema_mode == SchemaMode::merged) {
       schemas([&](const PlannedSchema& planned) {
-        date_times->emplace(planned.stream, date_time_properties(planned.schema));
+        date_times->emplace(planned.stream, date_time_columns(planned.schema));
       });
     }
     return [&transform = transform_, date_times] {

@@ -42,6 +42,7 @@ void ChunkIndexer::start_over() {
   contents_ = {};
   real_range_.reset();
   bad_lines_.reset();
+  schemas_.clear();
   tracked_.clear();
   current_ = nullptr;
   shortcut_ = {};
@@ -50,8 +51,7 @@ void ChunkIndexer::start_over() {
 void ChunkIndexer::on_schema(const SchemaMessage& schema) {
   if (contents_.header == nullptr) contents_.header = &schema;
   const std::size_t index = track(*schema.stream).index;
-  auto& known = contents_.streams[index].schemas;
-  if (std::ranges::find(known, &schema) == known.end()) known.push_back(&schema);
+  if (schemas_.insert(&schema).second) contents_.streams[index].schemas.push_back(&schema);
 }
 
 // Returns nullopt for a record that is left out.

@@ -76,11 +76,13 @@ void ReplayOptions::use_where(const Json& setting) {
 void ReplayOptions::use_mask(const Json& setting) {
   for (const auto& [stream, entries] :
        property_settings.emplace_back(PropertySetting::mask(setting)).streams) {
+    // In this order, each part goes to the end of its mask's sorted list.
+    std::multimap<PropertyPath, Mask::Method> methods;
     for (const auto& entry : entries) {
-      transform.masks[stream].add(
-          renamed_path(transform.renames, stream, entry.path),
-          entry.value.text() == "hash" ? Mask::Method::hash : Mask::Method::null);
+      methods.emplace(renamed_path(transform.renames, stream, entry.path),
+                      entry.value.text() == "hash" ? Mask::Method::hash : Mask::Method::null);
     }
+    for (const auto& [path, method] : methods) transform.masks[stream].add(path, method);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "singerlake/lake/chunk_reader.hpp"
 #include "singerlake/replay/load/key_filter.hpp"
@@ -75,6 +76,7 @@ class ChunkIndexer : public ChunkVisitor {
   ChunkContents contents_;
   std::optional<SecondRange> real_range_;
   std::shared_ptr<Rejects> bad_lines_;
+  std::unordered_set<const SchemaMessage*> schemas_;  // Those in contents_.
   std::unordered_map<const Stream*, Tracked> tracked_;
   Tracked* current_ = nullptr;
   Shortcut shortcut_;
