@@ -41,7 +41,7 @@ def export(arguments: argparse.Namespace) -> JsonObject:
         )
         with tap.replay(catalog, committer.manifest.state) as messages:
             for number, message in enumerate(messages):
-                if number == 0 and not arguments.snapshot:
+                if number == 0 and arguments.catalog and not arguments.snapshot:
                     refuse_full_tables(catalog)
                 if message["type"] == "BATCH":
                     for url in message["manifest"]:
@@ -61,10 +61,12 @@ def event_layouts(arguments: argparse.Namespace, catalog: Path) -> dict[str, Lay
     if not arguments.event_time:
         return {}
     streams = [entry["stream"] for entry in json.loads(catalog.read_bytes())["streams"]]
+    known = set(streams)
     layouts = {}
     for text in arguments.event_time:
         # A stream's name may have an equals sign of its own.
-        stream = max((each for each in streams if text.startswith(f"{each}=")), default=None)
+        starts = (text[:index] for index, character in enumerate(text) if character == "=")
+        stream = max(known.intersection(starts), default=None)
         if stream is None or stream in layouts:
             raise ExportError(
                 f"--event-time {text} names no stream, or one that is named twice. Write "
