@@ -9,7 +9,6 @@ from backfills import print_backfills
 from compaction import print_compaction
 from far_store import print_s3
 from following import print_following
-from growth import print_growth
 from ratios import print_merging_share, print_ratios
 from scale import print_scale
 from workbench import Bench
@@ -19,8 +18,7 @@ def main() -> None:
     sections: dict[str, Callable[[Bench], None]] = {
         "ratios": lambda bench: print_ratios(bench, options.only),
         "merging": print_merging_share,
-        "scale": print_scale,
-        "growth": lambda bench: print_growth(bench, options.only),
+        "scale": lambda bench: print_scale(bench, options.only),
         "s3": print_s3,
         "backfill": print_backfills,
         "follow": print_following,

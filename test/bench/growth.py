@@ -1,6 +1,7 @@
 """Measures how each command's cost grows with the streams, schema versions or columns of a lake."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -18,13 +19,14 @@ from workbench import Bench, print_heading, print_row
 
 TEXT = {"type": ["null", "string"]}
 ROUNDS = 3
-COMMON_FLAGS = ["--memory-limit=128MiB", "--log-level=error"]
+MEMORY_LIMIT = "128MiB"
+COMMON_FLAGS = [f"--memory-limit={MEMORY_LIMIT}", "--log-level=error"]
 
 Messages = Iterator[dict[str, object]]
 
 
-def schema(stream: str, properties: dict[str, object]) -> dict[str, object]:
-    body = {"type": "object", "properties": {"id": {"type": "integer"}, **properties}}
+def schema(stream: str, properties: dict[str, object], **keywords: object) -> dict[str, object]:
+    body = {"type": "object", "properties": {"id": {"type": "integer"}, **properties}, **keywords}
     return {"type": "SCHEMA", "stream": stream, "schema": body, "key_properties": ["id"]}
 
 
@@ -52,9 +54,12 @@ def versions(properties: Callable[[int], dict[str, object]]) -> Callable[[int], 
 
 
 def wide(count: int) -> Messages:
+    """Every column is required, and holds a time."""
+    row = columns(count, "2024-03-01T10:00:00Z")
     for extra in range(2):
-        yield schema("s0", columns(count + extra))
-        yield from (record("s0", 15 * extra + key, **columns(count, "x")) for key in range(15))
+        properties = columns(count + extra, TEXT | {"format": "date-time"})
+        yield schema("s0", properties, required=list(row))
+        yield from (record("s0", 15 * extra + key, **row) for key in range(15))
 
 
 @dataclass(frozen=True)
@@ -62,22 +67,45 @@ class Growing:
     name: str
     messages: Callable[[int], Messages]
     count: int
-    fits_postgresql: bool = False
+    fits_postgresql: bool = True  # A table there has at most 1,600 columns.
 
 
+new_columns = versions(lambda n: {f"c{n}": TEXT})
+new_names = versions(lambda n: {("userName" if n % 2 else "user_name_") + str(n // 2): TEXT})
+new_bounds = versions(lambda n: {"a": TEXT | {"maxLength": n + 1}, **columns(20)})
 SHAPES = [
-    Growing("streams", streams, 10_000, fits_postgresql=True),
+    Growing("streams", streams, 10_000),
     Growing("streams of 200 columns", lambda count: streams(count, 200, 1), 1000),
-    Growing("versions with a new column", versions(lambda n: {f"c{n}": TEXT}), 5000),
+    Growing("versions with a new column", new_columns, 1500),
+    Growing("versions with a new column", new_columns, 5000, fits_postgresql=False),
+    Growing("versions with a renamed column", new_names, 1500),
     Growing("versions with a new enum value", versions(lambda n: {"a": {"enum": [n]}}), 2000),
-    Growing(
-        "versions with a new bound",
-        versions(lambda n: {"a": TEXT | {"maxLength": n + 1}, **columns(20)}),
-        5000,
-        fits_postgresql=True,
-    ),
-    Growing("columns", wide, 20_000),
+    Growing("versions with a new bound", new_bounds, 5000),
+    Growing("columns", wide, 1500),
+    Growing("columns", wide, 20_000, fits_postgresql=False),
 ]
+
+
+def settings_for_each(catalog: Path) -> dict[str, object]:
+    """A config that names every stream and column, in each setting that takes such names."""
+    names = {
+        entry["stream"]: [name for name in entry["schema"]["properties"] if name != "id"]
+        for entry in json.loads(catalog.read_bytes())["streams"]
+    }
+
+    def for_each(value: Callable[[str], object]) -> dict[str, object]:
+        return {stream: {name: value(name) for name in own} for stream, own in names.items()}
+
+    return {
+        "streams": list(names),
+        "keys": {stream: ["id"] for stream in names},
+        "where": {stream: {"id": list(range(20))} for stream in names},
+        "mask": for_each(lambda _: "null"),
+        "renames": {
+            stream: {"stream": f"new_{stream}", "properties": properties}
+            for stream, properties in for_each(lambda name: f"new_{name}").items()
+        },
+    }
 
 
 def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str, Command]]:
@@ -86,12 +114,21 @@ def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str
     messages = folder / "messages.jsonl"
     messages.write_bytes(b"".join(map(line_of, shape.messages(count))))
 
-    def command(program: str, *flags: str | Path) -> Command:
-        arguments = [str(bench.programs / program), *map(str, flags), "--lake=lake", *COMMON_FLAGS]
+    def command(program: str, *flags: str | Path, lake: str = "lake") -> Command:
+        arguments = [
+            str(bench.programs / program),
+            *map(str, flags),
+            f"--lake={lake}",
+            *COMMON_FLAGS,
+        ]
         return Command(arguments, folder, messages)
 
     def tap(*flags: str) -> Command:
         return command("tap-singerlake", *flags)
+
+    def python(module: str, *flags: str) -> Command:
+        program = ["env", f"PATH={bench.programs}:{os.environ['PATH']}", sys.executable, "-m"]
+        return Command([*program, module, "--config=tap.json", *flags], folder, is_noisy=True)
 
     def save(name: str, made_by: Command, lines: slice) -> str:
         output = subprocess.check_output(made_by.arguments, cwd=folder)
@@ -102,16 +139,28 @@ def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str
     yield "`target-singerlake`", target
     yield "A replay", tap()
     state = save("state.json", tap(), slice(-1, None))
+    yield "A replay of one file", command("tap-singerlake", lake=messages.name)
     yield "An idle run", tap("--state", state)
     yield "`--discover`", tap("--discover")
     catalog = save("catalog.json", tap("--discover"), slice(None))
     yield "A replay with a catalog", tap("--catalog", catalog)
     yield "One stream with a catalog", tap("--catalog", catalog, "--stream", "s0")
+    (folder / "each.json").write_text(json.dumps(settings_for_each(folder / catalog)))
+    yield "Settings for each stream and column", tap("--config", "each.json")
     yield "`latest_only`", tap("--latest-only", "--drop-deleted")
     for name in "jsonl", "arrow":
         config = json.dumps({"encoding": {"format": name}, "storage": {"root": "batches"}})
         yield f"Batches of `{name}`", tap("--batch-config", config)
-        yield f"`{name}`, as written", tap("--batch-config", config, "--schema-mode=as_written")
+        as_written = ["--batch-config", config, "--schema-mode=as_written"]
+        yield f"`{name}`, as written", tap(*as_written)
+        yield f"`{name}`, from one file", command("tap-singerlake", *as_written, lake=messages.name)
+    (folder / "tap.json").write_text(json.dumps({"lake": "lake", "memory_limit": MEMORY_LIMIT}))
+    yield "`singerlake-export`", python("singerlake_export", "--to=history")
+    yield "An idle export", python("singerlake_export", "--to=history")
+    yield "A snapshot", python("singerlake_export", "--to=snapshot", "--snapshot")
+    copy = ["target-singerlake", "--lake", str(folder / "copy"), "--tap-id=t", "--compression=gz"]
+    backfill = python("singerlake_backfill", "--work-dir=work", "--workers=2", "--", *copy)
+    yield "`singerlake-backfill`", backfill
     for words in [
         "ls",
         f"status --state {state}",

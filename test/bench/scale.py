@@ -16,6 +16,7 @@ from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
+from growth import print_growth
 from lakes import SCHEMA_LINE, START, Lake, chunk_name, digest_of, make_hourly_lake
 from timing import Command, compare, run_into_pipe
 from workbench import Bench, print_heading, print_row
@@ -190,7 +191,13 @@ def bookmark_size(bench: Bench) -> str:
     return f"The last STATE behind 100,000 hourly chunks is {len(state):,} bytes."
 
 
-def print_scale(bench: Bench) -> None:
+def print_scale(bench: Bench, only: str) -> None:
+    if not only:
+        print_large_lakes(bench)
+    print_growth(bench, only)
+
+
+def print_large_lakes(bench: Bench) -> None:
     def measure(name: str, lake: Lake, *flags: str) -> None:
         command = limited(bench.replay(lake, *flags))
         disk = temporary_disk_of_checked(command, lake)
