@@ -144,18 +144,27 @@ std::string define_in_proto(const ReplayContext& context, ProtoNumbers& numbers)
 
 Json renames_for(const std::string& stream, const std::vector<SchemaVersion>& versions,
                  bool only_restyled) {
-  Json names = Json::object();
+  std::vector<const SchemaChange*> renames;
   for (const SchemaVersion& version : versions) {
     for (const SchemaChange& change : version.changes) {
-      if (change.new_name.empty() ||
-          (only_restyled && letters_of(change.property) != letters_of(change.new_name)))
-        continue;
-      for (auto& earlier : names.edit_members()) {
-        if (earlier.value.text() == change.property) earlier.value = Json::string(change.new_name);
-      }
-      names.set(change.property, Json::string(change.new_name));
-      names.erase(change.new_name);
+      if (!change.new_name.empty() &&
+          (!only_restyled || letters_of(change.property) == letters_of(change.new_name)))
+        renames.push_back(&change);
     }
+  }
+  // A property may be renamed several times. Going backwards finds the name that it ends up with.
+  std::map<std::string_view, std::string_view> ends_as;
+  std::vector<std::string_view> last_names(renames.size());
+  for (std::size_t index = renames.size(); index-- > 0;) {
+    const SchemaChange& rename = *renames[index];
+    const auto later = ends_as.find(rename.new_name);
+    last_names[index] = later != ends_as.end() ? later->second : rename.new_name;
+    ends_as[rename.property] = last_names[index];
+  }
+  Json names = Json::object();
+  for (std::size_t index = 0; index < renames.size(); ++index) {
+    names.set(renames[index]->property, Json::string(std::string(last_names[index])));
+    names.erase(renames[index]->new_name);
   }
   if (names.members().empty()) return {};
   return Json::object({{stream, Json::object({{"properties", std::move(names)}})}});

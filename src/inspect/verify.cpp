@@ -140,7 +140,8 @@ class TapVerifier {
 
   void check_changes(const std::string& stream, const std::vector<SchemaVersion>& versions) {
     const Json sure = renames_for(stream, versions, true);
-    const Json renames = sure.is_null() ? Json() : Json::object({{"renames", sure}});
+    // They are added to the advice only once, with the first rename.
+    Json renames = sure.is_null() ? Json() : Json::object({{"renames", sure}});
     const std::vector<std::string>& keys = lake_.transform.keys_of(*versions.back().message);
     const bool has_one_key = std::ranges::all_of(versions, [&](const SchemaVersion& version) {
       return std::ranges::is_permutation(lake_.transform.keys_of(*version.message), keys);
@@ -150,7 +151,7 @@ class TapVerifier {
         const std::string detail =
             change.property + (change.property.empty() ? "" : ": ") + change.description;
         if (!change.new_name.empty())
-          note(Finding::likely_rename, stream, version, detail, renames);
+          note(Finding::likely_rename, stream, version, detail, std::exchange(renames, Json()));
         if (change.change_class != ChangeClass::breaking || (change.kind == "key" && has_one_key))
           continue;
         note(change.kind == "key" ? Finding::key_change : Finding::type_replaced, stream, version,

@@ -1,5 +1,7 @@
 """singerlake schemas classes each change, and names what changed."""
 
+import json
+
 import pytest
 from lake_files import schema
 from programs import report
@@ -140,3 +142,20 @@ def test_two_names_that_any_version_has_side_by_side_are_no_rename(lake, later, 
         lake.add(schema("t", dict.fromkeys(["id", *names], "string")), [(second, {"id": "1"})])
     changes = report("schemas", "--lake", lake.root)["streams"][0]["versions"][1]["changes"]
     assert ("likely renamed to user_name" in str(changes)) == is_renamed
+
+
+@pytest.mark.parametrize(
+    ("history", "renames"),
+    [
+        (["aB", "a_b", "AB"], {"aB": "AB", "a_b": "AB"}),
+        (["aB", "a_b", "aB"], {"a_b": "aB"}),
+        (["aB", "a_b", "AB", "a_b"], {"aB": "a_b", "AB": "a_b"}),
+    ],
+)
+def test_the_advised_renames_lead_to_the_last_name(lake, history, renames):
+    for second, name in enumerate(history):
+        properties = {"id": "integer", name: "string", f"x{second}": {}}
+        lake.add(schema("t", properties), [(second, {"id": second})])
+    advice = json.dumps({"t": {"properties": renames}})
+    for command in "schemas", "verify":
+        assert advice in json.dumps(report(command, "--lake", lake.root))
