@@ -54,9 +54,8 @@ class SchemaProjector {
       if (property == nullptr && is_dropped(name, parent, path)) held_back_.push_back(path + name);
       if (property != nullptr && !is_key(name, path)) project(schema, *property, path + name + '.');
     }
-    removed += std::erase_if(properties.edit_members(), [&](const auto& member) {
-      return is_dropped(member.key, parent, path);
-    });
+    removed += properties.erase_if(
+        [&](const auto& member) { return is_dropped(member.key, parent, path); });
   }
 
   // Removes or loosens the keywords that could refuse a record once some of its properties have

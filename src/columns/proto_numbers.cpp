@@ -65,8 +65,7 @@ ProtoMessage message_from(const Json& stored, const std::string& stream) {
 
 Json message_to_json(const ProtoMessage& message) {
   Json renames = Json::object();
-  for (const auto& [from, to] : message.renames)
-    renames.edit_members().push_back({from, Json::string(to)});
+  for (const auto& [from, to] : message.renames) renames.set(from, Json::string(to));
   return Json::object({{"sent_as", Json::string(message.sent_as)},
                        {"name", Json::string(message.name)},
                        {"renames", std::move(renames)},

@@ -19,7 +19,6 @@ struct Json::Node {
   Kind kind = Kind::null;
   // Someone may hold a reference through which the node can change, so no copy may share it.
   bool is_lent = false;
-  bool has_lent_keys = false;
   std::string text;
   std::vector<Json> items;
   std::vector<Member> members;
@@ -42,7 +41,7 @@ struct Json::Node {
 
   void index_members() {
     slots.clear();
-    if (has_lent_keys || members.size() <= most_unindexed) return;
+    if (members.size() <= most_unindexed) return;
     slots.resize(std::bit_ceil(2 * members.size()));
     for (auto number = static_cast<std::uint32_t>(members.size()); number > 0; --number)
       slots[slot_of(members[number - 1].key)] = number;
@@ -50,8 +49,7 @@ struct Json::Node {
 
   std::shared_ptr<Node> clone() const {
     auto copy = std::make_shared<Node>(*this);
-    copy->is_lent = copy->has_lent_keys = false;
-    if (has_lent_keys) copy->index_members();
+    copy->is_lent = false;
     return copy;
   }
 };
@@ -133,11 +131,13 @@ const std::vector<Json::Member>& Json::members() const {
   return node().members;
 }
 
-std::vector<Json::Member>& Json::edit_members() {
+std::vector<Json::EditableMember> Json::edit_members() {
   Node& own = own_node();
-  own.is_lent = own.has_lent_keys = true;
-  own.slots.clear();
-  return own.members;
+  own.is_lent = true;
+  std::vector<EditableMember> editable;
+  editable.reserve(own.members.size());
+  for (auto& [key, value] : own.members) editable.push_back({key, value});
+  return editable;
 }
 
 Json Json::boolean(bool value) {
@@ -252,6 +252,13 @@ void Json::erase(std::string_view key) {
   Node& own = own_node();
   own.members.erase(own.members.begin() + static_cast<std::ptrdiff_t>(*index));
   own.index_members();
+}
+
+std::size_t Json::erase_if(const std::function<bool(const Member&)>& is_unwanted) {
+  Node& own = own_node();
+  const std::size_t count = std::erase_if(own.members, is_unwanted);
+  own.index_members();
+  return count;
 }
 
 bool operator==(const Json& a, const Json& b) {

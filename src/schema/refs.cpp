@@ -129,8 +129,7 @@ bool is_annotation(std::string_view keyword) {
 
 Json without_annotations(Json schema) {
   if (!schema.is_object()) return schema;
-  std::erase_if(schema.edit_members(),
-                [](const Json::Member& each) { return is_annotation(each.key); });
+  schema.erase_if([](const Json::Member& each) { return is_annotation(each.key); });
   for_each_subschema(schema, [](std::string_view /*keyword*/, Json& part) {
     part = without_annotations(std::move(part));
   });

@@ -140,7 +140,7 @@ class SchemaRepairer {
       if (repaired != value) note(path, keyword, first_difference(value, repaired));
       if (repaired) kept.push_back({keyword, std::move(*repaired)});
     }
-    schema.edit_members() = std::move(kept);
+    schema = Json::object(std::move(kept));
 
     for (auto& [keyword, value] : schema.edit_members()) {
       if (keyword != "properties") continue;
@@ -229,9 +229,10 @@ void admit_null_value(Json& schema) {
 }
 
 void loosen_values(Json& schema) {
-  for (auto& [keyword, value] : schema.edit_members()) {
-    if (keyword == "oneOf" && !schema.contains("anyOf"))
-      keyword = "anyOf";  // Null will fit several branches.
+  if (schema.contains("oneOf") && !schema.contains("anyOf")) {  // Null will fit several branches.
+    std::vector<Json::Member> members = schema.members();
+    std::ranges::find(members, "oneOf", &Json::Member::key)->key = "anyOf";
+    schema = Json::object(std::move(members));
   }
   for_each_subschema(schema, [](std::string_view keyword, Json& part) {
     if (is_one_of(keyword, {"not", "if", "oneOf", "propertyNames"})) return;

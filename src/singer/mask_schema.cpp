@@ -22,7 +22,7 @@ void allow_null(Json& schema) {
 // Returns the keywords from which a target picks the kind of column.
 Json shape_of(const Json& schema) {
   Json shape = flatten_schema(schema);
-  std::erase_if(shape.edit_members(), [](const Json::Member& each) {
+  shape.erase_if([](const Json::Member& each) {
     return !is_one_of(each.key, {"type", "format", "items", "properties"});
   });
   if (Json* items = shape.find("items"))
@@ -97,7 +97,7 @@ void apply_mask(Json& schema, const Mask& mask) {
     schema.set("items", Json::object());
   // Masked records may fit several branches that the real values told apart.
   if (schema.contains("oneOf") && !schema.contains("anyOf")) schema.set("anyOf", schema["oneOf"]);
-  std::erase_if(schema.edit_members(), std::not_fn(may_stay));
+  schema.erase_if(std::not_fn(may_stay));
 
   const TypeSet types(schema);
   if (types.admits("string") || types.admits("integer") || types.admits("number") ||

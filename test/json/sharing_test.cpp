@@ -25,8 +25,11 @@ TEST_CASE("a change to one copy of a Json reaches no other", "[json]") {
     if (chance.one_in(4)) {
       part.erase(key);
       REQUIRE(!part.contains(key));
-    } else if (chance.one_in(9) && !part.contains(key)) {
-      part.edit_members().push_back({key, Json::integer(step)});
+    } else if (chance.one_in(9)) {
+      for (const auto& member : part.edit_members()) member.value = Json::integer(step);
+    } else if (chance.one_in(9)) {
+      const std::size_t count = part.contains(key) ? 1 : 0;
+      REQUIRE(part.erase_if([&](const Json::Member& each) { return each.key == key; }) == count);
     } else {
       part.set(key, Json::integer(step));
       REQUIRE(part[key].as_integer() == step);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,10 @@ class Json {
  public:
   enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
   struct Member;
+  struct EditableMember {
+    const std::string& key;
+    Json& value;
+  };
 
   Json() = default;
   Json(const Json& other);
@@ -63,8 +68,7 @@ class Json {
   const std::vector<Json>& items() const;
   std::vector<Json>& items();
   const std::vector<Member>& members() const;
-  // The caller may change the keys, so find() then searches this object one member at a time.
-  std::vector<Member>& edit_members();
+  std::vector<EditableMember> edit_members();
 
   const Json* find(std::string_view key) const;
   Json* find(std::string_view key);
@@ -73,6 +77,8 @@ class Json {
   const Json& operator[](std::string_view key) const;
   void set(std::string_view key, Json value);
   void erase(std::string_view key);
+  // Returns how many members it has erased.
+  std::size_t erase_if(const std::function<bool(const Member&)>& is_unwanted);
 
   // Ignores the order of keys, but compares numbers by their spelling, so 1 differs from 1.0.
   friend bool operator==(const Json& a, const Json& b);

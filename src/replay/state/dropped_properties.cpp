@@ -15,8 +15,7 @@ Json properties_missing_from(const Json& schema, const Json& properties) {
   std::set<std::string_view> declared;
   for (const auto& member : flat["properties"].members()) declared.insert(member.key);
   Json missing = properties;
-  std::erase_if(missing.edit_members(),
-                [&](const Json::Member& each) { return declared.contains(each.key); });
+  missing.erase_if([&](const Json::Member& each) { return declared.contains(each.key); });
   return missing;
 }
 
