@@ -134,20 +134,29 @@ std::vector<std::string> ignored_parts_of(const Json& entry, const CatalogStream
 }
 
 std::vector<std::string> ignored_deselections(const CatalogStream& stream, const Json& lake_schema,
-                                              const std::vector<std::string>& keys) {
+                                              const std::vector<std::string>& keys,
+                                              bool checks_whole_catalog) {
+  const Json stored = inline_references(lake_schema);
   Sentences found;
-  Selection others = stream.selection;
-  std::erase_if(others.properties, [&](const Selection& property) {
-    if (std::ranges::count(keys, property.name) == 0) return false;
-    if (property.is_deselected) {
-      found.push_back(
-          fmt::format("sends '{}', though it is deselected, because it is a key; to leave it out, "
-                      "give another key in table-key-properties",
-                      property.name));
+  Selection others;
+  const auto take = [&](const Selection& property) {
+    if (std::ranges::count(keys, property.name) == 0) return others.properties.push_back(property);
+    if (!property.is_deselected) return;
+    found.push_back(
+        fmt::format("sends '{}', though it is deselected, because it is a key; to leave it out, "
+                    "give another key in table-key-properties",
+                    property.name));
+  };
+  if (checks_whole_catalog) {
+    std::ranges::for_each(stream.selection.properties, take);
+    others.items = stream.selection.items;
+  } else {
+    const Json flat = flatten_schema(stored);
+    for (const Json::Member& member : flat["properties"].members()) {
+      if (const Selection* property = stream.selection.find(member.key)) take(*property);
     }
-    return true;
-  });
-  find_within(others, stream.schema, inline_references(lake_schema), "", found);
+  }
+  find_within(others, stream.schema, stored, "", found);
   return found;
 }
 

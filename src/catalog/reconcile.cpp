@@ -1,6 +1,7 @@
 #include "singerlake/catalog/reconcile.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "singerlake/catalog/fingerprint.hpp"
 #include "singerlake/schema/refs.hpp"
@@ -61,6 +62,14 @@ class Overlay {
     }
   }
 
+  // Returns whether apply() has imposed an edit on the property, or on an array that it lies in.
+  bool has_imposed_on(const std::string& property) const {
+    for (std::size_t end = 0; (end = property.find("[]", end)) != std::string::npos; ++end) {
+      if (imposed_.contains(property.substr(0, end))) return true;
+    }
+    return imposed_.contains(property);
+  }
+
  private:
   void impose(Json& merged, const Json& listed, const Json& stored) {
     Json own = own_keywords(listed);
@@ -69,9 +78,7 @@ class Overlay {
     if (!stored.is_null() && !fits(own, own_keywords(stored))) {
       result_.misfits.push_back(path_.empty() ? "the record" : name);
     }
-    std::erase_if(result_.widenings, [&](const Widening& widening) {
-      return widening.property == name || widening.property.starts_with(name + "[]");
-    });
+    imposed_.insert(name);
     if (listed.contains("properties") && merged.contains("properties")) {
       own.set("properties", merged["properties"]);
     }
@@ -81,6 +88,7 @@ class Overlay {
   const CatalogStream& stream_;
   ReconciledSchema& result_;
   PropertyPath path_;
+  std::set<std::string> imposed_;
 };
 
 // A runner may round numbers when it saves a catalog. If a property differs from the lake's only in
@@ -109,8 +117,11 @@ ReconciledSchema reconcile(const Json& lake_schema, const CatalogStream& stream)
 
   ReconciledSchema result;
   result.schema = merge_schemas(listed, stored, result.widenings);
-  std::erase_if(result.widenings, [](const Widening& widening) { return !widening.older_changed; });
-  Overlay(stream, result).apply(result.schema, listed, stored);
+  Overlay overlay(stream, result);
+  overlay.apply(result.schema, listed, stored);
+  std::erase_if(result.widenings, [&](const Widening& widening) {
+    return !widening.older_changed || overlay.has_imposed_on(widening.property);
+  });
   return result;
 }
 

@@ -165,20 +165,21 @@ void StreamSchema::warn_of_ignored_edits(const CatalogStream& listed, const Sche
         "is not sent as '{}', which the catalog calls it; to rename it, set renames: {}", wanted,
         to_string(renames)));
   }
-  for (const std::string& edit : ignored_deselections(listed, schema, transform_.keys_of(version)))
+  for (const std::string& edit :
+       ignored_deselections(listed, schema, transform_.keys_of(version), sent_.is_null()))
     warn_once(edit);
 
   const bool has_other_key = listed.edited_keys && *listed.edited_keys != version.keys;
   const bool has_key_setting = transform_.keys.contains(stream_.name);
   if (has_other_key && has_key_setting)
     warn_once("is sent with the key from the keys setting, and not with the catalog's");
-  if (is_merged()) return;
+  const std::string edits_are_ignored =
+      "is sent with the schema and key that were stored, not the catalog's; to have the catalog's "
+      "edits count, set schema_mode: merged";
+  if (is_merged() || warnings_.contains(edits_are_ignored)) return;
   if ((has_other_key && !has_key_setting) ||
-      (!listed.edited.empty() && reconcile(schema, listed).schema != schema)) {
-    warn_once(
-        "is sent with the schema and key that were stored, not the catalog's; to have the "
-        "catalog's edits count, set schema_mode: merged");
-  }
+      (!listed.edited.empty() && reconcile(schema, listed).schema != schema))
+    warn_once(edits_are_ignored);
 }
 
 // Targets do not follow a $ref, so they give such a property a text column if its schema is sent as
