@@ -92,11 +92,9 @@ class StatusFinder {
     lake_.survey.read_whole({&index, 1});
     const SurveyedChunk& surveyed = *lake_.survey.find(index);
     if (!surveyed.loaded) return std::nullopt;
-    for (const StreamContents& found : surveyed.loaded->contents.streams) {
-      if (found.stream->name == stream_ && found.last_to_send)
-        return Mark{found.last_to_send->time, surveyed.order, found.last_to_send->line_number};
-    }
-    return std::nullopt;
+    const StreamContents* found = surveyed.loaded->contents.find(stream_);
+    if (found == nullptr || !found->last_to_send) return std::nullopt;
+    return Mark{found->last_to_send->time, surveyed.order, found->last_to_send->line_number};
   }
 
   bool is_damaged(std::size_t index) const {

@@ -42,11 +42,14 @@ void Checkpointer::on_faults(const SurveyedChunk& chunk, const ChunkContents& co
   // belonged to any of them.
   const std::string& owner =
       chunk.schemas.empty() ? folder.name() : chunk.schemas.front()->stream->name;
-  const bool is_known = !chunk.schemas.empty() || by_name_.contains(owner);
-  for (const auto& [name, progress] : by_name_) {
-    if (is_known && name != owner) continue;
-    progress->activations.note_lost_chunk();
-    if (!chunk.is_ranged) progress->activations.distrust_all();
+  const auto note_loss = [&](StreamProgress& progress) {
+    progress.activations.note_lost_chunk();
+    if (!chunk.is_ranged) progress.activations.distrust_all();
+  };
+  if (const auto known = by_name_.find(owner); known != by_name_.end()) {
+    note_loss(*known->second);
+  } else if (chunk.schemas.empty()) {
+    for (const auto& [name, progress] : by_name_) note_loss(*progress);
   }
 }
 

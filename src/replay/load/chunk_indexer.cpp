@@ -168,6 +168,7 @@ ChunkContents ChunkIndexer::finish(const std::function<Instant()>& fallback_time
   }
   const std::int64_t second = real_range_ ? 0 : fallback_time().seconds;
   contents_.range = real_range_.value_or(SecondRange{second, second});
+  contents_.index_streams();
   return std::move(contents_);
 }
 

@@ -12,12 +12,9 @@ std::optional<Mark> start_of(const std::string& stream, const Chunk& chunk,
                              const SurveyedChunk* surveyed) {
   if (const Removal* removal = chunk.removal()) return mark_of(removal->start, chunk);
   if (surveyed == nullptr || !surveyed->loaded) return std::nullopt;
-  for (const StreamContents& found : surveyed->loaded->contents.streams) {
-    if (found.stream->name == stream && found.first) {
-      return Mark{found.first->time, surveyed->order, found.first->line_number};
-    }
-  }
-  return std::nullopt;
+  const StreamContents* found = surveyed->loaded->contents.find(stream);
+  if (found == nullptr || !found->first) return std::nullopt;
+  return Mark{found->first->time, surveyed->order, found->first->line_number};
 }
 
 SecondRange range_of(const Chunk& chunk, const SurveyedChunk* surveyed) {

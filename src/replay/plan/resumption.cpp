@@ -290,15 +290,16 @@ bool Resumption::has_key(const std::string& stream, const Audit& found,
                                    [](const auto& item) { return item.chunk->has_file(); });
   std::vector samples{found.late.front()->chunk};
   if (newest != digests.items().rend()) samples.push_back(newest->chunk);
+  const auto is_keyed = [&](const SchemaMessage* version) {
+    return !lake_.transform.keys_of(*version).empty();
+  };
   return std::ranges::any_of(samples, [&](const Chunk* chunk) {
     const std::size_t index = chunk - lake_.listing.chunks.data();
     const SurveyedChunk* surveyed = lake_.survey.find(index);
-    const bool is_known = surveyed != nullptr && !surveyed->schemas.empty();
-    return std::ranges::any_of(is_known ? surveyed->schemas : lake_.survey.peek({&index, 1}),
-                               [&](const SchemaMessage* version) {
-                                 return version != nullptr && version->stream->name == stream &&
-                                        !lake_.transform.keys_of(*version).empty();
-                               });
+    if (surveyed != nullptr && !surveyed->schemas.empty())
+      return std::ranges::any_of(surveyed->schemas_of(stream), is_keyed);
+    const SchemaMessage* header = lake_.survey.peek({&index, 1}).front();
+    return header != nullptr && header->stream->name == stream && is_keyed(header);
   });
 }
 
@@ -447,7 +448,7 @@ DroppedProperties Resumption::dropped_before(const std::string& stream) const {
   std::vector<const SchemaMessage*> versions = lake_.survey.peek(chunks);
   for (const std::size_t index : chunks) {
     if (const SurveyedChunk* surveyed = lake_.survey.find(index))
-      versions.insert(versions.end(), surveyed->schemas.begin(), surveyed->schemas.end());
+      std::ranges::copy(surveyed->schemas_of(stream), std::back_inserter(versions));
   }
   MergedSchema merged(Json::from_checked(R"({"type":"object","properties":{}})"));
   std::set<std::size_t> identities;
@@ -465,9 +466,9 @@ void Resumption::warn_of_rewind(const std::string& stream, const Lateness& found
   for (const std::size_t index : index_->chunks_of(stream, "", scope_.window)) {
     const SurveyedChunk* surveyed = lake_.survey.find(index);
     if (surveyed == nullptr) continue;
-    is_keyless |= std::ranges::any_of(surveyed->schemas, [&](const SchemaMessage* version) {
-      return version->stream->name == stream && lake_.transform.keys_of(*version).empty();
-    });
+    is_keyless |= std::ranges::any_of(
+        surveyed->schemas_of(stream),
+        [&](const SchemaMessage* version) { return lake_.transform.keys_of(*version).empty(); });
   }
   log_.warn(found.describe(stream) + "; replaying the stream again from there" +
             (is_keyless ? ". It has no key, so rows will repeat in the target" : ""));

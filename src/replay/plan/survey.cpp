@@ -22,6 +22,16 @@ auto unless_faulty(const auto& reading) -> decltype(reading()) {
 
 }  // namespace
 
+std::span<const SchemaMessage* const> SurveyedChunk::schemas_of(std::string_view stream) const {
+  if (is_ranged)
+    return std::span(schemas).first(
+        !schemas.empty() && schemas.front()->stream->name == stream ? 1 : 0);
+  ASSERT(loaded);
+  const StreamContents* found = loaded->contents.find(stream);
+  if (found == nullptr) return {};
+  return found->schemas;
+}
+
 Survey::Survey(const Listing& listing, ChunkLoader& loader, Workers& workers, Progress& progress,
                SurveyRequest request)
     : listing_(listing),
@@ -171,7 +181,6 @@ void Survey::examine_file(const Indexes& file, std::size_t worker) {
   for (const std::size_t index : unranged) {
     SurveyedChunk& result = *find(index);
     ASSERT(result.loaded.has_value());
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
     const ChunkContents& contents = result.loaded->contents;
     result.order.range = contents.range;
     for (const StreamContents& stream : contents.streams)

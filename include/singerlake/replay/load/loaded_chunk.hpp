@@ -49,6 +49,12 @@ struct ChunkContents {
   std::uint64_t bytes_to_send = 0;
   Notices notices;
   std::optional<ChunkFaults> faults;
+  std::vector<std::uint32_t> by_name;  // The indexes of `streams`, sorted.
+
+  // Call this once `streams` is complete.
+  void index_streams();
+  // Returns null if the chunk has no message of the stream.
+  const StreamContents* find(std::string_view stream) const;
 };
 
 struct LoadedChunk {

@@ -29,6 +29,8 @@ struct SurveyedChunk {
   std::uint64_t file_size() const {
     return chunk->rewritten != nullptr ? chunk->rewritten->size : stat.size;
   }
+  // Returns those of `schemas` that belong to the stream.
+  std::span<const SchemaMessage* const> schemas_of(std::string_view stream) const;
   const ChunkFaults* faults() const {
     return loaded && loaded->contents.faults ? &*loaded->contents.faults : nullptr;
   }
