@@ -1,8 +1,8 @@
 #include "singerlake/inspect/combine.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
-#include <memory>
 
 #include <fmt/core.h>
 
@@ -15,8 +15,14 @@ namespace {
 
 struct ShardedStream {
   std::uint64_t count = 0;
-  std::map<std::uint64_t, Json> bookmarks;  // By the shard's index.
+  std::optional<Mark> common_start;
+  // The late chunks that can be appended, or nullopt if the stream has to be rewound for them.
+  std::optional<ChunkSet> unseen = ChunkSet();
+  std::vector<Bookmark> restarts;
 };
+
+using ShardedStreams = std::map<std::string, ShardedStream>;
+using StatesByShard = std::map<Shard, State>;
 
 Error misfit(const std::string& stream) {
   return Error(
@@ -34,65 +40,57 @@ std::optional<Shard> shard_of(const std::string& stream, const Json& bookmark) {
   }
 }
 
-// Where one shard would resume, on the lake as it is now.
-class ShardResumption {
- public:
-  ShardResumption(Snapshot& lake, const std::string& stream, const Json& bookmark, Shard shard,
-                  LateChunks late_chunks)
-      : scope_(lake.scope) {
-    scope_.shard = shard;
-    scope_.late_chunks = late_chunks;
-    State state;
-    state.set(stream, bookmark);
-    resumption_ = std::make_unique<Resumption>(lake, scope_, std::move(state));
-    make_plan(lake, *resumption_);
-  }
-  ShardResumption(const ShardResumption&) = delete;
-  ShardResumption& operator=(const ShardResumption&) = delete;
-
-  const Resumption* operator->() const { return resumption_.get(); }
-
- private:
-  Scope scope_;
-  std::unique_ptr<Resumption> resumption_;
-};
-
-// Each chunk of a stream with no key belongs to one shard. If all shards have come equally far, a
-// chunk is therefore late only if its own shard has not seen it. Returns nullopt in any other case.
-std::optional<ChunkSet> chunks_to_append(Snapshot& lake, const std::string& stream,
-                                         const ShardedStream& shards) {
-  ChunkSet unseen;
-  std::optional<Mark> common;
-  for (const auto& [index, bookmark] : shards.bookmarks) {
-    const Shard shard{index, shards.count};
-    const ShardResumption resumption(lake, stream, bookmark, shard, LateChunks::automatic);
-    const StreamStart start = resumption->start_of(stream);
-    if (!start.after || resumption->is_rewound(stream) ||
-        start.after != common.value_or(*start.after))
-      return std::nullopt;
-    common = start.after;
-    if (!start.append) continue;
-    if (start.append->sent_through) return std::nullopt;
-    for (const Chunk* chunk : start.append->chunks) {
-      if (shard.holds_keyless_chunk(chunk->file_name())) unseen.insert(chunk);
-    }
-  }
-  return unseen;
+// Gives `visit` each stream of the state, and where the shard would resume on the lake as it is
+// now. A plan covers the whole lake, so there is one for all the streams.
+void resume(Snapshot& lake, Shard shard, const State& state, LateChunks late_chunks,
+            const std::function<void(const std::string&, const Resumption&)>& visit) {
+  if (state.bookmarks().empty()) return;
+  Scope scope = lake.scope;
+  scope.shard = shard;
+  scope.late_chunks = late_chunks;
+  Resumption resumption(lake, scope, state);
+  make_plan(lake, resumption);
+  for (const auto& [stream, text] : state.bookmarks()) visit(stream, resumption);
 }
 
-std::vector<Bookmark> restarts_of(Snapshot& lake, const std::string& stream,
-                                  const ShardedStream& shards) {
-  lake.context.log.skip_warnings_since_last_call();
-  const std::optional<ChunkSet> unseen = chunks_to_append(lake, stream, shards);
-  lake.context.log.skip_warnings_since_last_call();
-  std::vector<Bookmark> restarts;
-  for (const auto& [index, bookmark] : shards.bookmarks) {
-    const ShardResumption resumption(lake, stream, bookmark, {index, shards.count},
-                                     unseen ? LateChunks::automatic : LateChunks::rewind);
-    if (auto restart = resumption->restart_point(stream, unseen.value_or(ChunkSet())))
-      restarts.push_back(std::move(*restart));
+// Each chunk of a stream with no key belongs to one shard. If all shards have come equally far, a
+// chunk is therefore late only if its own shard has not seen it. No other case allows an append.
+void note_unseen(Shard shard, const StreamStart& start, bool is_rewound, ShardedStream& stream) {
+  if (!start.after || is_rewound || start.after != stream.common_start.value_or(*start.after) ||
+      (start.append && start.append->sent_through))
+    stream.unseen.reset();
+  stream.common_start = start.after;
+  if (!stream.unseen || !start.append) return;
+  for (const Chunk* chunk : start.append->chunks) {
+    if (shard.holds_keyless_chunk(chunk->file_name())) stream.unseen->insert(chunk);
   }
-  return restarts;
+}
+
+void find_restarts(Snapshot& lake, const StatesByShard& states, ShardedStreams& streams) {
+  lake.context.log.skip_warnings_since_last_call();
+  for (const auto& each : states) {
+    const Shard shard = each.first;
+    resume(lake, shard, each.second, LateChunks::automatic,
+           [&](const std::string& name, const Resumption& resumption) {
+             note_unseen(shard, resumption.start_of(name), resumption.is_rewound(name),
+                         streams.at(name));
+           });
+  }
+
+  lake.context.log.skip_warnings_since_last_call();
+  const auto note_restart = [&](const std::string& name, const Resumption& resumption) {
+    ShardedStream& stream = streams.at(name);
+    if (auto restart = resumption.restart_point(name, stream.unseen.value_or(ChunkSet())))
+      stream.restarts.push_back(std::move(*restart));
+  };
+  for (const auto& [shard, state] : states) {
+    State appending;
+    State rewinding;
+    for (const auto& [name, text] : state.bookmarks())
+      (streams.at(name).unseen ? appending : rewinding).set(name, Json::from_checked(text));
+    resume(lake, shard, appending, LateChunks::automatic, note_restart);
+    resume(lake, shard, rewinding, LateChunks::rewind, note_restart);
+  }
 }
 
 }  // namespace
@@ -100,7 +98,8 @@ std::vector<Bookmark> restarts_of(Snapshot& lake, const std::string& stream,
 State combine_states(const ReplayContext& context, const std::vector<State>& states) {
   Snapshot lake(context, {.reads_headers = false});
   State combined;
-  std::map<std::string, ShardedStream> sharded;
+  ShardedStreams sharded;
+  StatesByShard by_shard;
   for (const State& state : states) {
     for (const auto& [stream, text] : state.bookmarks()) {
       const Json bookmark = Json::from_checked(text);
@@ -111,15 +110,17 @@ State combine_states(const ReplayContext& context, const std::vector<State>& sta
         combined.set(stream, bookmark);
         continue;
       }
-      ShardedStream& shards =
+      const ShardedStream& shards =
           sharded.try_emplace(stream, ShardedStream{shard->count}).first->second;
-      if (shards.count != shard->count || !shards.bookmarks.emplace(shard->index, bookmark).second)
+      if (shards.count != shard->count || by_shard[*shard].bookmarks().contains(stream))
         throw misfit(stream);
+      by_shard[*shard].set(stream, bookmark);
     }
   }
 
-  for (const auto& [stream, shards] : sharded) {
-    std::vector<Bookmark> restarts = restarts_of(lake, stream, shards);
+  find_restarts(lake, by_shard, sharded);
+  for (auto& [stream, shards] : sharded) {
+    std::vector<Bookmark>& restarts = shards.restarts;
     if (restarts.size() < shards.count) {
       context.log.warn(
           fmt::format("only {} of the {} shards of stream '{}' have a usable bookmark, so the "

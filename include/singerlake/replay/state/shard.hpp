@@ -24,7 +24,7 @@ struct Shard {
   bool holds_key(std::span<const std::string_view> key) const;
   bool holds_keyless_chunk(std::string_view file_name) const;
 
-  friend bool operator==(const Shard&, const Shard&) = default;
+  friend auto operator<=>(const Shard&, const Shard&) = default;
 };
 
 // Returns text such as "0/4", or "none" if there is no shard.
