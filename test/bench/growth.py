@@ -86,6 +86,17 @@ SHAPES = [
 ]
 
 
+def edited(catalog: Path) -> object:
+    """The catalog, with every other column deselected and the rest of another type."""
+    document = json.loads(catalog.read_bytes())
+    for entry in document["streams"]:
+        for each in entry["metadata"][2::2]:
+            each["metadata"]["selected"] = False
+        for name in entry["schema"]["properties"].keys() - {"id"}:
+            entry["schema"]["properties"][name] = {"type": ["null", "string", "integer"]}
+    return document
+
+
 def settings_for_each(catalog: Path) -> dict[str, object]:
     """A config that names every stream and column, in each setting that takes such names."""
     names = {
@@ -139,12 +150,20 @@ def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str
     yield "`target-singerlake`", target
     yield "A replay", tap()
     state = save("state.json", tap(), slice(-1, None))
-    yield "A replay of one file", command("tap-singerlake", lake=messages.name)
+    one_file = command("tap-singerlake", lake=messages.name)
+    yield "A replay of one file", one_file
+    resuming = ["--state", save("file-state.json", one_file, slice(-1, None))]
+    yield "An idle run on one file", command("tap-singerlake", *resuming, lake=messages.name)
+    yield "`status` of one file", command("singerlake", "status", *resuming, lake=messages.name)
+    shards = [save(f"shard-{n}.json", tap(f"--shard={n}/2"), slice(-1, None)) for n in range(2)]
     yield "An idle run", tap("--state", state)
     yield "`--discover`", tap("--discover")
     catalog = save("catalog.json", tap("--discover"), slice(None))
     yield "A replay with a catalog", tap("--catalog", catalog)
     yield "One stream with a catalog", tap("--catalog", catalog, "--stream", "s0")
+    (folder / "edited.json").write_text(json.dumps(edited(folder / catalog)))
+    for mode in "merged", "as_written":
+        yield f"An edited catalog, `{mode}`", tap("--catalog=edited.json", f"--schema-mode={mode}")
     (folder / "each.json").write_text(json.dumps(settings_for_each(folder / catalog)))
     yield "Settings for each stream and column", tap("--config", "each.json")
     yield "`latest_only`", tap("--latest-only", "--drop-deleted")
@@ -168,7 +187,7 @@ def commands_for(shape: Growing, count: int, bench: Bench) -> Iterator[tuple[str
         "schemas",
         "schemas --emit proto --numbers numbers.json",
         "plan --workers 8",
-        f"combine --state {state}",
+        f"combine --state {shards[0]} --state {shards[1]}",
         "compact --apply",
         'erase --apply --where {"s0":{"id":1}}',
         "expire --apply --before 2025-01-01 --keep none",
