@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
-#include <unordered_map>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -58,26 +57,52 @@ Check with_rule(std::string rule, ValueCheck holds) {
   };
 }
 
+// The property names of a schema, numbered in their order there.
+class Names {
+ public:
+  // Returns whether the name is new.
+  bool add(const std::string& name) {
+    const bool is_new = numbers_.try_emplace(name, names_.size()).second;
+    if (is_new) names_.push_back(name);
+    return is_new;
+  }
+  const std::vector<std::string>& all() const { return names_; }
+
+  // Most records keep the schema's order, so `next` says which name to try before a search.
+  std::optional<std::size_t> number_of(std::string_view name, std::size_t& next) const {
+    if (next < names_.size() && names_[next] == name) return next++;
+    const auto found = numbers_.find(name);
+    if (found == numbers_.end()) return std::nullopt;
+    next = found->second + 1;
+    return found->second;
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::map<std::string, std::size_t, std::less<>> numbers_;
+};
+
 // Checks `properties`, `patternProperties`, `additionalProperties` and `propertyNames` in one pass
 // over an object.
 struct MemberRules {
-  std::unordered_map<std::string, Node> declared;
+  Names declared_names;
+  std::vector<Node> declared;  // By the numbers of their names.
   std::vector<std::pair<Pattern, Node>> by_pattern;
   Node others;
   Node names;
 
   bool operator()(std::string_view value, Violation* violation) const {
     if (!value.starts_with('{')) return true;
-    std::string name;
+    std::size_t next = 0;
     std::string scratch;
     for (json::Parts parts(value); const auto part = parts.next();) {
-      name = json::unquote(part->quoted_key, scratch);
+      const std::string_view name = json::unquote(part->quoted_key, scratch);
       const auto accepts = [&](const Node& node) {
         return node.accepts_part(name, part->value, violation);
       };
-      const auto own = declared.find(name);
-      bool is_known = own != declared.end();
-      if (is_known && !accepts(own->second)) return false;
+      const auto number = declared_names.number_of(name, next);
+      if (number && !accepts(declared[*number])) return false;
+      bool is_known = number.has_value();
       for (const auto& [pattern, node] : by_pattern) {
         if (!pattern.is_found_in(name)) continue;
         is_known = true;
@@ -107,19 +132,26 @@ struct ItemRules {
 };
 
 Check required_check(const std::vector<std::string>& names) {
-  return [required = std::set(names.begin(), names.end())](std::string_view value,
-                                                           Violation* violation) {
+  Names required;
+  for (const std::string& name : names) required.add(name);
+  return [required = std::move(required)](std::string_view value, Violation* violation) {
     if (!value.starts_with('{')) return true;
-    std::set<std::string_view> missing(required.begin(), required.end());
+    std::vector<bool> is_present(required.all().size());
+    std::size_t next = 0;
     std::string scratch;
     for (json::Parts parts(value); const auto part = parts.next();) {
-      missing.erase(json::unquote(part->quoted_key, scratch));
+      if (const auto number = required.number_of(json::unquote(part->quoted_key, scratch), next))
+        is_present[*number] = true;
     }
-    if (!missing.empty() && violation != nullptr) {
-      *violation = {
-          .rule = fmt::format("the required property '{}' is missing", excerpt(*missing.begin()))};
+    const std::string* missing = nullptr;
+    for (std::size_t number = 0; number < is_present.size(); ++number) {
+      const std::string& name = required.all()[number];
+      if (!is_present[number] && (missing == nullptr || name < *missing)) missing = &name;
     }
-    return missing.empty();
+    if (missing != nullptr && violation != nullptr)
+      *violation = {.rule =
+                        fmt::format("the required property '{}' is missing", excerpt(*missing))};
+    return missing == nullptr;
   };
 }
 
@@ -247,7 +279,7 @@ class SchemaCompiler {
     MemberRules rules{.others = compile_within(schema["additionalProperties"], node),
                       .names = compile_within(schema["propertyNames"], node)};
     for (const auto& [name, property] : schema["properties"].members()) {
-      rules.declared.emplace(name, compile_within(property, node));
+      if (rules.declared_names.add(name)) rules.declared.push_back(compile_within(property, node));
     }
     for (const auto& [text, property] : schema["patternProperties"].members()) {
       if (auto pattern = Pattern::compile(text, dialect_)) {
@@ -257,7 +289,7 @@ class SchemaCompiler {
         rules.others = {};
       }
     }
-    const auto checks_nothing = [](const auto& each) { return each.second.checks.empty(); };
+    const auto checks_nothing = [](const Node& each) { return each.checks.empty(); };
     if (!std::ranges::all_of(rules.declared, checks_nothing) || !rules.by_pattern.empty() ||
         !rules.others.checks.empty() || !rules.names.checks.empty()) {
       node.checks.emplace_back(std::move(rules));

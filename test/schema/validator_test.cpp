@@ -1,5 +1,9 @@
 #include "singerlake/schema/validator.hpp"
 
+#include <algorithm>
+
+#include "singerlake/json/write.hpp"
+
 #include "support/testing.hpp"
 
 namespace singerlake::testing {
@@ -63,6 +67,30 @@ TEST_CASE("validation is exact", "[schema]") {
   }
   CHECK_HOLDS(verdict(R"({"properties":{"a":{"items":{"type":"null"}}}})", R"({"a":[null,1]})"),
               "the record's a.1 breaks");
+}
+
+TEST_CASE("a record may list its properties in any order", "[schema]") {
+  const std::string_view schema = R"({"required":["c","a","c"],"properties":
+      {"a":{"const":"a"},"b":{"const":"b"},"c":{"const":"c"}}})";
+  std::string names = "abcx";
+  do {
+    // The record has only the first three names, and one of them may have a wrong value.
+    for (const char wrong : {'a', 'b', 'c', 'x'}) {
+      Json record = Json::object();
+      for (const char name : names.substr(0, 3))
+        record.set(std::string{name}, Json::string(name == wrong ? "?" : std::string{name}));
+      const char absent = names.back();
+      const std::string found = verdict(schema, to_string(record));
+      INFO(to_string(record));
+      if (absent == 'a' || absent == 'c') {
+        CHECK_HOLDS(found, std::string("the required property '") + absent + "' is missing");
+      } else if (wrong == absent || wrong == 'x') {
+        CHECK(found == "valid");
+      } else {
+        CHECK_HOLDS(found, std::string("the record's ") + wrong + " breaks");
+      }
+    }
+  } while (std::ranges::next_permutation(names).found);
 }
 
 TEST_CASE("what cannot be checked lets a value through, and is named", "[schema]") {
