@@ -15,7 +15,7 @@ namespace {
 
 struct ShardedStream {
   std::uint64_t count = 0;
-  std::optional<Mark> common_start;
+  std::optional<Mark> previous_start;  // Where the shard before this one would resume.
   // The late chunks that can be appended, or nullopt if the stream has to be rewound for them.
   std::optional<ChunkSet> unseen = ChunkSet();
   std::vector<Bookmark> restarts;
@@ -41,7 +41,7 @@ std::optional<Shard> shard_of(const std::string& stream, const Json& bookmark) {
 }
 
 // Gives `visit` each stream of the state, and where the shard would resume on the lake as it is
-// now. A plan covers the whole lake, so there is one for all the streams.
+// now. Planning reads the whole listing, so it is done once for all the state's streams.
 void resume(Snapshot& lake, Shard shard, const State& state, LateChunks late_chunks,
             const std::function<void(const std::string&, const Resumption&)>& visit) {
   if (state.bookmarks().empty()) return;
@@ -56,21 +56,31 @@ void resume(Snapshot& lake, Shard shard, const State& state, LateChunks late_chu
 // Each chunk of a stream with no key belongs to one shard. If all shards have come equally far, a
 // chunk is therefore late only if its own shard has not seen it. No other case allows an append.
 void note_unseen(Shard shard, const StreamStart& start, bool is_rewound, ShardedStream& stream) {
-  if (!start.after || is_rewound || start.after != stream.common_start.value_or(*start.after) ||
+  if (!start.after || is_rewound || start.after != stream.previous_start.value_or(*start.after) ||
       (start.append && start.append->sent_through))
     stream.unseen.reset();
-  stream.common_start = start.after;
+  stream.previous_start = start.after;
   if (!stream.unseen || !start.append) return;
   for (const Chunk* chunk : start.append->chunks) {
     if (shard.holds_keyless_chunk(chunk->file_name())) stream.unseen->insert(chunk);
   }
 }
 
+// Returns the bookmarks of the streams that can still append their late chunks, or of the others.
+State part_of(const State& state, const ShardedStreams& streams, bool can_append) {
+  State part = state;
+  for (const auto& [name, text] : state.bookmarks()) {
+    if (streams.at(name).unseen.has_value() != can_append) part.erase(name);
+  }
+  return part;
+}
+
+// The first pass decides which streams can append, and the second finds their restart points.
 void find_restarts(Snapshot& lake, const StatesByShard& states, ShardedStreams& streams) {
   lake.context.log.skip_warnings_since_last_call();
   for (const auto& each : states) {
     const Shard shard = each.first;
-    resume(lake, shard, each.second, LateChunks::automatic,
+    resume(lake, shard, part_of(each.second, streams, true), LateChunks::automatic,
            [&](const std::string& name, const Resumption& resumption) {
              note_unseen(shard, resumption.start_of(name), resumption.is_rewound(name),
                          streams.at(name));
@@ -84,12 +94,8 @@ void find_restarts(Snapshot& lake, const StatesByShard& states, ShardedStreams& 
       stream.restarts.push_back(std::move(*restart));
   };
   for (const auto& [shard, state] : states) {
-    State appending;
-    State rewinding;
-    for (const auto& [name, text] : state.bookmarks())
-      (streams.at(name).unseen ? appending : rewinding).set(name, Json::from_checked(text));
-    resume(lake, shard, appending, LateChunks::automatic, note_restart);
-    resume(lake, shard, rewinding, LateChunks::rewind, note_restart);
+    resume(lake, shard, part_of(state, streams, true), LateChunks::automatic, note_restart);
+    resume(lake, shard, part_of(state, streams, false), LateChunks::rewind, note_restart);
   }
 }
 

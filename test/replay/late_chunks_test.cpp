@@ -347,4 +347,21 @@ TEST_CASE("combine leaves each late chunk with no key to be sent exactly once", 
   CHECK(sent == all);
 }
 
+TEST_CASE("combine warns of a late chunk once, however many shards it is late for", "[replay]") {
+  TestLake lake;
+  const std::vector<std::int64_t> seconds{100, 101, 102, 103, 104, 105, 106, 107, 108, 109};
+  lake.add_chunk("s", seconds);
+  std::vector<State> states;
+  for (const std::uint64_t index : {0, 1, 2}) {
+    lake.options.scope.shard = Shard{index, 3};
+    states.push_back(lake.replay().last_state());
+  }
+  lake.options.scope.shard.reset();
+  lake.add_chunk("s", {1});
+  StringSink sink;
+  lake.inspect([&](const ReplayContext& context) { return combine_states(context, states); }, sink);
+  CHECK_HOLDS(sink.text, "1 late chunk");
+  CHECK(sink.text.find("1 late chunk") == sink.text.rfind("1 late chunk"));
+}
+
 }  // namespace singerlake::testing

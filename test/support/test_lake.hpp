@@ -57,12 +57,15 @@ struct TestLake {
   // Replays, and keeps the last STATE for the next call, as a runner does.
   Replayed sync();
   // Calls a command of `singerlake` on the lake.
-  auto inspect(const auto& command) const {
-    StringSink sink;
-    Log log(sink, "test");
+  auto inspect(const auto& command, StringSink& log_text) const {
+    Log log(log_text, "test");
     Progress progress;
     Workers workers(options.resources);
     return command(ReplayContext{store, options, workers, log, progress, {}});
+  }
+  auto inspect(const auto& command) const {
+    StringSink unread;
+    return inspect(command, unread);
   }
   Json discover() const {
     return inspect([](const ReplayContext& context) {
