@@ -175,6 +175,17 @@ TEST_CASE("an edit that fails to keep a property back is warned of", "[replay]")
   CHECK_HOLDS(lake.result.log, "sends 'ssn', though");
 }
 
+TEST_CASE("a mistyped breadcrumb is warned of, though the first schema is empty", "[replay]") {
+  CatalogLake lake;
+  lake.options.transform.schema_mode = SchemaMode::as_written;
+  lake.add_version(1, "{}", "{'id':1}");
+  lake.add_version(2, "{'id':{},'ssn':{}}", "{'id':1,'ssn':2}");
+  lake.run_discovery();
+  lake.deselect("['properties','SSN']");
+  lake.run();
+  CHECK_HOLDS(lake.result.log, "no property 'SSN' to deselect");
+}
+
 TEST_CASE("once anything is deselected, a new property is held back", "[replay]") {
   CatalogLake lake;
   lake.add_version(1, "{'id':{},'email':{},'o':{'properties':{'a':{}}}}", "{'id':1}");

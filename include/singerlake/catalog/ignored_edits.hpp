@@ -16,8 +16,8 @@ std::vector<std::string> ignored_parts_of(const Json& entry, const CatalogStream
 
 // Finds the edits that can be seen only by comparing with the lake's schema. In each case, a
 // property that the user meant to leave out is still sent. `keys` are the key properties that the
-// stream is sent with. The whole catalog needs checking only with the first version of a schema.
-// For a later one, the properties that it has are enough.
+// stream is sent with. If `checks_whole_catalog` is false, this checks only the properties that
+// `lake_schema` declares.
 std::vector<std::string> ignored_deselections(const CatalogStream& stream, const Json& lake_schema,
                                               const std::vector<std::string>& keys,
                                               bool checks_whole_catalog);

@@ -166,8 +166,10 @@ void StreamSchema::warn_of_ignored_edits(const CatalogStream& listed, const Sche
         to_string(renames)));
   }
   for (const std::string& edit :
-       ignored_deselections(listed, schema, transform_.keys_of(version), sent_.is_null()))
+       ignored_deselections(listed, schema, transform_.keys_of(version), !has_checked_catalog_))
     warn_once(edit);
+  // A schema with no properties cannot show that a name in the catalog is mistyped.
+  has_checked_catalog_ |= !schema["properties"].members().empty();
 
   const bool has_other_key = listed.edited_keys && *listed.edited_keys != version.keys;
   const bool has_key_setting = transform_.keys.contains(stream_.name);

@@ -78,6 +78,7 @@ class StreamSchema {
   MergedSchema merged_;
   DroppedProperties dropped_earlier_;
   Json sent_;
+  bool has_checked_catalog_ = false;
   std::set<std::string> warnings_;
 };
 
