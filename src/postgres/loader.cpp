@@ -104,14 +104,14 @@ std::optional<Loader::Failure> Loader::admit(Batch batch) {
 std::optional<Loader::Failure> Loader::admit_events(std::vector<Event> events,
                                                     std::vector<Rejection>& rejections) {
   std::optional<Failure> failure;
-  // The last SCHEMA that needs a new column, by the rank of its destination.
-  std::map<std::size_t, const Event*> with_new_columns;
+  // The SCHEMAs that need a new column, by the rank of their destination.
+  std::map<std::size_t, std::vector<const Event*>> with_new_columns;
   for (Event& event : events) {
     if (const auto* schema = std::get_if<Event::Schema>(&event.message)) {
       try {
         Destination& destination = destination_for(schema->version->stream);
         if (destination.table.prepare_for(*schema->version))
-          with_new_columns[destination.rank] = &event;
+          with_new_columns[destination.rank].push_back(&event);
       } catch (const Error& error) {
         // After an error of the server's, the transaction cannot be committed any more.
         if (error.kind() != ErrorKind::rejected) throw blamed_on(event, error);
@@ -126,11 +126,17 @@ std::optional<Loader::Failure> Loader::admit_events(std::vector<Event> events,
       held_events_.push_back(std::move(event));
     }
   }
-  for (const auto& [rank, event] : with_new_columns) {
+  for (const auto& [rank, schemas] : with_new_columns) {
+    const Event& first = *schemas.front();
     try {
-      destinations_.at(stream_of(*event)).table.add_missing_columns();
+      destinations_.at(stream_of(first)).table.add_missing_columns();
     } catch (const Error& error) {
-      throw blamed_on(*event, error);
+      if (schemas.size() == 1) throw blamed_on(first, error);
+      throw blamed_on(
+          first,
+          Error(error.kind(),
+                fmt::format("cannot add the columns of the {} SCHEMAs from here to {}: {}",
+                            schemas.size(), to_string(schemas.back()->place), error.what())));
     }
   }
   return failure;

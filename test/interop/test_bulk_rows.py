@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from decimal import Decimal
 
 import pytest
@@ -111,11 +112,19 @@ def test_the_new_columns_of_many_schemas_are_added_at_once(database, load):
     assert [row[f"c{row['id']}"] for row in database.rows("t")] == list(range(300))
 
 
-def test_a_schema_that_needs_too_many_columns_is_named(load):
-    text = "".join(schema({f"c{n}_{m}": STRING for m in range(600)}) for n in range(3))
-    assert "line 3: stream 't': PostgreSQL says: tables can have at most 1600 columns" in (
-        fatal_line(load(text + record(1), expect=1))
+@pytest.mark.parametrize(
+    ("widths", "blame"),
+    [
+        ([600, 1200], "line 2: stream 't'"),
+        ([600, 1200, 1], "line 2: stream 't': cannot add .* the 2 SCHEMAs from here to .*line 3"),
+    ],
+)
+def test_the_schemas_that_need_too_many_columns_are_named(load, widths, blame):
+    text = "".join(
+        schema({f"c{n}_{m}": STRING for m in range(width)}) for n, width in enumerate(widths)
     )
+    message = fatal_line(load(text + record(1), expect=1))
+    assert re.search(blame + ": PostgreSQL says: tables can have at most 1600 columns", message)
 
 
 def test_new_columns_before_a_refused_schema_are_loaded(database, load):

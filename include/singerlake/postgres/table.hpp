@@ -46,8 +46,8 @@ class Table {
   // Creates the table, or notes the columns that it lacks. Returns whether it has noted any. Throws
   // ErrorKind::rejected if the table's primary key is not the version's key.
   bool prepare_for(const StreamVersion& version);
-  // A change takes longer the more columns a table has, so those of many versions are added at
-  // once.
+  // Adds all the columns that prepare_for() has noted in one ALTER TABLE, because each such
+  // statement is slow on a wide table. There must be at least one.
   void add_missing_columns();
   // A domain cannot be widened, since the column would lose the domain's constraints.
   bool can_widen(const Column& column) const { return !find(column).is_domain; }
