@@ -140,7 +140,7 @@ class TapVerifier {
 
   void check_changes(const std::string& stream, const std::vector<SchemaVersion>& versions) {
     const Json sure = renames_for(stream, versions, true);
-    // They are added to the advice only once, with the first rename.
+    // Only the stream's first finding of a rename carries the suggested setting.
     Json renames = sure.is_null() ? Json() : Json::object({{"renames", sure}});
     const std::vector<std::string>& keys = lake_.transform.keys_of(*versions.back().message);
     const bool has_one_key = std::ranges::all_of(versions, [&](const SchemaVersion& version) {

@@ -27,7 +27,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="has the programs and peers")
     parser.add_argument("--section", choices=sections, action="append", help="default: all")
-    parser.add_argument("--only", default="", help="only the ratios or shapes that have this text")
+    parser.add_argument(
+        "--only",
+        default="",
+        help="only the ratios with this text, or the shapes in --section scale",
+    )
     parser.add_argument("--megabytes", type=int, default=200, help="the plain size of each lake")
     parser.add_argument("--rounds", type=int, default=9, help="timed pairs for each row")
     options = parser.parse_args()

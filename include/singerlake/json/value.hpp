@@ -68,6 +68,7 @@ class Json {
   const std::vector<Json>& items() const;
   std::vector<Json>& items();
   const std::vector<Member>& members() const;
+  // The caller may change the values, but not the keys.
   std::vector<EditableMember> edit_members();
 
   const Json* find(std::string_view key) const;

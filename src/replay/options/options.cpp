@@ -76,7 +76,7 @@ void ReplayOptions::use_where(const Json& setting) {
 void ReplayOptions::use_mask(const Json& setting) {
   for (const auto& [stream, entries] :
        property_settings.emplace_back(PropertySetting::mask(setting)).streams) {
-    // In this order, each part goes to the end of its mask's sorted list.
+    // The paths are sorted first, so that Mask::add() appends and never inserts.
     std::multimap<PropertyPath, Mask::Method> methods;
     for (const auto& entry : entries) {
       methods.emplace(renamed_path(transform.renames, stream, entry.path),

@@ -94,8 +94,8 @@ class SchemaSearch {
       count = std::min(count, chunks.size());
       open(chunks.first(count));
       chunks = chunks.subspan(count);
-      auto fresh = lake_.loader.interner().schemas_after(noted_);
-      noted_ += fresh.size();
+      auto fresh = lake_.loader.interner().schemas_after(noted_count_);
+      noted_count_ += fresh.size();
       std::ranges::sort(fresh, {}, &SchemaMessage::line);  // The workers add them in any order.
       for (const SchemaMessage* version : fresh) note(*version);
     }
@@ -114,7 +114,7 @@ class SchemaSearch {
   std::vector<Indexes> by_folder_;
   // A folder with no name may hold any stream, and is listed under "".
   std::map<std::string, std::set<std::size_t>> folders_named_;
-  std::size_t noted_ = 0;
+  std::size_t noted_count_ = 0;
   std::map<std::string, std::map<std::string, std::vector<Json>>> found_;
 };
 

@@ -49,7 +49,7 @@ struct ChunkContents {
   std::uint64_t bytes_to_send = 0;
   Notices notices;
   std::optional<ChunkFaults> faults;
-  std::vector<std::uint32_t> by_name;  // The indexes of `streams`, sorted.
+  std::vector<std::uint32_t> by_name;  // The indexes of `streams`, sorted by name.
 
   // Call this once `streams` is complete.
   void index_streams();

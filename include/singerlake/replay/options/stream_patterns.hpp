@@ -8,8 +8,9 @@
 
 namespace singerlake {
 
-// Names of streams, and shell globs for them. A glob also matches the name that is spelled like it.
-// A list may name every stream of a large lake, so only the globs are tried one by one.
+// Names of streams, and shell globs for them. A glob also matches its own text, so `a[1]` matches
+// both `a1` and `a[1]`. A list may name every stream of a large lake, so only the globs are tried
+// one by one.
 class StreamPatterns {
  public:
   StreamPatterns() = default;
@@ -27,7 +28,8 @@ class StreamPatterns {
 
  private:
   std::vector<std::string> given_;
-  std::set<std::string> names_;  // Those that match without a wildcard.
+  // Every pattern as it was written, and each one that is no glob without its escapes.
+  std::set<std::string> names_;
   std::vector<std::string> globs_;
 };
 
