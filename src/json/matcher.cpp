@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <cstring>
+
+#include <endian.h>
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -43,6 +45,30 @@ struct Avx2Test {
 };
 // NOLINTEND(portability-simd-intrinsics)
 #endif
+
+// Each step waits for the scan before it, and most values are short. The next two functions find
+// the end of a short value sooner than those in scan.hpp do.
+
+[[gnu::always_inline]] inline const char* after_few_digits(const char* at, const char* end) {
+  constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+  std::uint64_t word = 0;
+  if (end - at < 8) return after_digits(at, end);
+  std::memcpy(&word, at, sizeof word);
+  word = le64toh(word);
+  // Only a byte that is no digit sets its top bit, or carries into the bytes after it.
+  const std::uint64_t others =
+      ((word - ('0' * each_byte)) | (word + ((0x7F - '9') * each_byte))) & (0x80 * each_byte);
+  return others != 0 ? at + (std::countr_zero(others) >> 3) : after_digits(at + 8, end);
+}
+
+// Returns null if the text before the closing quote is not plain. The next step can begin as soon
+// as the quote is found, while the processor still checks for that.
+[[gnu::always_inline]] inline const char* after_short_text(const char* at, const char* end) {
+  if (end - at < 32) return after_plain_text(at, end);
+  const char* const quote = find_any<'"'>(at, at + 32);
+  if (quote == at + 32) return after_plain_text(at, end);
+  return after_plain_text(at, at + 32) < quote ? nullptr : quote;
+}
 
 }  // namespace
 
@@ -134,13 +160,14 @@ template <typename Test>
     at += step.size;
     const char* const begin = at;
     if (step.then == Scan::characters) {
-      at = after_plain_text(at, padded_end);
+      at = after_short_text(at, padded_end);
+      if (at == nullptr) return 0;
     } else if (step.then == Scan::value) {
       at = checker.value(at, step.depth);
       if (at == nullptr) return 0;
       if ((*begin == '{' || *begin == '[') && find_any<'\n'>(begin, at) != at) return 0;
     } else if (step.then != Scan::nothing) {
-      at = after_digits(at, padded_end);
+      at = after_few_digits(at, padded_end);
       if (at == begin || (step.then == Scan::integer && *begin == '0' && at > begin + 1)) return 0;
     }
     if (at > end) return 0;

@@ -69,6 +69,29 @@ TEST_CASE("a pattern matches the values that it has seen, and nothing invalid", 
   CHECK(mangled_matches > scaled(1000));
 }
 
+TEST_CASE("a value of any width is checked in each of its bytes", "[json]") {
+  const CodePath path = GENERATE(CodePath::fastest, CodePath::portable);
+  const bool is_string = GENERATE(true, false);
+  const auto value_of = [&](std::size_t width) {
+    return is_string ? '"' + std::string(width, 'a') + '"' : std::string(width, '9');
+  };
+  json::Pattern pattern = json::pattern_of(value_of(1), 1);
+  json::widen(pattern, value_of(2), 1);
+  json::Matcher matcher(Strings{"[", "]"}, {&pattern, 1}, path);
+  for (std::size_t width = 1; width < 70; ++width) {
+    const std::string whole = '[' + value_of(width) + ']';
+    REQUIRE(matcher.match(Padded(whole, '"').text) == whole.size());
+    for (std::size_t at = 0; at < width; ++at) {
+      for (const char wrong : std::string_view(is_string ? "\"\\\x1F\x80\xFF" : "/:\x01\xB9\xFF")) {
+        std::string damaged = whole;
+        damaged[at + (is_string ? 2 : 1)] = wrong;
+        CAPTURE(damaged);
+        REQUIRE(matcher.match(Padded(damaged, '"').text) == 0);
+      }
+    }
+  }
+}
+
 TEST_CASE("what a template has learned changes no answer", "[json]") {
   const std::string_view sample = R"({"a":1,"b":2})";
   const std::array holes{sample.substr(5, 1), sample.substr(11, 1)};
