@@ -67,7 +67,7 @@ class Growing:
     name: str
     messages: Callable[[int], Messages]
     count: int
-    fits_postgresql: bool = True  # A table there has at most 1,600 columns.
+    fits_postgresql: bool = True  # A table has at most 1,600 columns, and a row 8,160 bytes.
 
 
 new_columns = versions(lambda n: {f"c{n}": TEXT})
@@ -81,7 +81,7 @@ SHAPES = [
     Growing("versions with a renamed column", new_names, 1500),
     Growing("versions with a new enum value", versions(lambda n: {"a": {"enum": [n]}}), 2000),
     Growing("versions with a new bound", new_bounds, 5000),
-    Growing("columns", wide, 1500),
+    Growing("columns", wide, 900),
     Growing("columns", wide, 20_000, fits_postgresql=False),
 ]
 
