@@ -17,7 +17,8 @@ std::optional<std::string> name_in(const std::string& pattern) {
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] == '*' || pattern[at] == '?' || pattern[at] == '[') return std::nullopt;
-    if (pattern[at] == '\\' && ++at == pattern.size()) return std::nullopt;
+    if (pattern[at] == '\\') ++at;
+    if (at == pattern.size()) return std::nullopt;
     name += pattern[at];
   }
   return name;
