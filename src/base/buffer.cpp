@@ -41,4 +41,8 @@ void release(void* memory, std::size_t mapped_size) {
   }
 }
 
+bool discard_pages(void* memory, std::size_t mapped_size) {
+  return ::madvise(memory, mapped_size, MADV_DONTNEED) == 0;
+}
+
 }  // namespace singerlake

@@ -18,6 +18,9 @@ void* allocate_huge_pages(std::size_t bytes);
 // `mapped_size` is the size that was passed to allocate_huge_pages(), or 0 for memory that came
 // from allocate().
 void release(void* memory, std::size_t mapped_size);
+// Takes all pages out of a mapping, so that the next write gets fresh ones. A pipe that refers to
+// the old pages keeps them unchanged. Returns false if the kernel refuses, as for locked memory.
+[[nodiscard]] bool discard_pages(void* memory, std::size_t mapped_size);
 
 // An array that is not zeroed, so pages that are never used cost neither time nor memory.
 template <typename T>
@@ -47,8 +50,7 @@ class Buffer {
   T* data() { return items_.get(); }
   const T* data() const { return items_.get(); }
   std::size_t size() const { return size_; }
-  // Returns whether the buffer is unmapped when it is destroyed. If so, this process never reuses
-  // its pages.
+  // Returns whether the buffer is a mapping of its own, whose pages malloc never hands out again.
   bool is_mapped() const { return items_.get_deleter().mapped_size > 0; }
 
  private:

@@ -24,8 +24,8 @@ class ByteSink {
   // Writes all the bytes, or throws.
   virtual void write(std::string_view bytes) = 0;
   // Like write(), but the sink may keep a reference to the memory pages instead of copying them.
-  // Returns whether it did. If so, the caller may only unmap those pages, because any later change
-  // to them could reach the reader.
+  // Returns whether it did. If so, the caller may only unmap or discard those pages, because any
+  // later change to them could reach the reader.
   virtual bool give(std::string_view bytes) {
     write(bytes);
     return false;

@@ -57,10 +57,9 @@ class DescriptorSink : public ByteSink {
   // A plain write copies every byte into the pipe, and the reader copies it out again. vmsplice
   // skips the first copy: the pipe only refers to our pages. But the call returns before the reader
   // has read them, and nothing tells us when it has. The reader may even splice them on to another
-  // pipe. So the caller must never write to those pages again. It may unmap them, because the
-  // kernel keeps a page alive while a pipe refers to it. That is why only a Buffer that is_mapped()
-  // is given, and why RunMemory does not reuse such a block. The price is a fresh huge page for
-  // each block.
+  // pipe. So the caller must never write to those pages again. It may unmap or discard them,
+  // because the kernel keeps a page alive while a pipe refers to it. That is why only a Buffer that
+  // is_mapped() is given. The price is a fresh huge page for each block of RunMemory.
   bool give(std::string_view bytes) override { return send(bytes, true); }
 
   // Throws a failure that the file system reports only when a file is closed, as NFS and gcsfuse

@@ -42,7 +42,7 @@ class RunMemory::ResidentRun : public Run {
   }
   ~ResidentRun() override {
     memory_.used_ -= bytes_.size() + run_overhead;
-    if (!is_given_) memory_.give_back(std::move(bytes_));
+    memory_.give_back(std::move(bytes_), is_given_);
   }
 
   Lines lines(std::size_t count) override {
@@ -59,19 +59,22 @@ class RunMemory::ResidentRun : public Run {
 };
 
 Buffer<char> RunMemory::take_block() {
-  const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) return Buffer<char>::on_huge_pages(block_size());
-  Buffer<char> block = std::move(idle_.back());
-  idle_.pop_back();
-  return block;
+  if (std::unique_lock lock(mutex_); !idle_.empty()) {
+    auto [block, is_given] = std::move(idle_.front());
+    idle_.pop_front();
+    lock.unlock();
+    if (!is_given || discard_pages(block.data(), block.size())) return std::move(block);
+  }
+  return Buffer<char>::on_huge_pages(block_size());
 }
 
-void RunMemory::give_back(Buffer<char> block) {
+void RunMemory::give_back(Buffer<char> block, bool is_given) {
   if (block.size() != block_size()) return;
+  ASSERT(block.is_mapped() || !is_given);
   const std::scoped_lock lock(mutex_);
-  if (idle_.size() < plan_.workers + (plan_.idle_blocks / block_size())) {
-    idle_.push_back(std::move(block));
-  }
+  if (idle_.size() >= plan_.workers + (plan_.idle_blocks / block_size())) return;
+  // A given block waits at the back, so that the pipe has time to finish with its pages.
+  idle_.insert(is_given ? idle_.end() : idle_.begin(), {std::move(block), is_given});
 }
 
 std::unique_ptr<Run> RunMemory::try_to_keep(Buffer<char>& block, RunImage image, bool speculative) {

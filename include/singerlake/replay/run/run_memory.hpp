@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <deque>
 #include <mutex>
-#include <vector>
 
 #include "singerlake/base/buffer.hpp"
 #include "singerlake/replay/run/run.hpp"
@@ -40,14 +40,19 @@ MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs
 // three quarters of its block keeps the block. A smaller run is copied to an allocation of its own
 // size, so that thousands of small chunks do not each occupy a block.
 //
-// When a run ends, its block normally joins a list of idle blocks, because a fresh block costs page
-// faults. The exception is a block whose pages were given to a pipe. Output does that with
-// vmsplice(2), which saves a copy because the pipe refers to our pages instead of copying them. The
-// target may read those pages at any later time, and nothing tells us when it has. If a worker
-// built a new run in the block, the target could read the new bytes in place of the old. So such a
-// block is unmapped and never reused, and the kernel frees its pages once the pipe is done with
-// them. For the same reason, only a block that has a mapping of its own may be given away: malloc
-// would hand its memory out again.
+// When a run ends, its block joins a list of idle blocks, because a fresh block costs page faults.
+// A block whose pages were given to a pipe needs more care. Output gives them with vmsplice(2),
+// which saves a copy because the pipe refers to our pages instead of copying them. The target may
+// read those pages at any later time, and nothing tells us when it has. If a worker built a new run
+// in them, the target could read the new bytes in place of the old. So take_block() discards the
+// pages of such a block, and the kernel frees them once the pipe is done with them. For the same
+// reason, only a block that has a mapping of its own may be given away: malloc would hand its
+// memory out again.
+//
+// The worker discards the pages just before it needs new ones, because Linux keeps a list of free
+// pages for each core, and so hands the same page straight back. If the merging thread freed them,
+// a replay would go through three times as much physical memory, and a virtual machine is slow to
+// provide memory that it has not used lately.
 //
 // A RunMemory must outlive its runs. It is safe to share between threads.
 class RunMemory {
@@ -57,7 +62,7 @@ class RunMemory {
   const MemoryPlan& plan() const { return plan_; }
   std::size_t block_size() const { return plan_.run_size; }
   Buffer<char> take_block();
-  void give_back(Buffer<char> block);
+  void give_back(Buffer<char> block, bool is_given = false);
 
   // Returns a run for the image in `block`, or null if the budget has no room for it. The run may
   // take ownership of `block`. A `speculative` run is one that can be made again later, and it is
@@ -73,11 +78,15 @@ class RunMemory {
 
  private:
   class ResidentRun;
+  struct IdleBlock {
+    Buffer<char> block;
+    bool is_given;
+  };
 
   MemoryPlan plan_;
   std::atomic<std::size_t> used_ = 0;
   std::mutex mutex_;
-  std::vector<Buffer<char>> idle_;
+  std::deque<IdleBlock> idle_;
 };
 
 }  // namespace singerlake
