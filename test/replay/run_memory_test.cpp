@@ -23,7 +23,7 @@ RunImage fill_with_line(Buffer<char>& block, std::uint32_t size, char byte) {
   return image;
 }
 
-TEST_CASE("Reusing a block does not change what a pipe was given from it", "[replay]") {
+TEST_CASE("reusing a block does not change what a pipe was given from it", "[replay]") {
   std::array<int, 2> ends{};
   REQUIRE(::pipe2(ends.data(), O_CLOEXEC) == 0);
   const Descriptor read_end(ends[0]);
@@ -47,6 +47,23 @@ TEST_CASE("Reusing a block does not change what a pipe was given from it", "[rep
   std::string received(size, '\0');
   REQUIRE(read_some(read_end.get(), received, "cannot read the pipe") == size);
   CHECK(std::ranges::count(received, 'a') == size);
+}
+
+TEST_CASE("runs that half fill their blocks waste little of the budget", "[replay]") {
+  RunMemory memory(plan_memory(128 * mebibyte, 1));
+  constexpr std::uint32_t size = mebibyte;
+  Runs runs;
+  std::size_t kept_blocks = 0;
+  while (true) {
+    Buffer<char> block = memory.take_block();
+    auto run = memory.try_to_keep(block, fill_with_line(block, size, 'a'), false);
+    if (!run) break;
+    runs.push_back(std::move(run));
+    if (block.size() == 0) ++kept_blocks;
+  }
+  const MemoryPlan& plan = memory.plan();
+  CHECK(kept_blocks > 0);
+  CHECK(runs.size() * size > (plan.resident_runs - plan.merged_blocks) / 10 * 9);
 }
 
 }  // namespace

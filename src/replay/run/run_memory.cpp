@@ -78,15 +78,16 @@ void RunMemory::give_back(Buffer<char> block, bool is_given) {
 }
 
 std::unique_ptr<Run> RunMemory::try_to_keep(Buffer<char>& block, RunImage image, bool speculative) {
-  const bool fills_block = image.size() > block.size() / 4 * 3;
-  const std::size_t cost = (fills_block ? block.size() : image.size()) + run_overhead;
+  const bool has_plenty = used_ + block.size() <= plan_.resident_runs / 8;
+  const bool keeps_block = image.size() > block.size() / 4 * (has_plenty ? 1 : 3);
+  const std::size_t cost = (keeps_block ? block.size() : image.size()) + run_overhead;
   const std::size_t budget =
       speculative ? plan_.resident_runs / 2 : plan_.resident_runs - plan_.merged_blocks;
   if (used_.fetch_add(cost) + cost > budget) {
     used_ -= cost;
     return nullptr;
   }
-  if (fills_block) return std::make_unique<ResidentRun>(*this, std::move(block), image);
+  if (keeps_block) return std::make_unique<ResidentRun>(*this, std::move(block), image);
   Buffer<char> exact(image.size());
   std::memcpy(exact.data(), block.data(), image.size());
   return std::make_unique<ResidentRun>(*this, std::move(exact), image);

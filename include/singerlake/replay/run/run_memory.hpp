@@ -38,7 +38,9 @@ MemoryPlan plan_memory(std::size_t memory_limit, std::size_t threads, bool needs
 // run stays in memory until the merge has consumed it. If not, the worker spills the run to the
 // temporary file, or discards it if the chunk can be read again later. A run that fills more than
 // three quarters of its block keeps the block. A smaller run is copied to an allocation of its own
-// size, so that thousands of small chunks do not each occupy a block.
+// size, so that thousands of small chunks do not each occupy a block. While runs take no more than
+// an eighth of the budget, a quarter of a block is enough, because from there on the copy costs
+// more time than a fresh block.
 //
 // When a run ends, its block joins a list of idle blocks, because a fresh block costs page faults.
 // A block whose pages were given to a pipe needs more care. Output gives them with vmsplice(2),
