@@ -16,7 +16,7 @@ from workbench import Bench
 
 def main() -> None:
     sections: dict[str, Callable[[Bench], None]] = {
-        "ratios": lambda bench: print_ratios(bench, options.only),
+        "ratios": lambda bench: print_ratios(bench, options.only, options.seconds),
         "merging": print_merging_share,
         "scale": lambda bench: print_scale(bench, options.only),
         "s3": print_s3,
@@ -34,6 +34,12 @@ def main() -> None:
     )
     parser.add_argument("--megabytes", type=int, default=200, help="the plain size of each lake")
     parser.add_argument("--rounds", type=int, default=9, help="timed pairs for each row")
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        default=20,
+        help="in --section ratios, a row gets more pairs until it has taken this long",
+    )
     options = parser.parse_args()
 
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"

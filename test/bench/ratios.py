@@ -198,12 +198,13 @@ ROWS = [
 ]
 
 
-def print_ratios(bench: Bench, only: str) -> None:
+def print_ratios(bench: Bench, only: str, seconds: float) -> None:
     print_heading("Work", "Against", *COLUMNS)
     for row in ROWS:
         if only in f"{row.work} {row.against}":
             rounds = min(bench.rounds, 2) if row.slow else bench.rounds
-            print_row(row.work, row.against, *compare(*row.commands(bench), rounds).cells())
+            comparison = compare(*row.commands(bench), rounds, seconds)
+            print_row(row.work, row.against, *comparison.cells())
 
 
 def print_merging_share(bench: Bench) -> None:

@@ -105,7 +105,12 @@ class Comparison:
 COLUMNS = ["Speed-up", "Range", "Our time", "Our CPU time", "Our peak memory"]
 
 
-def compare(ours: Command, theirs: Command, rounds: int) -> Comparison:
-    pairs = [(run_into_pipe(ours), run_into_pipe(theirs)) for _ in range(rounds + 1)]
-    timed = pairs[1:]  # The first pair warms the page cache.
+def compare(ours: Command, theirs: Command, rounds: int, seconds: float = 0) -> Comparison:
+    """Times `rounds` pairs, and then more until `seconds` have passed."""
+    for command in ours, theirs:
+        run_into_pipe(command)  # This warms the page cache.
+    timed: list[tuple[Run, Run]] = []
+    end = time.monotonic() + seconds
+    while len(timed) < rounds or time.monotonic() < end:
+        timed.append((run_into_pipe(ours), run_into_pipe(theirs)))
     return Comparison([pair[0] for pair in timed], [pair[1] for pair in timed])
