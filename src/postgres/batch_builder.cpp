@@ -37,16 +37,19 @@ void BatchBuilder::add_record(const std::shared_ptr<StreamVersion>& version, std
   if (index == segments_.size() || segments_[index].file != place.file) {
     index = segments_.size();
     segments_.push_back({version, text_, place.file, is_from_batch_file});
-    size_ += growth_of_vector * sizeof(Segment);
+    size_ += sizeof(Segment) + place.file.size();
   }
   const std::string_view record = record_in({line, envelope.fitted});
   const std::string_view kept = keep(line);
-  segments_[index].records.push_back({ordinal_++, place.line, Instant::now(), kept,
-                                      kept.substr(record.data() - line.data(), record.size()),
-                                      keep(quoted_time_), keep(envelope.table_version)});
+  std::vector<Record>& records = segments_[index].records;
+  // Where many streams take turns, most segments have one record. An estimate that is too high for
+  // those would make more batches, and each batch takes a COPY for every table.
+  size_ += (records.empty() ? 1 : growth_of_vector) * sizeof(Record);
+  records.push_back({ordinal_++, place.line, Instant::now(), kept,
+                     kept.substr(record.data() - line.data(), record.size()), keep(quoted_time_),
+                     keep(envelope.table_version)});
   // A row has a cell for every column, however few values the record has.
-  size_ += needed + (growth_of_vector * sizeof(Record)) + (growth_of_record * record.size()) +
-           (8 * columns);
+  size_ += needed + (growth_of_record * record.size()) + (8 * columns);
 }
 
 void BatchBuilder::add_event(decltype(Event::message) message, const Place& place,
@@ -71,6 +74,7 @@ std::string_view BatchBuilder::keep(std::string_view text) {
 void BatchBuilder::seal_block() {
   if (segments_.empty()) return;
   segment_of_.clear();
+  segments_.shrink_to_fit();  // size_ does not count the spare capacity.
   batch_.converted.push_back(
       workers_.submit([&converter = converter_,
                        segments = std::exchange(segments_, {})](std::size_t /*worker*/) mutable {
