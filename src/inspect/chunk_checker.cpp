@@ -135,8 +135,7 @@ bool ChunkChecker::check_against_own_schema(const TimedMessage& message) {
   const SchemaMessage& version = *message.header->schema;
   // The version itself has been renamed and masked, and nothing else.
   const std::string_view line = to_own_schema_.mask(message, to_own_schema_.rename(message));
-  const RecordValidator& validator =
-      validators_->try_emplace(&version, version.schema()).first->second;
+  const RecordValidator& validator = validators_->validator_for(version);
   const auto violation = validator.check(record_in(message.with_template(line)));
   if (!violation) return true;
   // Findings are grouped by top-level property, since deeper parts of the path may be data, such as

@@ -79,7 +79,9 @@ class TapVerifier {
   }
 
   void check_chunk(const Chunk& chunk, PlannedLoads& loads, std::size_t worker) {
-    ChunkChecker checker(lake_, chunk, loads, validators_.empty() ? nullptr : &validators_[worker]);
+    ValidatorCache* validators = validators_.empty() ? nullptr : &validators_[worker];
+    if (validators != nullptr) validators->start_chunk();
+    ChunkChecker checker(lake_, chunk, loads, validators);
     Notices notices;
     FileStat stat;
     try {
@@ -199,19 +201,15 @@ class TapVerifier {
 
   void warn_of_unchecked() {
     std::set<std::string> warnings;
-    for (const Validators& of_worker : validators_) {
-      for (const auto& [version, validator] : of_worker) {
-        if (const auto warning = validator.warning(version->stream->name))
-          warnings.insert(*warning);
-      }
-    }
+    for (const ValidatorCache& of_worker : validators_)
+      warnings.insert(of_worker.warnings().begin(), of_worker.warnings().end());
     for (const std::string& warning : warnings) lake_.context.log.warn(warning);
   }
 
   Snapshot& lake_;
   Verification& result_;
   SchemaHistory history_;
-  std::vector<Validators> validators_;  // By worker.
+  std::vector<ValidatorCache> validators_;  // By worker.
   std::mutex mutex_;
   Notices notices_;
 };

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 import pytest
 from lake_files import at, schema
-from programs import ROOT, SINGERLAKE, ids, messages, report, singerlake, tap
+from programs import ROOT, SINGERLAKE, ids, messages, report, run, singerlake, tap
 
 FAULTS = ROOT / "fixtures/faults"
 CHANGES = ROOT / "fixtures/changes"
@@ -54,6 +54,30 @@ def test_a_respelled_folder_is_no_fault(lake, folder):
     chunk.rename(chunk.with_name(chunk.name.replace("Order Items", folder)))
     chunk.parent.rename(chunk.parent.with_name(folder))
     assert report("verify", "--lake", lake.root, "--stream", "Order Items")["records"] == 1
+
+
+def test_validating_a_thousand_wide_streams_stays_within_the_memory_limit(lake):
+    properties = {"id": "integer"} | {f"column_{n}": "string" for n in range(200)}
+    for stream in range(1000):
+        for second in range(2):
+            lake.add(schema(f"s{stream}", properties), [(second, {"id": second})])
+    flags = ["--lake", lake.root, "--memory-limit=64MiB", "--threads=4", "--json"]
+    result = run("/usr/bin/time", "-f", "%M", SINGERLAKE, "verify", "--records", *flags)
+    assert json.loads(result.stdout)["records"] == 2000
+    assert int(result.stderr.split()[-1]) < (64 + 64) * 1024
+
+
+def test_each_stream_is_validated_by_its_own_rules_and_warned_of_once(lake):
+    for limit, stream in enumerate("abcd"):
+        properties = {"id": {"maximum": limit}, "v": {"pattern": "(?=x)"}}
+        for key in range(4):
+            lake.add(schema(stream, properties), [(key, {"id": key})])
+    flags = ["--lake", lake.root, "--threads=1", "--json"]
+    result = singerlake("verify", "--records", *flags, expect=1)
+    faults = json.loads(result.stdout)["faults"]
+    assert {fault["stream"]: fault["count"] for fault in faults} == {"a": 3, "b": 2, "c": 1}
+    for stream in "abcd":
+        assert result.stderr.count(f"stream '{stream}' are not validated against") == 1
 
 
 def test_a_chunk_of_no_bytes_is_a_warning(lake):

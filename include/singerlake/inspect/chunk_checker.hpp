@@ -7,14 +7,11 @@
 #include "singerlake/inspect/findings.hpp"
 #include "singerlake/inspect/planned_loads.hpp"
 #include "singerlake/inspect/schema_history.hpp"
+#include "singerlake/inspect/validator_cache.hpp"
 #include "singerlake/replay/load/record_transform.hpp"
 #include "singerlake/replay/plan/snapshot.hpp"
-#include "singerlake/schema/validator.hpp"
 
 namespace singerlake {
-
-// The validators that one worker has made so far.
-using Validators = std::map<const SchemaMessage*, RecordValidator>;
 
 // Finds the faults and warnings in the lines of one chunk.
 class ChunkChecker : public ChunkVisitor {
@@ -22,7 +19,7 @@ class ChunkChecker : public ChunkVisitor {
   // If `validators` is null, records are not validated against the schemas that they were stored
   // under. The arguments must outlive the checker.
   ChunkChecker(const Snapshot& lake, const Chunk& chunk, PlannedLoads& loads,
-               Validators* validators)
+               ValidatorCache* validators)
       : lake_(lake),
         listing_(lake.listing),
         chunk_(chunk),
@@ -64,7 +61,7 @@ class ChunkChecker : public ChunkVisitor {
   const Listing& listing_;
   const Chunk& chunk_;
   PlannedLoads& loads_;
-  Validators* validators_;
+  ValidatorCache* validators_;
   RecordTransform transform_;
   RecordTransform to_own_schema_;
   const Stream* first_stream_ = nullptr;
