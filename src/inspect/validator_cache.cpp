@@ -4,7 +4,9 @@
 
 namespace singerlake {
 
-void ValidatorCache::start_chunk() { previous_ = std::exchange(current_, {}); }
+void ValidatorCache::start_chunk() {
+  previous_ = std::exchange(current_, {});
+}
 
 const RecordValidator& ValidatorCache::validator_for(const SchemaMessage& version) {
   if (const auto known = current_.find(&version); known != current_.end()) return known->second;

@@ -86,7 +86,7 @@ class Names {
 // over an object.
 struct MemberRules {
   Names declared_names;
-  std::vector<Node> declared;  // By the numbers of their names.
+  std::vector<std::shared_ptr<const Node>> declared;  // By the numbers of their names.
   std::vector<std::pair<Pattern, Node>> by_pattern;
   Node others;
   Node names;
@@ -101,7 +101,7 @@ struct MemberRules {
         return node.accepts_part(name, part->value, violation);
       };
       const auto number = declared_names.number_of(name, next);
-      if (number && !accepts(declared[*number])) return false;
+      if (number && !accepts(*declared[*number])) return false;
       bool is_known = number.has_value();
       for (const auto& [pattern, node] : by_pattern) {
         if (!pattern.is_found_in(name)) continue;
@@ -155,6 +155,12 @@ Check required_check(const std::vector<std::string>& names) {
   };
 }
 
+bool holds_objects(const Json& schema) {
+  return std::ranges::any_of(schema.members(), [](const Json::Member& member) {
+    return member.value.is_object() || std::ranges::any_of(member.value.items(), &Json::is_object);
+  });
+}
+
 class SchemaCompiler {
  public:
   SchemaCompiler(Dialect dialect, std::vector<std::string>& unchecked)
@@ -188,6 +194,16 @@ class SchemaCompiler {
   Node compile_within(const Json& schema, Node& parent) {
     Node node = compile(schema);
     parent.is_exact &= node.is_exact;
+    return node;
+  }
+
+  // The columns of a wide table mostly repeat a few schemas, so those share their nodes. A nested
+  // schema is not shared, since its text would be written again at every level.
+  std::shared_ptr<const Node> compile_property(const Json& schema, Node& parent) {
+    if (holds_objects(schema)) return std::make_shared<const Node>(compile_within(schema, parent));
+    std::shared_ptr<const Node>& node = flat_by_text_[to_string(schema)];
+    if (!node) node = std::make_shared<const Node>(compile(schema));
+    parent.is_exact &= node->is_exact;
     return node;
   }
 
@@ -279,7 +295,8 @@ class SchemaCompiler {
     MemberRules rules{.others = compile_within(schema["additionalProperties"], node),
                       .names = compile_within(schema["propertyNames"], node)};
     for (const auto& [name, property] : schema["properties"].members()) {
-      if (rules.declared_names.add(name)) rules.declared.push_back(compile_within(property, node));
+      if (rules.declared_names.add(name))
+        rules.declared.push_back(compile_property(property, node));
     }
     for (const auto& [text, property] : schema["patternProperties"].members()) {
       if (auto pattern = Pattern::compile(text, dialect_)) {
@@ -289,7 +306,7 @@ class SchemaCompiler {
         rules.others = {};
       }
     }
-    const auto checks_nothing = [](const Node& each) { return each.checks.empty(); };
+    const auto checks_nothing = [](const auto& each) { return each->checks.empty(); };
     if (!std::ranges::all_of(rules.declared, checks_nothing) || !rules.by_pattern.empty() ||
         !rules.others.checks.empty() || !rules.names.checks.empty()) {
       node.checks.emplace_back(std::move(rules));
@@ -312,6 +329,7 @@ class SchemaCompiler {
 
   Dialect dialect_;
   std::vector<std::string>& unchecked_;
+  std::map<std::string, std::shared_ptr<const Node>> flat_by_text_;
 };
 
 }  // namespace

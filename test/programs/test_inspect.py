@@ -7,6 +7,7 @@ import pty
 import random
 import subprocess
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from lake_files import at, schema
@@ -56,12 +57,17 @@ def test_a_respelled_folder_is_no_fault(lake, folder):
     assert report("verify", "--lake", lake.root, "--stream", "Order Items")["records"] == 1
 
 
-def test_validating_a_thousand_wide_streams_stays_within_the_memory_limit(lake):
+@pytest.mark.parametrize("is_one_file", [False, True])
+def test_validating_a_thousand_wide_streams_stays_within_the_memory_limit(lake, is_one_file):
     properties = {"id": "integer"} | {f"column_{n}": "string" for n in range(200)}
     for stream in range(1000):
         for second in range(2):
             lake.add(schema(f"s{stream}", properties), [(second, {"id": second})])
-    flags = ["--lake", lake.root, "--memory-limit=64MiB", "--threads=4", "--json"]
+    path = lake.root
+    if is_one_file:
+        path = lake.root / "all.singer.gz"
+        path.write_bytes(b"".join(map(Path.read_bytes, list(lake.root.rglob("*.gz")))))
+    flags = ["--lake", path, "--memory-limit=64MiB", "--threads=4", "--json"]
     result = run("/usr/bin/time", "-f", "%M", SINGERLAKE, "verify", "--records", *flags)
     assert json.loads(result.stdout)["records"] == 2000
     assert int(result.stderr.split()[-1]) < (64 + 64) * 1024

@@ -107,6 +107,17 @@ TEST_CASE("what cannot be checked lets a value through, and is named", "[schema]
   CHECK(verdict(R"({"format":"date-time"})", R"("2024-03-01 10:00")") == "valid");
 }
 
+TEST_CASE("properties that repeat a schema are each checked by it", "[schema]") {
+  const char* repeated =
+      R"({"properties":{"a":{"maximum":1},"b":{"maximum":2},"c":{"maximum":1}}})";
+  CHECK(verdict(repeated, R"({"a":1,"b":2,"c":1})") == "valid");
+  CHECK_HOLDS(verdict(repeated, R"({"a":1,"b":2,"c":2})"), "the record's c breaks");
+  // The pattern cannot be checked in either place, so `not` must refuse nothing.
+  CHECK(verdict(R"({"allOf":[{"properties":{"a":{"pattern":"(?=x)y"}}}],
+                    "not":{"properties":{"b":{"pattern":"(?=x)y"}}}})",
+                R"({"b":"z"})") == "valid");
+}
+
 TEST_CASE("a pattern survives a long string", "[schema]") {
   const std::string text = '"' + std::string(2'000'000, 'a') + '"';
   CHECK(verdict(R"({"pattern":"^(a|b)*$"})", text) == "valid");
